@@ -11,7 +11,7 @@ from cipherbench.variants import SEARCH_PATH
 
 
 def pytest_sessionstart():
-    # A command would rebuild and restart itself in pytest's place, and could then exit with 0.
+    # A command would rebuild, but this process would go on testing the old engine.
     if not rebuild.is_current():
         raise pytest.UsageError("the sources have changed since the last build: run `make test`")
 

@@ -1,8 +1,11 @@
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
+from cipherbench import rebuild
+from cipherbench.cli import main
 from cipherbench.sources import variant_digests
 
 ROOT = Path(__file__).parents[1]
@@ -28,3 +31,12 @@ def test_a_change_makes_stale_only_the_variants_that_run_it(tmp_path, file, affe
         source.write("\n")
     before, after = variant_digests(ROOT), variant_digests(tmp_path)
     assert {name for name in before if before[name] != after[name]} == affected
+
+
+def test_a_program_that_calls_a_command_outlives_the_rebuild(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(rebuild, "is_current", lambda: False)
+    monkeypatch.setattr(rebuild, "rebuild", lambda: None)
+    monkeypatch.setattr(os, "execv", lambda *_: pytest.fail("the caller was replaced"))
+    assert main(["run", "hadd", "--variant", "cpu", "--params", "absent"]) == 2
+    assert "absent" in capfd.readouterr().err

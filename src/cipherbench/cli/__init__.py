@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 from collections.abc import Sequence
 
@@ -17,7 +18,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if arguments.measures and not rebuild.is_current():
             rebuild.rebuild()
-            os.execv(sys.executable, [sys.executable, "-P", "-m", "cipherbench", *words])
+            again = [sys.executable, "-P", "-m", "cipherbench", *words]
+            if argv is not None:  # The process is the caller's, and must get its answer.
+                return subprocess.call(again)
+            os.execv(sys.executable, again)
         return int(arguments.command(arguments))
     except CipherbenchError as error:
         print(f"cipherbench: {error}", file=sys.stderr)
