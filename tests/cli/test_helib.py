@@ -55,6 +55,20 @@ def test_rotations_that_need_masks(cli, steps):
 
 
 @needs_helib
+def test_a_linear_transform_on_a_ring_that_needs_masks(monkeypatch):
+    monkeypatch.syspath_prepend(find_variant("helib").folder)
+    from helib_evaluator import HElibEvaluator
+
+    parameters = load_parameters({"scheme": "bgv", "m": 1057, "p": 2, "log_q": 200})
+    e, row = HElibEvaluator(parameters), parameters.hypercube.sizes[0]
+    x, *rows = np.random.default_rng(0).integers(0, 2, (4, parameters.slots))
+    diagonals = dict(zip((0, 2, -1), rows, strict=True))
+    wanted = sum(d * np.roll(x.reshape(-1, row), -k, axis=1).ravel() for k, d in diagonals.items())
+    result = e.linear_transform(e.encrypt(x), {k: e.encode(d) for k, d in diagonals.items()})
+    assert e.decrypt(result)[0, :, 0].tolist() == (wanted % 2).tolist()
+
+
+@needs_helib
 @pytest.mark.parametrize(
     ("line", "reason"),
     [("rescale", "no levels"), ("ntt", "only circuits"), ("hadd --set level=0", "top level")],
