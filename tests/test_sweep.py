@@ -57,7 +57,44 @@ def store(tmp_path, mock):
     return Store(tmp_path, "here")
 
 
-def test_a_fault_costs_one_cell_and_the_next_run_retries_only_it(store):
+@pytest.fixture
+def pausing(store, tmp_path, monkeypatch):
+    """Lets the mock's cells set up together. Gives the file in which they note their progress."""
+    shutil.copytree(Path(__file__).parent / "mock", tmp_path / "mine")
+    manifest = tmp_path / "mine/mock/variant.yaml"
+    manifest.write_text(manifest.read_text().replace("program:", "program:\n  pauses: true"))
+    monkeypatch.setenv(SEARCH_PATH, str(tmp_path / "mine"))
+    monkeypatch.setenv("MOCK_EVENTS", str(tmp_path / "events"))
+    monkeypatch.setattr(machine, "threads", lambda: 8)
+    return tmp_path / "events"
+
+
+def test_cells_that_set_up_together_are_timed_one_by_one_when_all_are_ready(store, pausing):
+    _, records, _ = run(store, cells("slow_set_up", "a", "b"))
+    events = pausing.read_text().splitlines()
+    assert sorted(events[:3]) == ["ready a", "ready b", "ready slow_set_up"]
+    assert events[3:] == ["timed slow_set_up", "timed a", "timed b"]
+    assert all(record.ok for record in records)
+
+
+def test_cells_set_up_alone_where_memory_fits_only_one(store, pausing, monkeypatch):
+    monkeypatch.setattr(machine, "free_memory_bytes", lambda: 1.5e9)
+    run(store, cells("a", "b"))
+    assert pausing.read_text().splitlines() == ["ready a", "timed a", "ready b", "timed b"]
+
+
+@pytest.mark.parametrize(("fault", "done"), [("hang", []), ("late_hang", ["a"])])
+def test_the_budget_ends_paused_programs(store, pausing, fault, done):
+    before = set(psutil.Process().children())
+    _, records, _ = run(store, cells("a", fault, "b"), budget_s=5)
+    assert [record.cell for record in records] == list(current(store.records())) == cells(*done)
+    assert set(psutil.Process().children()) <= before
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_fault_costs_one_cell_and_the_next_run_retries_only_it(store, request, together):
+    if together:
+        request.getfixturevalue("pausing")
     wanted = cells("a", "crash", "hang", "memory", "last_slot", "b")
     _, records, said = run(store, wanted, timeout_s=4)
     statuses = ["ok", "crashed", "timeout", "out_of_memory", "wrong_result", "ok"]

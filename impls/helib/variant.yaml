@@ -7,6 +7,7 @@ marker: h
 program:
   script: helib_program.py
   imports: [cipherbench.helib]
+  pauses: true
   fix: >-
     Install HElib 2.2 or newer (https://github.com/homenc/HElib/blob/master/INSTALL.md), then build
     cipherbench again with CMAKE_PREFIX_PATH set to that installation.

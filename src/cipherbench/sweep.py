@@ -2,14 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from cipherbench import home, machine
 from cipherbench.exhibits.base import Exhibit
 from cipherbench.measure.job import Job, job_for
 from cipherbench.measure.lock import exclusive
-from cipherbench.measure.runner import TIMEOUT_S, measure
+from cipherbench.measure.runner import TIMEOUT_S, Measurement
 from cipherbench.records import WRONG, Cell, Record, Scale
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.tables import microseconds
@@ -71,22 +72,65 @@ def summary(record: Record) -> str:
     return ", ".join([time_taken, *record.cautions])
 
 
+def _pauses(job: Job) -> bool:
+    return bool(job.variant.program and job.variant.program.pauses) and job.cell.kind == "timing"
+
+
+def _groups(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    """Neighbours that may set up together: of one variant that pauses, as many as the host fits."""
+    group: list[Job] = []
+    for job in jobs:
+        joins = group and _pauses(job) and _pauses(group[0]) and job.variant == group[0].variant
+        needed = sum(member.needed_bytes for member in (*group, job))
+        if group and not (joins and len(group) < machine.threads() and needed < job.free_bytes()):
+            yield group
+            group = []
+        group.append(job)
+    if group:
+        yield group
+
+
+def measure_group(
+    store: Store, plan: Plan, jobs: Sequence[Job], timeout_s: float, left_s: float
+) -> Iterator[Record]:
+    """Set up the cells at once, then time and store each while the others are paused.
+
+    Raises TimeoutError when `left_s` seconds have passed.
+    """
+    deadline = time.monotonic() + left_s
+
+    def allowed() -> float:
+        return min(timeout_s, deadline - time.monotonic())
+
+    with ExitStack() as held:
+        held.enter_context(exclusive(jobs[0].variant.device, -1 if math.isinf(left_s) else left_s))
+        earlier = {job.cell: current(store.records(job.cell)).get(job.cell) for job in jobs}
+        # Another sweep may just have measured some.
+        wanted = [job for job in jobs if plan.wants(job, earlier[job.cell])]
+        start, limit, together = time.monotonic(), allowed(), len(wanted) > 1
+        running = {j.cell: held.enter_context(Measurement(j, plan.scale, together)) for j in wanted}
+        for measurement in running.values() if together else ():
+            measurement.await_pause(limit)
+        share_s = (time.monotonic() - start) / max(len(wanted), 1)
+        for cell, old in earlier.items():
+            if old and cell not in running:
+                yield old
+                continue
+            limit = allowed()
+            record = running[cell].finish(limit, share_s).record
+            if record.status == "timeout" and limit < timeout_s:
+                raise TimeoutError
+            if record.ok or not old or summary(old) != summary(record):
+                store.add(record)
+            yield record
+
+
 def measure_job(
     store: Store, plan: Plan, job: Job, timeout_s: float = TIMEOUT_S, left_s: float = math.inf
 ) -> Record:
     """Measure and store one cell. Raises TimeoutError if `left_s` seconds are not enough."""
-    deadline = time.monotonic() + left_s
-    with exclusive(job.variant.device, -1 if math.isinf(left_s) else left_s):
-        earlier = current(store.records(job.cell)).get(job.cell)
-        if earlier and not plan.wants(job, earlier):  # Another sweep has just measured it.
-            return earlier
-        allowed = min(timeout_s, deadline - time.monotonic())
-        record = measure(job, plan.scale, allowed).record
-        if record.status == "timeout" and allowed < timeout_s:
-            raise TimeoutError
-        if record.ok or not earlier or summary(earlier) != summary(record):
-            store.add(record)
-        return record
+    (record,) = measure_group(store, plan, [job], timeout_s, left_s)
+    return record
 
 
 def run_plan(
@@ -98,24 +142,28 @@ def run_plan(
 ) -> list[Record]:
     """Measure the jobs in order, until they are done or the budget is spent."""
     start = time.monotonic()
-    records: list[Record] = []
-    expected_so_far, reasons = 0.0, set()
-    for number, job in enumerate(plan.jobs, 1):
-        try:
+
+    def measured() -> Iterator[Record]:
+        for group in _groups(plan.jobs):
             if (left_s := budget_s - (time.monotonic() - start)) <= 0:
                 raise TimeoutError
-            record = measure_job(store, plan, job, timeout_s, left_s)
-        except TimeoutError:
-            rest = len(plan.jobs) - len(records)
-            say(f"The budget is spent with {rest} cells to go; run again to resume.")
-            break
-        records.append(record)
-        expected_so_far += plan.expected_s[job.cell]
-        pace = (time.monotonic() - start + _UNKNOWN_CELL_S) / (expected_so_far + _UNKNOWN_CELL_S)
-        left = duration(pace * (sum(plan.expected_s.values()) - expected_so_far))
-        text = f"{record.status}, as above" if record.reason in reasons else summary(record)
-        reasons |= {record.reason} - {""}
-        say(f"[{number}/{len(plan.jobs)}, {left} left] {job.cell}: {text}")
+            yield from measure_group(store, plan, group, timeout_s, left_s)
+
+    records: list[Record] = []
+    expected_so_far, reasons = 0.0, set()
+    try:
+        for record in measured():
+            records.append(record)
+            expected_so_far += plan.expected_s[record.cell]
+            spent = time.monotonic() - start
+            pace = (spent + _UNKNOWN_CELL_S) / (expected_so_far + _UNKNOWN_CELL_S)
+            left = duration(pace * (sum(plan.expected_s.values()) - expected_so_far))
+            text = f"{record.status}, as above" if record.reason in reasons else summary(record)
+            reasons |= {record.reason} - {""}
+            say(f"[{len(records)}/{len(plan.jobs)}, {left} left] {record.cell}: {text}")
+    except TimeoutError:
+        rest = len(plan.jobs) - len(records)
+        say(f"The budget is spent with {rest} cells to go; run again to resume.")
     return records
 
 

@@ -48,6 +48,8 @@ class Program(Strict):
     script: str
     imports: list[Annotated[str, Field(pattern=r"^[\w.]+$")]] = []
     fix: str = ""
+    pauses: bool = False
+    """It heeds `pause` in the timing rule, so a sweep may set up several of its cells at once."""
 
 
 class Manifest(Strict):

@@ -6,6 +6,7 @@ It needs only NumPy and Python 3.10. The harness puts a copy on each program's i
 import json
 import math
 import re
+import signal
 import statistics
 import sys
 import time
@@ -84,6 +85,8 @@ class Sampler:
 
     def collect(self, rule: Json) -> list[float]:
         """Warm up, then sample until the median's interval is tight or a cap is reached."""
+        if rule.get("pause"):  # Other programs are still setting up. The harness wakes this one.
+            signal.raise_signal(signal.SIGSTOP)
         warm_until = time.perf_counter() + rule["warm_up_s"]
         first = self.run(len(self._steps))
         fastest = max(min(first), 1e-9)

@@ -69,6 +69,11 @@ class Job:
             1.3 * self.copies * self._touched_bytes + 2 * self.parameters.key_bytes + _FIXED_BYTES
         )
 
+    def free_bytes(self) -> float:
+        """On the device that it runs on."""
+        gpu = machine.gpu() if self.variant.device == "gpu" else None
+        return gpu.memory_bytes if gpu else machine.free_memory_bytes()
+
 
 def make_job(
     workload: str,

@@ -6,8 +6,9 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,6 +24,7 @@ from cipherbench.records import Ceilings, Costs, Effective, Status
 from cipherbench.workloads.base import Inputs
 
 _PR_SET_PDEATHSIG = 1
+_POLL_S = 0.02
 _LIBC = ctypes.CDLL(None)
 
 
@@ -51,24 +53,80 @@ class Response(Strict):
     flags: str = ""
 
 
+class Exchange:
+    """A program at work on one request, in an empty folder. `close` ends it and its children."""
+
+    def __init__(
+        self, command: Sequence[str], folder: Path, request: dict[str, Any], inputs: Inputs
+    ) -> None:
+        self._folder = folder
+        files = {name: f"input-{number}.npy" for number, name in enumerate(inputs)}
+        for name, values in inputs.items():
+            np.save(folder / files[name], values)
+        path = folder / "request.json"
+        whole = {"protocol": cipherbench_kit.PROTOCOL, **request, "inputs": files}
+        path.write_text(json.dumps(whole))
+        shutil.copy(cipherbench_kit.__file__, folder / "cipherbench_kit.py")
+        search_path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        environment = {"OMP_WAIT_POLICY": "active", **os.environ} | {
+            "PYTHONPATH": search_path,
+            "OMP_NUM_THREADS": str(request["threads"]),
+            "OPENBLAS_NUM_THREADS": "1",
+            "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
+        }
+        with (folder / "log.txt").open("wb") as output:
+            self._process = subprocess.Popen(
+                [*command, str(path)],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                preexec_fn=_in_child,
+            )
+        self._start = time.monotonic()
+
+    def await_pause(self, timeout_s: float) -> None:
+        """Until it has stopped itself or ended. Raises Failure so long after its start."""
+        events = os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
+        while os.waitid(os.P_PID, self._process.pid, events) is None:
+            if time.monotonic() - self._start > timeout_s:
+                raise Failure("timeout", f"not set up after {timeout_s:.0f} s")
+            time.sleep(_POLL_S)
+
+    def response(self, timeout_s: float) -> Response:
+        """Let it go on, and wait for its end. Raises Failure."""
+        self._process.send_signal(signal.SIGCONT)
+        try:
+            code = self._process.wait(timeout_s)
+        except subprocess.TimeoutExpired:
+            raise Failure("timeout", f"no answer after {timeout_s:.0f} s") from None
+        if code == -signal.SIGKILL:
+            raise Failure(
+                "out_of_memory", "the program was killed, as happens when memory runs out"
+            )
+        if code != 0:
+            ending = f"exit status {code}" if code > 0 else signal.strsignal(-code)
+            log = (self._folder / "log.txt").read_bytes()
+            last = log[-400:].decode(errors="replace").strip().splitlines()[-1:]
+            raise Failure("crashed", ": ".join([str(ending), *last]))
+        return _read_response(self._folder)
+
+    def close(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+
 def exchange(
     command: Sequence[str], folder: Path, request: dict[str, Any], inputs: Inputs, timeout_s: float
 ) -> Response:
     """Run a program on one request, in an empty folder. Raises Failure."""
-    files = {name: f"input-{number}.npy" for number, name in enumerate(inputs)}
-    for name, values in inputs.items():
-        np.save(folder / files[name], values)
-    path = folder / "request.json"
-    path.write_text(json.dumps({"protocol": cipherbench_kit.PROTOCOL, **request, "inputs": files}))
-    shutil.copy(cipherbench_kit.__file__, folder / "cipherbench_kit.py")
-    search_path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
-    environment = {"OMP_WAIT_POLICY": "active", **os.environ} | {
-        "PYTHONPATH": search_path,
-        "OMP_NUM_THREADS": str(request["threads"]),
-        "OPENBLAS_NUM_THREADS": "1",
-        "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
-    }
-    _run([*command, str(path)], environment, folder / "log.txt", timeout_s)
+    with closing(Exchange(command, folder, request, inputs)) as program:
+        return program.response(timeout_s)
+
+
+def _read_response(folder: Path) -> Response:
     try:
         data = json.loads(read_text(folder / "response.json", MIB))
         response = validate(Response, data, "response.json")
@@ -90,30 +148,3 @@ def _in_child() -> None:
     """Die with the harness, and take all of its CPUs."""
     _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     os.sched_setaffinity(0, machine.CPUS)
-
-
-def _run(command: list[str], environment: dict[str, str], log: Path, timeout_s: float) -> None:
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-            preexec_fn=_in_child,
-        )
-    try:
-        code = process.wait(timeout_s)
-    except subprocess.TimeoutExpired:
-        raise Failure("timeout", f"no answer after {timeout_s:.0f} s") from None
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-    if code == -signal.SIGKILL:
-        raise Failure("out_of_memory", "the program was killed, as happens when memory runs out")
-    if code != 0:
-        ending = f"exit status {code}" if code > 0 else signal.strsignal(-code)
-        last = log.read_bytes()[-400:].decode(errors="replace").strip().splitlines()[-1:]
-        raise Failure("crashed", ": ".join([str(ending), *last]))

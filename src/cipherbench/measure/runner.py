@@ -2,20 +2,22 @@
 
 import hashlib
 import statistics
-import tempfile
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Self
 
-from cipherbench import home, machine
+from cipherbench import home
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.measure import nsight, verify
 from cipherbench.measure.job import Job
-from cipherbench.measure.protocol import Failure, Response, exchange, read_outputs
+from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
 from cipherbench.parameters.model import security_label
 from cipherbench.records import Provenance, Record, Scale, Work, security_of
 from cipherbench.store import this_platform
@@ -47,93 +49,131 @@ class Outcome(NamedTuple):
     """The verified result, if the operands came from a file."""
 
 
+class Measurement:
+    """One job on its way to a record. Its program starts on entry, and is gone on exit.
+
+    The caller holds the lock and stores the record. With `pause`, which only a variant that
+    `pauses` may be given, the program sets up and then waits for `finish`.
+    """
+
+    def __init__(self, job: Job, scale: Scale, pause: bool = False) -> None:
+        self.job, self._scale, self._pause = job, scale, pause
+        self._held = ExitStack()
+        self._fields: dict[str, Any] = {"security": security_label(job.parameters.security_bits)}
+        self._origin: dict[str, Any] = {"time": datetime.now(UTC), "commit": home.build().commit}
+        self._origin |= {"sources": job.sources(), "parameters": job.parameters.digest}
+
+    def __enter__(self) -> Self:
+        with self._noting_failure():
+            self._start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    def await_pause(self, timeout_s: float) -> None:
+        """Afterwards the program uses no processor: it has paused, or it has ended."""
+        if "status" not in self._fields:
+            with self._noting_failure():
+                self._program.await_pause(timeout_s)
+
+    def finish(self, timeout_s: float, setup_s: float = 0) -> Outcome:
+        """`setup_s` is this cell's share of the time that has passed, for its `wall_s`."""
+        start, output = time.monotonic(), None
+        if "status" not in self._fields:
+            with self._noting_failure(), self._held:
+                output = self._check(self._program.response(timeout_s))
+                self._fields["status"] = "ok"
+        record = Record(
+            cell=self.job.cell,
+            scale=self._scale,
+            device=self.job.variant.device,
+            wall_s=round(setup_s + time.monotonic() - start, 2),
+            platform=this_platform(),
+            provenance=Provenance(**self._origin),
+            **self._fields,
+        )
+        return Outcome(record, output)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        """Any exception ends the program. One that is the cell's own becomes its status."""
+        try:
+            yield
+        except BaseException as error:
+            self._held.close()
+            if isinstance(error, Failure):
+                self._fields |= {"status": error.status, "reason": str(error)}
+            elif isinstance(error, CannotMeasure):
+                self._fields |= {"status": "skipped", "reason": f"{self.job.variant.name} {error}"}
+            else:
+                raise
+
+    def _start(self) -> None:
+        job = self.job
+        if not job.variant.runs(job.cell.workload, scheme := job.parameters.scheme):
+            what = job.cell.workload if scheme in job.variant.schemes else scheme.upper()
+            raise Failure("unsupported", f"{job.variant.name} does not run {what}")
+        command = job.variant.command()
+        self._folder = Path(self._held.enter_context(TemporaryDirectory(prefix="cipherbench-")))
+        if job.cell.kind == "profile":
+            command = nsight.prefix(self._folder) + command
+        _check_memory(job)
+        self._task = task = job.task()
+        digest = hashlib.sha256(b"".join(map(bytes, task.inputs.values())))
+        self._origin["inputs"] = digest.hexdigest()[:16]
+        self._budget = verify.declared_budget(job.workload, task)
+        if job.variant.program:  # The margin is the engine's; a library has noise of its own.
+            self._budget = self._budget._replace(margin_bits=None)
+        self._request = _request(job, task, TIMING[self._scale] | {"pause": self._pause})
+        self._program = Exchange(command, self._folder, self._request, task.inputs)
+        self._held.callback(self._program.close)
+
+    def _check(self, response: Response) -> list[Any] | None:
+        """Notes the record's fields as it learns them. Times come last, once all checks pass."""
+        job, task, fields, kind = self.job, self._task, self._fields, self.job.cell.kind
+        self._origin |= response.model_dump(include={"build_type", "compiler", "flags"})
+        effective = response.effective
+        if effective is None or (kind == "timing" and not response.samples_s):
+            raise Failure("crashed", "the response lacks its samples or effective parameters")
+        fields |= {"effective": effective, "security": security_of(effective)}
+        fields |= {"description": response.description, "costs": response.costs}
+        fields["largest_norm"] = response.largest_norm
+        if kind == "ceiling":
+            if response.ceilings is None:
+                raise Failure("unsupported", f"{job.variant.name} does not measure ceilings")
+            fields["ceilings"] = response.ceilings
+            return None
+
+        outputs, cause = read_outputs(self._folder), verify.departures(task, effective)
+        expected = job.workload.expected(task)
+        fields["check"] = verify.check_outputs(outputs, expected, self._budget, job.copies, cause)
+        if kind == "profile":
+            trace, timed = self._folder / "trace.sqlite", self._request["profile"]["range"]
+            fields["kernels"] = nsight.breakdown(trace, timed)
+        else:
+            fields |= {"work": _least_work(job, task), **_times(response, task.settings.batch)}
+        return job.workload.output(outputs[-1], job.rows) if job.rows else None
+
+
 def measure(job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S) -> Outcome:
     """The caller holds the lock and stores the record."""
     start = time.monotonic()
-    fields: dict[str, Any] = {"security": security_label(job.parameters.security_bits)}
-    origin: dict[str, Any] = {"time": datetime.now(UTC), "commit": home.build().commit}
-    origin |= {"sources": job.sources(), "parameters": job.parameters.digest}
-    output = None
-    try:
-        with tempfile.TemporaryDirectory(prefix="cipherbench-") as folder:
-            output = _attempt(job, scale, timeout_s, Path(folder), fields, origin)
-        fields["status"] = "ok"
-    except Failure as failure:
-        fields |= {"status": failure.status, "reason": str(failure)}
-    except CannotMeasure as error:
-        fields |= {"status": "skipped", "reason": f"{job.variant.name} {error}"}
-    record = Record(
-        cell=job.cell,
-        scale=scale,
-        device=job.variant.device,
-        wall_s=round(time.monotonic() - start, 2),
-        platform=this_platform(),
-        provenance=Provenance(**origin),
-        **fields,
-    )
-    return Outcome(record, output)
-
-
-def _attempt(
-    job: Job,
-    scale: Scale,
-    timeout_s: float,
-    folder: Path,
-    fields: dict[str, Any],
-    origin: dict[str, Any],
-) -> list[Any] | None:
-    """Fills in `fields` and `origin` as it learns them. Times come last, once all checks pass."""
-    kind = job.cell.kind
-    if not job.variant.runs(job.cell.workload, scheme := job.parameters.scheme):
-        what = job.cell.workload if scheme in job.variant.schemes else scheme.upper()
-        raise Failure("unsupported", f"{job.variant.name} does not run {what}")
-    command = job.variant.command()
-    if kind == "profile":
-        command = nsight.prefix(folder) + command
-    _check_memory(job)
-    task = job.task()
-    origin["inputs"] = hashlib.sha256(b"".join(map(bytes, task.inputs.values()))).hexdigest()[:16]
-    budget = verify.declared_budget(job.workload, task)
-    if job.variant.program:  # The margin is the engine's; a library has noise of its own.
-        budget = budget._replace(margin_bits=None)
-
-    request = _request(job, task, scale)
-    response = exchange(command, folder, request, task.inputs, timeout_s)
-    origin |= response.model_dump(include={"build_type", "compiler", "flags"})
-    effective = response.effective
-    if effective is None or (kind == "timing" and not response.samples_s):
-        raise Failure("crashed", "the response lacks its samples or effective parameters")
-    fields |= {"effective": effective, "security": security_of(effective)}
-    fields |= {"description": response.description, "costs": response.costs}
-    fields["largest_norm"] = response.largest_norm
-    if kind == "ceiling":
-        if response.ceilings is None:
-            raise Failure("unsupported", f"{job.variant.name} does not measure ceilings")
-        fields["ceilings"] = response.ceilings
-        return None
-
-    outputs, cause = read_outputs(folder), verify.departures(task, effective)
-    expected = job.workload.expected(task)
-    fields["check"] = verify.check_outputs(outputs, expected, budget, job.copies, cause)
-    if kind == "profile":
-        fields["kernels"] = nsight.breakdown(folder / "trace.sqlite", request["profile"]["range"])
-    else:
-        fields |= {"work": _least_work(job, task), **_times(response, task.settings.batch)}
-    return job.workload.output(outputs[-1], job.rows) if job.rows else None
+    with Measurement(job, scale) as measurement:
+        return measurement.finish(timeout_s, time.monotonic() - start)
 
 
 def _check_memory(job: Job) -> None:
-    gpu = machine.gpu() if job.variant.device == "gpu" else None
-    available = gpu.memory_bytes if gpu else machine.free_memory_bytes()
-    if job.needed_bytes > available:
+    if job.needed_bytes > (available := job.free_bytes()):
+        kind = "device" if job.variant.device == "gpu" else "host"
         raise Failure(
             "out_of_memory",
-            f"needs about {job.needed_bytes / 1e9:.1f} GB of {'device' if gpu else 'host'} memory,"
+            f"needs about {job.needed_bytes / 1e9:.1f} GB of {kind} memory,"
             f" and {available / 1e9:.1f} GB are available",
         )
 
 
-def _request(job: Job, task: Task, scale: Scale) -> dict[str, Any]:
+def _request(job: Job, task: Task, timing: dict[str, Any]) -> dict[str, Any]:
     return {
         "kind": job.cell.kind,
         "workload": job.workload_source,
@@ -143,7 +183,7 @@ def _request(job: Job, task: Task, scale: Scale) -> dict[str, Any]:
         "library": str(job.variant.library_path()) if job.variant.library else None,
         "threads": job.threads,
         "copies": job.copies,
-        "timing": TIMING[scale],
+        "timing": timing,
         "profile": {"range": f"timed {uuid.uuid4()}", "calls": nsight.CALLS},
     }
 

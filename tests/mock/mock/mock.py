@@ -30,12 +30,20 @@ def answer(request, inputs):
         sys.exit(0)
     print("chatter that must not reach the harness's stdout")
 
+    def note(event):
+        with Path(os.environ.get("MOCK_EVENTS", os.devnull)).open("a") as file:
+            file.write(f"{event} {fault}\n")
+
     def step():
         total = inputs["a"] + inputs["b"]
         return total % p if p > 1 else total
 
     sampler = Sampler([step] * request["copies"], WallClock())
+    time.sleep(1 if fault == "slow_set_up" else 0)
+    note("ready")
     samples = sampler.collect(request["timing"] | {"warm_up_s": 0})
+    note("timed")
+    time.sleep(600 if fault == "late_hang" else 0)
     outputs = np.array(sampler.results)
     bits = [math.log2(q) for q in parameters["primes"]]
     effective = {
