@@ -125,7 +125,8 @@ class Measurement:
         self._budget = verify.declared_budget(job.workload, task)
         if job.variant.program:  # The margin is the engine's; a library has noise of its own.
             self._budget = self._budget._replace(margin_bits=None)
-        self._request = _request(job, task, TIMING[self._scale] | {"pause": self._pause})
+        timing = TIMING[self._scale] | ({"pause": True} if self._pause else {})
+        self._request = _request(job, task, timing)
         self._program = Exchange(command, self._folder, self._request, task.inputs)
         self._held.callback(self._program.close)
 
