@@ -1,5 +1,6 @@
 """Every command and example in the README and the docs, at small scale."""
 
+import csv
 import os
 import re
 import shlex
@@ -109,7 +110,13 @@ def test_parameter_example(cli, text):
 
 def test_the_readme_repeats_the_records():
     table = (ROOT / "paper_tables/h100/cipherbench-headline.md").read_text()
-    assert table in (ROOT / "README.md").read_text()
+    readme = (ROOT / "README.md").read_text()
+    assert table in readme
+    rows = csv.DictReader(
+        (ROOT / "paper_tables/h100/cipherbench-compare.csv").read_text().splitlines()
+    )
+    means = {(r["Variant"], r["Speedup over helib"]) for r in rows if r["Set"] == "Geometric mean"}
+    assert set(re.findall(r"^\| ([^|]+) \| ([\d.]+) \|$", readme, re.MULTILINE)) == means
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
