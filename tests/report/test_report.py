@@ -55,6 +55,7 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(cli, rows)
     page = Path("results/h100/report.html").read_text()
     assert page.index('id="verdicts"') < page.index('id="exhibits"')
     assert not re.search(r'(src|href)="(?!#|data:)', page)
+    assert page.count("<img") == len({p.read_bytes() for p in Path().glob("figures/h100/*.svg")})
 
 
 def test_the_floor_of_an_addition_is_three_ciphertexts_at_copy_speed():

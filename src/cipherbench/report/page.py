@@ -60,6 +60,7 @@ def render(
     for name in sorted({record.cell.variant for record in records} & all_variants().keys()):
         variant = all_variants()[name]
         variants.add(label(variant), variant.device, variant.description)
+    first_with = {svg: key for key, svg in reversed([*svgs.items()]) if svg}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -79,7 +80,8 @@ def render(
         statuses=Counter(entry["status"] for entry in exhibits),
         exhibits=EXHIBITS.values(),
         drawings=drawings,
-        images={key: base64.b64encode(svg).decode() for key, svg in svgs.items() if svg},
+        images={key: base64.b64encode(svg).decode() for svg, key in first_with.items()},
+        shown_at={key: first_with[svg] for key, svg in svgs.items() if svg},
         failures=failures,
         variants=variants,
         cells=_cells(records),
