@@ -58,12 +58,18 @@ def store(tmp_path, mock):
 
 
 @pytest.fixture
-def pausing(store, tmp_path, monkeypatch):
-    """Lets the mock's cells set up together. Gives the file in which they note their progress."""
+def own_mock(store, tmp_path, monkeypatch):
+    """The folder of a copy of the mock, which takes its place and may be edited."""
     shutil.copytree(Path(__file__).parent / "mock", tmp_path / "mine")
-    manifest = tmp_path / "mine/mock/variant.yaml"
-    manifest.write_text(manifest.read_text().replace("program:", "program:\n  pauses: true"))
     monkeypatch.setenv(SEARCH_PATH, str(tmp_path / "mine"))
+    return tmp_path / "mine/mock"
+
+
+@pytest.fixture
+def pausing(own_mock, tmp_path, monkeypatch):
+    """Lets the mock's cells set up together. Gives the file in which they note their progress."""
+    manifest = own_mock / "variant.yaml"
+    manifest.write_text(manifest.read_text().replace("program:", "program:\n  pauses: true"))
     monkeypatch.setenv("MOCK_EVENTS", str(tmp_path / "events"))
     monkeypatch.setattr(machine, "threads", lambda: 8)
     return tmp_path / "events"
@@ -134,14 +140,12 @@ def test_a_second_sweep_waits_and_does_not_repeat_the_first(store):
     assert len(store.paths()) == 1
 
 
-def test_changed_sources_are_listed_until_a_refresh(store, tmp_path, monkeypatch):
-    shutil.copytree(Path(__file__).parent / "mock", tmp_path / "mine")
-    monkeypatch.setenv(SEARCH_PATH, str(tmp_path / "mine"))
+def test_changed_sources_are_listed_until_a_refresh(store, own_mock):
     run(store, cells("a"))
     (first,) = store.paths()
     content = first.read_bytes()
     assert not run(store, cells("a"), refresh=True)[1]
-    with (tmp_path / "mine/mock/mock.py").open("a") as file:
+    with (own_mock / "mock.py").open("a") as file:
         file.write("# Changed.\n")
     plan, records, _ = run(store, cells("a"))
     assert (plan.stale, records) == (cells("a"), [])
