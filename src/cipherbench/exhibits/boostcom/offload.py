@@ -164,8 +164,9 @@ OPTIMISATIONS = Exhibit(
     cells=_cells,
     method="Every series offloads the transforms, the norms and element-wise work, and has only the"
     " optimisations that it names: all is the first three, and mt is digit-level threads. The"
-    " speedup over cpu, which here measures norms too, isolates what offloading buys. GPU busy is"
-    f" the share of the time in which any kernel ran, by CUDA events. {HELIB_THREADS}",
+    " speedup over cpu, which here measures norms too, is the net effect of offloading, which"
+    " also gives up cpu's fused steps. GPU busy is the share of the time in which any kernel ran,"
+    f" by CUDA events. {HELIB_THREADS}",
     deviations=(
         "boostcom runs on our engine and not inside HElib, so its host steps are cheaper.",
         "The paper does not say whether a single optimisation's bar offloads the other components"
