@@ -46,7 +46,9 @@ class Fw(Paths):
 
     def solve(self, inputs: Arrays) -> NDArray[Any]:
         csgraph = scipy.sparse.csgraph
-        graph = csgraph.csgraph_from_dense(inputs["lengths"].astype(float), null_value=NO_PATH)
+        # SciPy would take any weight that is close to a finite null value for no arc.
+        lengths = np.where(inputs["lengths"] == NO_PATH, np.inf, inputs["lengths"])
+        graph = csgraph.csgraph_from_dense(lengths, null_value=np.inf)
         try:
             return _in_words(csgraph.floyd_warshall(graph))
         except csgraph.NegativeCycleError:
