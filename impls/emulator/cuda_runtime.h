@@ -1,7 +1,7 @@
 // As much of CUDA as cipherbench uses, on the CPU, so that tests without a GPU run the real
-// kernels. Blocks run one after another and their threads are coroutines that switch at barriers.
-// That finds faults of indexing, range and missing barriers; it says nothing of speed or of memory
-// ordering.
+// kernels. Blocks run one after another, unless the launch is cooperative, and their threads are
+// coroutines that switch at barriers. That finds faults of indexing, range and missing barriers; it
+// says nothing of speed or of memory ordering.
 #pragma once
 
 #include <array>
@@ -13,6 +13,8 @@
 
 #define __global__
 #define __device__
+#define __host__
+#define __constant__
 #define __forceinline__ inline
 #define __grid_constant__
 #define __shared__ static
@@ -26,12 +28,18 @@ struct dim3 {
 
 inline dim3 threadIdx, blockIdx, blockDim, gridDim;
 
+#include "device_functions.h"
+
 namespace emulator {
 
-void run(dim3 blocks, dim3 threads, const std::function<void()>& kernel);
+void run(dim3 grid, dim3 block, const std::function<void()>& kernel, std::size_t shared_bytes = 0,
+         bool cooperative = false);
+/// This block's, poisoned when the block starts.
+char* dynamic_shared();
 /// Waits until `threads` threads have reached barrier `id`.
 void barrier(unsigned id, unsigned threads);
 void warp_barrier();
+void grid_barrier();
 /// mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32, with the fragment layout of the PTX manual.
 void mma_m16n8k32(std::uint32_t (&c)[4], std::array<std::uint32_t, 4> a,
                   std::array<std::uint32_t, 2> b);
@@ -50,6 +58,8 @@ enum cudaDeviceAttr : std::uint8_t {
   cudaDevAttrComputeCapabilityMajor = 8,
   cudaDevAttrSingleToDoublePrecisionPerfRatio = 2,
   cudaDevAttrMultiProcessorCount = 1,
+  cudaDevAttrMaxSharedMemoryPerBlockOptin = 227,
+  cudaDevAttrL2CacheSize = 64,
 };
 enum cudaMemcpyKind : std::uint8_t {
   cudaMemcpyHostToDevice,
@@ -63,6 +73,8 @@ enum : std::uint8_t {
   cudaMemPoolAttrReleaseThreshold,
   cudaMemPoolAttrReservedMemHigh,
   cudaLaunchAttributeProgrammaticStreamSerialization,
+  cudaLaunchAttributeCooperative,
+  cudaFuncAttributeMaxDynamicSharedMemorySize,
 };
 
 using cudaStream_t = void*;
@@ -79,8 +91,13 @@ struct cudaMemPoolProps {
 struct cudaLaunchAttribute {
   int id;
   struct {
-    int programmaticStreamSerializationAllowed;
+    int programmaticStreamSerializationAllowed, cooperative;
   } val;
+};
+
+struct cudaFuncAttributes {
+  std::size_t localSizeBytes;
+  int numRegs, ptxVersion;
 };
 
 struct cudaLaunchConfig_t {
@@ -103,12 +120,23 @@ CUDA_DOES_NOTHING(cudaMemPoolSetAttribute)
 CUDA_DOES_NOTHING(cudaMemPoolGetAttribute)
 CUDA_DOES_NOTHING(cudaMemPoolDestroy)
 CUDA_DOES_NOTHING(cudaMemGetInfo)
+CUDA_DOES_NOTHING(cudaFuncSetAttribute)
 
 inline const char* cudaGetErrorString(cudaError_t /*status*/) { return "emulated failure"; }
 
-/// Each attribute's value is its enumerator's.
+/// Each attribute's value is its enumerator's, in KiB for shared memory.
 inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
-  *value = which;
+  *value = which == cudaDevAttrMaxSharedMemoryPerBlockOptin ? 1024 * which : which;
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, auto /*kernel*/) {
+  *attributes = {0, 0, 90};
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, auto&&...) {
+  *blocks = 2;
   return cudaSuccess;
 }
 
@@ -130,12 +158,27 @@ inline cudaError_t cudaMallocHost(void** data, std::size_t bytes) {
   return cudaMallocFromPoolAsync(data, bytes, nullptr, nullptr);
 }
 
+inline cudaError_t cudaMalloc(void** data, std::size_t bytes) {
+  return cudaMallocHost(data, bytes);
+}
+
+inline cudaError_t cudaFree(void* data) { return cudaFreeAsync(data, nullptr); }
+
+inline cudaError_t cudaMemsetAsync(void* data, int value, std::size_t bytes, cudaStream_t) {
+  std::memset(data, value, bytes);
+  return cudaSuccess;
+}
+
 inline cudaError_t cudaFreeHost(void* data) { return cudaFreeAsync(data, nullptr); }
 
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind,
                                    cudaStream_t) {
   std::memcpy(to, from, bytes);
   return cudaSuccess;
+}
+
+inline cudaError_t cudaMemcpyToSymbolAsync(auto& symbol, const void* from, std::size_t bytes) {
+  return cudaMemcpyAsync(&symbol, from, bytes, cudaMemcpyHostToDevice, nullptr);
 }
 
 inline cudaError_t cudaEventCreate(cudaEvent_t* event) {
@@ -161,6 +204,10 @@ inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, 
 template <class Kernel, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, Kernel kernel,
                                const Arguments&... arguments) {
-  emulator::run(config->gridDim, config->blockDim, [&] { kernel(arguments...); });
+  const bool cooperative =
+      config->numAttrs > 0 && config->attrs->id == cudaLaunchAttributeCooperative;
+  emulator::run(
+      config->gridDim, config->blockDim, [&] { kernel(arguments...); }, config->dynamicSmemBytes,
+      cooperative);
   return cudaSuccess;
 }

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <ucontext.h>
 
+#include <bit>
 #include <cstdio>
 #include <memory>
 #include <mutex>
@@ -26,7 +27,7 @@ struct Barrier {
 
 /// Contexts start a coroutine; _longjmp, which needs no system call, switches between them.
 struct Thread {
-  std::vector<char> stack = std::vector<char>(kStackBytes);
+  std::unique_ptr<char[]> stack = std::make_unique_for_overwrite<char[]>(kStackBytes);
   jmp_buf resume{};
   bool started = false;
   bool done = false;
@@ -34,35 +35,69 @@ struct Thread {
   unsigned blocked_at = 0;
   std::array<std::uint32_t, 4> a{};
   std::array<std::uint32_t, 2> b{};
+  unsigned partners = 0;
+  Barrier exchanged;
+  Offers offers{};
 };
 
+struct Warp {
+  unsigned offering = 0;
+  Offers offers{};
+};
+
+struct Block {
+  std::array<Barrier, kNamedBarriers + kMaxThreads / kWarp> barriers;
+  std::array<Warp, kMaxThreads / kWarp> warps;
+  std::vector<char> shared;
+};
+
+/// Of the blocks that are running: all in a cooperative launch, and otherwise one.
 std::vector<std::unique_ptr<Thread>> threads;
-std::array<Barrier, kNamedBarriers + kMaxThreads / kWarp> barriers;
+std::vector<Block> blocks;
+unsigned current = 0;
+Barrier whole_grid, next_pass;
 const std::function<void()>* current_kernel = nullptr;
 jmp_buf scheduler;
 
+Block& own_block() { return blocks[current / blockDim.x]; }
+
 void yield() {
-  if (_setjmp(threads[threadIdx.x]->resume) == 0) _longjmp(scheduler, 1);
+  if (_setjmp(threads[current]->resume) == 0) _longjmp(scheduler, 1);
+}
+
+void await(const Barrier& barrier) {
+  Thread& thread = *threads[current];
+  thread.blocked_on = &barrier;
+  thread.blocked_at = barrier.generation;
+  yield();
+  thread.blocked_on = nullptr;
+}
+
+void arrive(Barrier& barrier, unsigned count) {
+  if (++barrier.waiting < count) return await(barrier);
+  barrier = {0, barrier.generation + 1};
 }
 
 void serve() {
   for (;;) {
     (*current_kernel)();
-    threads[threadIdx.x]->done = true;
+    threads[current]->done = true;
     yield();
   }
 }
 
 /// Runs a thread until it ends or blocks.
 void resume(unsigned index) {
-  threadIdx.x = index;
+  current = index;
+  threadIdx.x = index % blockDim.x;
+  if (blocks.size() > 1) blockIdx.x = index / blockDim.x;
   if (_setjmp(scheduler) != 0) return;
-  Thread& thread = *threads[threadIdx.x];
+  Thread& thread = *threads[current];
   if (thread.started) _longjmp(thread.resume, 1);
   thread.started = true;
   ucontext_t context;
   getcontext(&context);
-  context.uc_stack = {thread.stack.data(), 0, kStackBytes};
+  context.uc_stack = {thread.stack.get(), 0, kStackBytes};
   makecontext(&context, serve, 0);
   setcontext(&context);
 }
@@ -73,11 +108,13 @@ bool can_run(const Thread& thread) {
 }
 
 // Each warp runs as far as it can before the next starts, so a missing block barrier shows.
-void run_block() {
-  for (unsigned i = 0; i < blockDim.x; ++i) threads[i]->done = false;
-  for (unsigned left = blockDim.x; left > 0;) {
+void run_blocks(std::size_t shared_bytes) {
+  const unsigned count = blocks.size() * blockDim.x;
+  for (Block& block : blocks) block.shared.assign(shared_bytes, '\xa5');
+  for (unsigned i = 0; i < count; ++i) threads[i]->done = false;
+  for (unsigned left = count; left > 0; ++next_pass.generation) {
     bool progress = false;
-    for (unsigned first = 0; first < blockDim.x; first += kWarp) {
+    for (unsigned first = 0; first < count; first += kWarp) {
       for (bool moved = true; moved; progress |= moved) {
         moved = false;
         for (unsigned i = first; i < first + kWarp; ++i) {
@@ -88,10 +125,7 @@ void run_block() {
         }
       }
     }
-    if (!progress) {
-      std::fputs("emulated kernel: threads wait at a barrier that others never reach\n", stderr);
-      std::abort();
-    }
+    if (!progress) fail("threads wait at a barrier that others never reach");
   }
 }
 
@@ -103,41 +137,71 @@ std::uint32_t dot_bytes(std::uint32_t a, std::uint32_t b) {
 
 }  // namespace
 
-void run(dim3 blocks, dim3 block, const std::function<void()>& kernel) {
+void fail(const char* fault) {
+  std::fprintf(stderr, "emulated kernel: %s\n", fault);
+  std::abort();
+}
+
+void run(dim3 grid, dim3 block, const std::function<void()>& kernel, std::size_t shared_bytes,
+         bool cooperative) {
   static std::mutex turn;
   const std::scoped_lock lock(turn);
-  while (threads.size() < block.x) threads.push_back(std::make_unique<Thread>());
+  blocks.resize(cooperative ? grid.x : 1);
+  while (threads.size() < blocks.size() * block.x) threads.push_back(std::make_unique<Thread>());
   current_kernel = &kernel;
-  gridDim = blocks;
+  gridDim = grid;
   blockDim = block;
-  for (blockIdx.z = 0; blockIdx.z < blocks.z; ++blockIdx.z) {
-    for (blockIdx.y = 0; blockIdx.y < blocks.y; ++blockIdx.y) {
-      for (blockIdx.x = 0; blockIdx.x < blocks.x; ++blockIdx.x) run_block();
+  for (blockIdx.z = 0; blockIdx.z < grid.z; ++blockIdx.z) {
+    for (blockIdx.y = 0; blockIdx.y < grid.y; ++blockIdx.y) {
+      for (unsigned x = 0; x < grid.x; x += blocks.size()) {
+        blockIdx.x = x;
+        run_blocks(shared_bytes);
+      }
     }
   }
 }
 
-void barrier(unsigned id, unsigned count) {
-  Barrier& b = barriers.at(id);
-  if (++b.waiting == count) {
-    b = {0, b.generation + 1};
-    return;
-  }
-  Thread& thread = *threads[threadIdx.x];
-  thread.blocked_on = &b;
-  thread.blocked_at = b.generation;
-  yield();
-  thread.blocked_on = nullptr;
-}
+char* dynamic_shared() { return own_block().shared.data(); }
+
+void barrier(unsigned id, unsigned count) { arrive(own_block().barriers.at(id), count); }
 
 void warp_barrier() { barrier(kNamedBarriers + threadIdx.x / kWarp, kWarp); }
+
+void grid_barrier() { arrive(whole_grid, gridDim.x * blockDim.x); }
+
+void let_others_run() { await(next_pass); }
+
+const Offers& exchange(unsigned mask, std::uint64_t offer) {
+  const unsigned lane = threadIdx.x % kWarp, first = current - lane;
+  if ((mask >> lane & 1) == 0) fail("a lane calls with a mask that leaves it out");
+  Warp& warp = own_block().warps[threadIdx.x / kWarp];
+  Thread& self = *threads[current];
+  self.partners = mask;
+  warp.offers[lane] = offer;
+  warp.offering |= 1U << lane;
+  bool complete = (warp.offering & mask) == mask;
+  for (unsigned rest = mask; complete && rest != 0; rest &= rest - 1) {
+    complete = threads[first + std::countr_zero(rest)]->partners == mask;
+  }
+  if (!complete) {
+    await(self.exchanged);
+    return self.offers;
+  }
+  warp.offering &= ~mask;
+  for (unsigned rest = mask; rest != 0; rest &= rest - 1) {
+    Thread& partner = *threads[first + std::countr_zero(rest)];
+    partner.offers = warp.offers;
+    ++partner.exchanged.generation;
+  }
+  return self.offers;
+}
 
 void mma_m16n8k32(std::uint32_t (&c)[4], std::array<std::uint32_t, 4> a,
                   std::array<std::uint32_t, 2> b) {
   const unsigned lane = threadIdx.x % kWarp;
-  const unsigned first = threadIdx.x - lane;
-  threads[threadIdx.x]->a = a;
-  threads[threadIdx.x]->b = b;
+  const unsigned first = current - lane;
+  threads[current]->a = a;
+  threads[current]->b = b;
   warp_barrier();
   for (unsigned i = 0; i < 4; ++i) {
     const unsigned column = 2 * (lane % 4) + i % 2;
