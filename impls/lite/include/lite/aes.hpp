@@ -5,6 +5,12 @@
 #include <bit>
 #include <cstdint>
 
+#ifdef __CUDACC__
+#define LITE_ANYWHERE __host__ __device__
+#else
+#define LITE_ANYWHERE
+#endif
+
 namespace lite {
 
 static_assert(std::endian::native == std::endian::little);
@@ -13,7 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 struct alignas(16) Block {
   std::uint32_t words[4];
 
-  friend constexpr Block operator^(Block a, const Block& b) {
+  friend LITE_ANYWHERE constexpr Block operator^(Block a, const Block& b) {
     for (int i = 0; i < 4; ++i) a.words[i] ^= b.words[i];
     return a;
   }

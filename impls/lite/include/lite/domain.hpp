@@ -91,6 +91,7 @@ class Domain {
 
   constexpr Mode mode() const { return mode_; }
   constexpr std::uint64_t unit_bytes() const { return unit_bytes_; }
+  constexpr const PageTable& pages() const { return pages_; }
   constexpr const RoundKeys& tweak_keys() const { return tweak_keys_; }
   constexpr const RoundKeys& keys(Direction direction) const {
     return direction == Direction::encrypt ? encryption_ : decryption_;

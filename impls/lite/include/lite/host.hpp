@@ -3,8 +3,15 @@
 
 #include "lite/run.hpp"
 #if defined(__x86_64__)
+#ifdef __NVCC__  // It passes GCC's pragmas on, but would warn of each.
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675
+#endif
 #include "lite/aesni.hpp"
 #include "lite/vaes.hpp"
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
 #endif
 
 namespace lite {
