@@ -10,7 +10,8 @@ from cipherbench.sources import variant_digests
 
 ROOT = Path(__file__).parents[1]
 OFFLOADING = {"boostcom", "he_booster"}
-ON_THE_ENGINE = {"cpu", "helib", "hundred_x", "tuned", *OFFLOADING}
+WITH_KERNELS = {"plain", "lite", "tuned"}
+NATIVE = {"cpu", "helib", "hundred_x", *WITH_KERNELS, *OFFLOADING}
 
 
 @pytest.mark.parametrize(
@@ -19,8 +20,10 @@ ON_THE_ENGINE = {"cpu", "helib", "hundred_x", "tuned", *OFFLOADING}
         ("impls/tuned/key_rows.cuh", {"tuned"}),
         ("impls/offload/lane.cu", OFFLOADING),
         ("impls/cpu/norms.cpp", {"cpu", *OFFLOADING}),
-        ("impls/engine/src/plans.cpp", ON_THE_ENGINE),
-        ("src/cipherbench_kit/__init__.py", {"openfhe", *ON_THE_ENGINE}),
+        ("impls/engine/src/plans.cpp", NATIVE),
+        ("impls/suite/suite/rows.cuh", WITH_KERNELS),
+        ("impls/lite/include/lite/tables.cuh", WITH_KERNELS),
+        ("src/cipherbench_kit/__init__.py", {"openfhe", *NATIVE}),
         ("src/cipherbench/exhibits/gme.py", set()),
     ],
 )

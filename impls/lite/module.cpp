@@ -1,9 +1,14 @@
-// The Python face of the host's encryption domain: cipherbench._lite.
+// The Python face of the host's encryption domain, and of a library of kernels: cipherbench._lite.
+#include <dlfcn.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "lite/host.hpp"
+#include "suite/runner.hpp"
 
 namespace nb = nanobind;
 
@@ -29,6 +34,8 @@ class Owner {
         method_{instructions, threads} {}
   Owner(const Owner&) = delete;
 
+  const Domain& domain() const { return domain_; }
+
   template <Direction D>
   void run(std::uint64_t address, const Bytes<const std::uint8_t>& from,
            const Bytes<std::uint8_t>& to) const {
@@ -48,6 +55,45 @@ class Owner {
   Domain domain_;
   Method method_;
 };
+
+suite::Runner* load_runner(const std::string& library, std::uint64_t arena_bytes) {
+  // Never closed: the runner's code lies in it.
+  void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const make = handle != nullptr ? dlsym(handle, "cipherbench_make_runner") : nullptr;
+  if (make == nullptr) throw suite::Unavailable(library + " is no library of LITE's kernels");
+  return reinterpret_cast<suite::RunnerFactory>(make)(arena_bytes);
+}
+
+void bind_runner(const nb::module_& module) {
+  using suite::Request;
+  using suite::Runner;
+  const nb::exception<suite::Unavailable> unavailable(module, "Unavailable");
+  nb::class_<Runner>(module, "Runner")
+      .def(nb::new_(&load_runner))
+      .def_prop_ro("address", &Runner::address)
+      .def("upload",
+           [](Runner& self, std::uint64_t offset, const Bytes<const std::uint8_t>& from) {
+             self.upload(offset, {from.data(), from.size()});
+           })
+      .def("download",
+           [](Runner& self, std::uint64_t offset, const Bytes<std::uint8_t>& to) {
+             self.download(offset, {to.data(), to.size()});
+           })
+      .def("prepare",
+           [](Runner& self, const std::string& benchmark, const decltype(Request::arrays)& arrays,
+              const decltype(Request::sizes)& sizes, const decltype(Request::options)& options,
+              const Owner& owner) {
+             self.prepare({benchmark, arrays, sizes, options}, owner.domain());
+           })
+      .def("launch", &Runner::launch)
+      .def("count", &Runner::count)
+      .def("statistics", &Runner::statistics)
+      .def("reencrypt",
+           [](Runner& self, std::uint64_t offset, std::uint64_t bytes, const Owner& other,
+              bool inward) { self.reencrypt(offset, bytes, other.domain(), inward); })
+      .def("mark", &Runner::mark)
+      .def("intervals", &Runner::intervals);
+}
 
 }  // namespace
 }  // namespace lite
@@ -72,4 +118,5 @@ NB_MODULE(_lite, module) {
       .def("encrypt", &Owner::run<Direction::encrypt>)
       .def("decrypt", &Owner::run<Direction::decrypt>)
       .def("reencrypt", &Owner::cross);
+  bind_runner(module);
 }

@@ -2,6 +2,7 @@ description: Our GPU design, with FP64 transforms, tensor-core base conversion a
 kind: ours
 device: gpu
 library: tuned
+schemes: [bgv, ckks, lite]
 colour: "#d55e00"
 marker: o
 options:
@@ -15,3 +16,33 @@ options:
   overlap_launches:
     default: true
     help: Schedule each kernel while the one before it ends (compute capability 9.0 and up).
+kernels:
+  library: tuned_lite
+  options:
+    mode:
+      default: xts
+      choices: [xts, xex, xe, ecb]
+      help: How the address enters the cipher.
+    unit_bytes:
+      default: 4096
+      choices: ["16", "32", "64", "128", "256", "512", "1024", "2048", "4096", "8192", "16384", "32768", "65536"]
+      help: The data unit, whose blocks share a tweak.
+    tweak:
+      default: virtual
+      choices: [virtual, physical]
+      help: physical looks each page up in a table of host addresses, which are seeded stand-ins.
+    protect:
+      default: all
+      choices: [all, inputs, outputs]
+      help: Which arrays are encrypted. Scratch arrays count as outputs.
+    atomics:
+      default: auto
+      choices: [auto, lock]
+      help: auto takes a 128-bit compare-and-swap from compute capability 9.0 on, and locks before.
+    tables:
+      default: auto
+      choices: [auto, narrow]
+      help: auto gives each lane its own AES tables, where a block may have 208 KiB of shared memory.
+    crossing:
+      default: false
+      help: Take inputs and result through two other domains, as a hardware TEE must, and time that.

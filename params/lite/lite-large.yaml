@@ -16,3 +16,5 @@ benchmarks:
   pagerank: {shape: power_law, vertices: 5250000, arcs: 34330000, iterations: 20}
   sssp: {shape: grid, vertices: 5860000, arcs: 16270000}
   color: {shape: grid, vertices: 6260004, arcs: 25030008}
+  aes_stream: {blocks: 33554432}
+  aes_chain: {blocks: 2048}

@@ -22,6 +22,8 @@ class Gpu:
     memory_bytes: int
     capability: str
     driver: str
+    is_shared: bool = True
+    """Whether several processes may hold it at once."""
 
 
 @cache
@@ -40,6 +42,7 @@ def gpu() -> Gpu | None:
             pynvml.nvmlDeviceGetMemoryInfo(handle).total,
             "{}.{}".format(*pynvml.nvmlDeviceGetCudaComputeCapability(handle)),
             pynvml.nvmlSystemGetDriverVersion(),
+            pynvml.nvmlDeviceGetComputeMode(handle) == 0,
         )
     except pynvml.NVMLError:
         return None

@@ -21,7 +21,7 @@ from cipherbench.variants import Value, as_text
 
 FORMAT = 1
 STAND_IN = "seeded stand-in"
-Kind = Literal["timing", "profile", "ceiling"]
+Kind = Literal["timing", "profile", "ceiling", "counters"]
 Scale = Literal["quick", "paper"]
 Status = Literal[
     "ok",
@@ -203,6 +203,8 @@ class Record(Strict):
     """Of any measured digit or rounding error, in multiples of its root mean square."""
     kernels: list[Kernel] = []
     ceilings: Ceilings | None = None
+    counters: dict[str, float] = {}
+    """What a kernel of LITE counted, or Nsight Compute. A record without any lacks this field."""
     wall_s: float = 0
     platform: Platform
     provenance: Provenance
@@ -216,6 +218,10 @@ class Record(Strict):
         if not timed and (self.median_s or self.samples_s):
             raise ValueError(f"a {self.cell.kind} record with status {self.status} has no time")
         return self
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: v for k, v in fields_of(self).items() if v or k != "counters"}
 
     @property
     def ok(self) -> bool:

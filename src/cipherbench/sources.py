@@ -34,14 +34,14 @@ def digest(root: Path, parts: Iterable[str], suffixes: Container[str] = _SUFFIXE
     return state.hexdigest()[:16]
 
 
-def _built_from(root: Path, name: str) -> set[str]:
+def _built_from(root: Path, name: str, seen: frozenset[str] = frozenset({"engine"})) -> set[str]:
     """A folder of `impls`, and those whose libraries its CMakeLists.txt names, in turn."""
     lists = root / "impls" / name / "CMakeLists.txt"
     if not lists.exists():
         return set()
     others = set(re.findall(r"\bcipherbench_(\w+)", lists.read_text(encoding="utf-8")))
-    others -= {name, "engine"}
-    return {f"impls/{name}"}.union(*(_built_from(root, other) for other in others))
+    seen |= {name}
+    return {f"impls/{name}"}.union(*(_built_from(root, other, seen) for other in others - seen))
 
 
 def variant_digests(root: Path) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -11,7 +12,8 @@ from pathlib import Path
 from cipherbench import home, machine
 from cipherbench.containers import images
 from cipherbench.exhibits.base import Exhibit
-from cipherbench.measure.job import Job, jobs_for
+from cipherbench.measure.job import Job, jobs_for, problems
+from cipherbench.measure.job.lite import LiteJob
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S, Measurement
 from cipherbench.records import WRONG, Cell, Record, Scale
@@ -97,15 +99,21 @@ def summary(record: Record) -> str:
     return ", ".join([time_taken, *record.cautions])
 
 
-def _pauses(job: Job) -> bool:
-    return bool(job.variant.program and job.variant.program.pauses) and job.cell.kind == "timing"
+def _by_problem(jobs: Sequence[Job]) -> list[Job]:
+    """In their order, but with all of one problem of LITE together, so that it is solved once."""
+    found = defaultdict(list)
+    for job in jobs:
+        found[(job.benchmark, job.entries) if isinstance(job, LiteJob) else job.cell].append(job)
+    return [
+        j for same in found.values() for j in sorted(same, key=lambda j: j.cell.kind != "timing")
+    ]
 
 
 def _groups(jobs: Sequence[Job]) -> Iterator[list[Job]]:
-    """Neighbours that may set up together: of one variant that pauses, as many as the host fits."""
+    """Neighbours that may set up together, as many as the host fits."""
     group: list[Job] = []
     for job in jobs:
-        joins = group and _pauses(job) and _pauses(group[0]) and job.variant == group[0].variant
+        joins = group and job.companions is not None and job.companions == group[0].companions
         needed = sum(member.needed_bytes for member in (*group, job))
         if group and not (joins and len(group) < machine.threads() and needed < job.free_bytes()):
             yield group
@@ -162,14 +170,25 @@ def run_plan(
 
     Images are built first, outside the budget.
     """
-    jobs = images.contain(plan.jobs) if plan.containers else plan.jobs
+    jobs = _by_problem(images.contain(plan.jobs) if plan.containers else plan.jobs)
     start = time.monotonic()
+    unsolved = [
+        (job.benchmark, job.entries)
+        for job in jobs
+        if isinstance(job, LiteJob) and job.is_supported and plan.expected_s[job.cell]
+    ]
+
+    def left_s() -> float:
+        if (seconds := budget_s - (time.monotonic() - start)) <= 0:
+            raise TimeoutError
+        return seconds
 
     def measured() -> Iterator[Record]:
         for group in _groups(jobs):
-            if (left_s := budget_s - (time.monotonic() - start)) <= 0:
-                raise TimeoutError
-            yield from measure_group(store, plan, group, timeout_s, left_s)
+            if isinstance(job := group[0], LiteJob):
+                wait_s = -1 if math.isinf(budget_s) else left_s()
+                problems.solve_ahead((job.benchmark, job.entries), unsolved, wait_s)
+            yield from measure_group(store, plan, group, timeout_s, left_s())
 
     records: list[Record] = []
     expected, expected_so_far, reasons = sum(plan.expected_s.values()), 0.0, set()

@@ -63,6 +63,13 @@ class Program(Strict):
         return self
 
 
+class Kernels(Strict):
+    """A library of LITE's benchmarks, whose options are apart from those of a backend."""
+
+    library: str
+    options: dict[str, Option] = {}
+
+
 class Manifest(Strict):
     description: str
     kind: Literal["ours", "reimplementation", "library"]
@@ -72,6 +79,7 @@ class Manifest(Strict):
     """A plug-in backend's source files, which `library` then names."""
     flags: list[str] = []
     program: Program | None = None
+    kernels: Kernels | None = None
     workloads: list[str] | None = None
     schemes: list[Literal["bgv", "ckks", "lite"]] = ["bgv", "ckks"]
     oracle: bool = False
@@ -88,9 +96,13 @@ class Manifest(Strict):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.library is None) == (self.program is None):
+        if (self.library is None and self.kernels is None) == (self.program is None):
             raise ValueError("give exactly one of compile, library and program")
-        if self.oracle != (self.library is not None and "lite" in self.schemes):
+        if self.kernels and "lite" not in self.schemes:
+            raise ValueError("kernels: needs lite in schemes")
+        if self.kernels and not self.library and self.schemes != ["lite"]:
+            raise ValueError("schemes: must be [lite], as there is no backend")
+        if self.oracle != bool(self.library and "lite" in self.schemes and not self.kernels):
             raise ValueError("oracle must be true exactly for a backend with lite in its schemes")
         if self.device == "cpu" and any(name.endswith(".cu") for name in self.compile):
             raise ValueError("device = cpu: must be gpu, as compile has a CUDA file")
@@ -110,6 +122,12 @@ class Variant(Manifest):
 
     def runs(self, workload: str, scheme: str) -> bool:
         return scheme in self.schemes and (self.workloads is None or workload in self.workloads)
+
+    def on(self, scheme: str) -> "Variant":
+        """With the library and the options that it has for this scheme."""
+        if self.kernels is None or (scheme != "lite" and self.library):
+            return self
+        return self.model_copy(update={**dict(self.kernels), "compile": []})
 
     def with_defaults(self, options: Mapping[str, Value]) -> dict[str, str]:
         """Every option of this variant, as text. Raises BadInput."""
@@ -172,7 +190,7 @@ class Variant(Manifest):
     def built_command(self) -> list[str]:
         """The same, whether or not this machine has the device."""
         if self.program is None:
-            self.built_library()
+            self.on(self.schemes[0]).built_library()
             return [sys.executable, "-P", "-m", "cipherbench.measure.worker"]
         if self.program.build:
             toolchain.program(self.folder, self.program.build, self.sources())

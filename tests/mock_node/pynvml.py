@@ -32,6 +32,10 @@ def nvmlDeviceGetCudaComputeCapability(node):
     return 9, 0
 
 
+def nvmlDeviceGetComputeMode(node):
+    return 0
+
+
 def nvmlSystemGetDriverVersion():
     """Tells a record's reader where it came from."""
     return f"job {os.environ['SLURM_JOB_ID']} on {os.environ['SLURMD_NODENAME']}"

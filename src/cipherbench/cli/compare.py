@@ -11,7 +11,7 @@ from cipherbench.cli.measuring import measure_now, parse_entrant, parse_pairs, s
 from cipherbench.containers import images
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import comparison, style
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.job import Job, make_job
 from cipherbench.records import slug
 from cipherbench.report import write_drawing
@@ -22,7 +22,9 @@ from cipherbench.variants import Value
 def _job(arguments: Namespace, workload: str, entrant: str, defaults: dict[str, Value]) -> Job:
     name, own = parse_entrant(entrant)
     options = defaults | parse_pairs(arguments.set) | own
-    usual = "gme-48" if workload not in BENCHMARKS else None if arguments.input else "lite-paper"
+    usual = (
+        "gme-48" if workload not in LITE_WORKLOADS else None if arguments.input else "lite-paper"
+    )
     params = arguments.params or usual
     return make_job(workload, params, name, options, operands=arguments.input, data=arguments.data)
 

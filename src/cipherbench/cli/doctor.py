@@ -8,7 +8,7 @@ from cipherbench import evaluator, home, machine, rebuild
 from cipherbench.cli import flags
 from cipherbench.containers import docker
 from cipherbench.errors import CannotMeasure
-from cipherbench.measure import nsight
+from cipherbench.measure import counters, nsight
 from cipherbench.store import this_platform
 from cipherbench.variants import Variant, all_variants
 
@@ -50,10 +50,11 @@ def doctor(arguments: Namespace) -> int:
         obstacle = variant.obstacle() or (_card_obstacle() if variant.device == "gpu" else "")
         obstacle = obstacle or _start_obstacle(variant)
         rows.append((name, f"unavailable: {obstacle}" if obstacle else "ready"))
-    try:
-        rows.append(("profiler", f"ready: {nsight.executable()}"))
-    except CannotMeasure as error:
-        rows.append(("profiler", f"unavailable: {error}"))
+    for name, tool in (("profiler", nsight), ("counters", counters)):
+        try:
+            rows.append((name, f"ready: {tool.executable()}"))
+        except CannotMeasure as error:
+            rows.append((name, f"unavailable: {error}"))
     try:
         version = docker.engine().version
         rows.append(("containers", f"ready: Docker {version}; `cipherbench images` lists them"))

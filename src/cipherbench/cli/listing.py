@@ -6,7 +6,7 @@ from typing import Any
 
 from cipherbench.cli import flags
 from cipherbench.exhibits import all_entries, all_exhibits
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import load_size_set, named_size_sets
 from cipherbench.parameters import load_parameters, named_sets
 from cipherbench.parameters.model import security_label
@@ -19,9 +19,12 @@ def _variants() -> Table:
     table = Table(["Variant", "Device", "Kind", "Description and options"])
     for name, variant in all_variants().items():
         table.add(name, variant.device, variant.kind, variant.description)
-        for key, option in variant.options.items():
-            choices = f" ({', '.join(option.choices)})" * bool(option.choices)
-            table.add("", "", "", f"{key}={as_text(option.default)}{choices}: {option.help}")
+        of_kernels = variant.kernels.options if variant.kernels else {}
+        for scope, options in (("", variant.options), ("for LITE", of_kernels)):
+            for key, option in options.items():
+                choices = f" ({', '.join(option.choices)})" * bool(option.choices)
+                text = f"{key}={as_text(option.default)}{choices}: {option.help}"
+                table.add("", "", scope, text)
     return table
 
 
@@ -29,7 +32,7 @@ def _workloads() -> Table:
     table = Table(["Workload", "Columns or sizes", "Timed region"])
     for workload in map(find_workload, workload_names()):
         table.add(workload.name, ", ".join(workload.operands), workload.summary)
-    for name, benchmark in BENCHMARKS.items():
+    for name, benchmark in LITE_WORKLOADS.items():
         table.add(name, ", ".join(benchmark.size_keys()), benchmark.summary)
     return table
 

@@ -16,7 +16,7 @@ from cipherbench.conformance.kernels import check_kernels
 from cipherbench.conformance.outcome import Outcome
 from cipherbench.conformance.workloads import check_workload
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
 from cipherbench.variants import Value, Variant, all_variants, find_variant
@@ -52,11 +52,14 @@ def new(arguments: Namespace) -> int:
 
 
 def _outcomes(variant: Variant, given: dict[str, Value], arguments: Namespace) -> Iterator[Outcome]:
-    options, only = variant.with_defaults(given), arguments.only
+    lite_keys = variant.kernels.options if variant.kernels else {}
+    own = {key: value for key, value in given.items() if key not in lite_keys}
+    for_lite = {k: v for k, v in given.items() if k in lite_keys} if variant.kernels else given
+    options, only = variant.with_defaults(own), arguments.only
     kernels = list(KERNELS) if variant.library else []
     workloads = [w for w in workload_names() if variant.runs(w, "bgv") or variant.runs(w, "ckks")]
     # An oracle would only be compared with itself.
-    workloads += [w for w in BENCHMARKS if variant.runs(w, "lite") and not variant.oracle]
+    workloads += [w for w in LITE_WORKLOADS if variant.runs(w, "lite") and not variant.oracle]
     for unknown in set(only) - {*kernels, *workloads}:
         raise BadInput(f"--only {unknown}: must be one of {', '.join([*kernels, *workloads])}")
     kernels, workloads = (
@@ -80,7 +83,8 @@ def _outcomes(variant: Variant, given: dict[str, Value], arguments: Namespace) -
         if emulated:
             yield Outcome(name, "skipped", 0, "needs a GPU")
         else:
-            yield check_workload(variant, name, given, arguments.timeout)
+            chosen = for_lite if name in LITE_WORKLOADS else own
+            yield check_workload(variant, name, chosen, arguments.timeout)
 
 
 def check(arguments: Namespace) -> int:

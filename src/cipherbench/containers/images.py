@@ -60,17 +60,22 @@ def _sandbox(variant: Variant, recipe: Recipe, engine: docker.Engine) -> Sandbox
     return Sandbox(image, engine.user, variant.device == "gpu")
 
 
+def _key(job: Job) -> tuple[str, str | None]:
+    """An image has one library, and a variant's kernels for LITE are another than its backend."""
+    return job.variant.name, job.variant.library
+
+
 def contain(jobs: Sequence[Job]) -> list[Job]:
     """The same jobs, each to run in its variant's image. The caller must not hold the lock.
 
     Raises CannotMeasure if Docker cannot be used, or if one of our own images does not build.
     """
     engine, recipes = docker.engine(), Recipes()
-    variants = {job.variant.name: job.variant for job in jobs if job.is_supported}
+    variants = {_key(job): job.variant for job in jobs if job.is_supported}
     # All are checked before the first is built.
     wanted = {name: _recipe(recipes, variant) for name, variant in variants.items()}
     found = {
         name: recipe if isinstance(recipe, str) else _sandbox(variants[name], recipe, engine)
         for name, recipe in wanted.items()
     }
-    return [replace(job, sandbox=found.get(job.variant.name)) for job in jobs]
+    return [replace(job, sandbox=found.get(_key(job))) for job in jobs]

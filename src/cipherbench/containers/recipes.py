@@ -128,6 +128,7 @@ class Recipes:
 
     def variant(self, variant: Variant) -> Recipe:
         name, device = variant.name, variant.device
+        library = variant.on(variant.schemes[0]).library
         cuda = {"CUDA_ARCHS": _cuda_archs()} if device == "gpu" else {}
         if not variant.built_in:
             return self._plugin(variant, self._stage(f"{device}-sdk", cuda))
@@ -136,8 +137,8 @@ class Recipes:
         stages = re.findall(r"^FROM .* AS (\S+)$", self._dockerfile.read_text(), re.MULTILINE)
         if name in stages:
             return self._stage(name, cuda)
-        if variant.library:
-            return self._stage(device, cuda | {f"{device.upper()}_LIBRARY": variant.library}, name)
+        if library:
+            return self._stage(device, cuda | {f"{device.upper()}_LIBRARY": library}, name)
         raise CannotMeasure(f"has no image: add a stage named {name} to {self._dockerfile}")
 
     def workflow(self) -> Recipe:

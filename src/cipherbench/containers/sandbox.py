@@ -17,7 +17,7 @@ import psutil
 
 from cipherbench import machine
 from cipherbench.containers import docker, supervisor
-from cipherbench.measure import nsight
+from cipherbench.measure import counters, nsight
 from cipherbench.measure.protocol import Exchange, Failure
 from cipherbench.workloads.base import Inputs
 
@@ -83,7 +83,8 @@ class ContainerExchange(Exchange):
             source = Path(request["workload"])
             self._mounts.append(_mount(source.parent, _WORKLOAD, "readonly"))
             request = request | {"workload": str(_WORKLOAD / source.name)}
-        profiler = nsight.prefix(_CELL, "nsys") if request["kind"] == "profile" else []
+        tools = {"profile": nsight.prefix(_CELL, "nsys"), "counters": counters.prefix(_CELL, "ncu")}
+        profiler = tools.get(request["kind"], [])
         super().__init__([*profiler, *sandbox.image.program], folder, request, inputs)
 
     def _launch(

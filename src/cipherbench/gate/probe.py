@@ -42,6 +42,8 @@ def _program(question: Json) -> Json:
     variant = Variant(**dict(validate(Manifest, read_yaml(path), path)), folder=folder)
     if not variant.runs(workload, scheme):
         raise BadInput(f"{name} does not run {workload} on {scheme.upper()}")
+    if hasattr(variant, "on"):
+        variant = variant.on(scheme)
     if obstacle := variant.obstacle():
         raise BadInput(f"{name} {obstacle}")
     request = _known(question) | {

@@ -109,6 +109,11 @@ class Domain:
         except ValueError as error:
             raise BadInput(str(error)) from None
 
+    @property
+    def native(self) -> _lite.Domain:
+        """For a library of kernels."""
+        return self._domain
+
     def encrypt(self, data: Data, address: int, out: Data | None = None) -> Bytes:
         """The ciphertext that is to lie at this address, in a new array or in `out`.
 

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench_kit import Answer, Arrays, Json, Sampler, WallClock
 
 
 def answer(request: Json, inputs: Arrays) -> Answer:
-    benchmark = BENCHMARKS[request["workload"]](**request["settings"])
+    benchmark = LITE_WORKLOADS[request["workload"]](**request["settings"])
     sampler = Sampler([partial(benchmark.solve, inputs)] * request["copies"], WallClock())
     samples = sampler.collect(request["timing"])
     response = {

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, model_validator
 from cipherbench import home, plugins
 from cipherbench.errors import BadInput
 from cipherbench.files import Strict, read_yaml, validate
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 
 
 class SizeSet(Strict):
@@ -21,8 +21,8 @@ class SizeSet(Strict):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for name in self.benchmarks.keys() - BENCHMARKS.keys():
-            raise ValueError(f"benchmarks: {name}: must be one of {', '.join(BENCHMARKS)}")
+        for name in self.benchmarks.keys() - LITE_WORKLOADS.keys():
+            raise ValueError(f"benchmarks: {name}: must be one of {', '.join(LITE_WORKLOADS)}")
         return self
 
 
@@ -38,7 +38,7 @@ def _load(path: Path) -> SizeSet:
         raise BadInput(f"{path}: scheme = {scheme!r:.40}: LITE's benchmarks need `lite`")
     found = validate(SizeSet, keys, path)
     for name, own in found.benchmarks.items():
-        validate(BENCHMARKS[name], own, f"{path}: {name}")
+        validate(LITE_WORKLOADS[name], own, f"{path}: {name}")
     return found
 
 

@@ -46,6 +46,7 @@ class Response(Strict):
     costs: Costs = Costs()
     steps_s: dict[str, NonNegativeFloat] = {}
     components_s: dict[str, NonNegativeFloat] = {}
+    counters: dict[str, float] = {}
     largest_norm: float | None = None
     ceilings: Ceilings | None = None
     description: str = ""

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 from cipherbench import home
 from cipherbench.containers.sandbox import ContainerExchange
 from cipherbench.errors import CannotMeasure
-from cipherbench.measure import nsight, verify
+from cipherbench.measure import counters, nsight, verify
 from cipherbench.measure.job import Job
 from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
 from cipherbench.records import Provenance, Record, Scale, security_of
@@ -80,7 +80,7 @@ class Measurement:
         start, output = time.monotonic(), None
         if "status" not in self._fields:
             with self._noting_failure(), self._held:
-                output = self._check(self._program.response(timeout_s))
+                output = self._check(self._response(timeout_s))
                 self._fields["status"] = "ok"
         record = Record(
             cell=self.job.cell,
@@ -92,6 +92,12 @@ class Measurement:
             **self._fields,
         )
         return Outcome(record, output)
+
+    def _response(self, timeout_s: float) -> Response:
+        try:
+            return self._program.response(timeout_s)
+        finally:
+            counters.check_access(self._folder)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -138,6 +144,8 @@ class Measurement:
         command = variant.command()
         if self.job.cell.kind == "profile":
             command = nsight.prefix(self._folder) + command
+        if self.job.cell.kind == "counters":
+            command = counters.prefix(self._folder) + command
         return partial(Exchange, command), str(variant.library_path()) if variant.library else None
 
     def _check(self, response: Response) -> list[Any] | None:
@@ -160,8 +168,11 @@ class Measurement:
         if kind == "profile":
             trace, timed = self._folder / "trace.sqlite", self._request["profile"]["range"]
             fields["kernels"] = nsight.breakdown(trace, timed)
+        elif kind == "counters":
+            fields["counters"] = counters.read(self._folder)
         else:
-            fields |= {"work": problem.work(), **_times(response, job.batch)}
+            fields |= {"work": problem.work(), "counters": response.counters}
+            fields |= _times(response, job.batch)
         return job.output(outputs[-1]) if job.rows else None
 
 

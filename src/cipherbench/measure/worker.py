@@ -1,4 +1,4 @@
-"""The program that answers requests for every variant that is a backend of the engine."""
+"""The program that answers requests for backends of the engine and libraries of kernels."""
 
 import time
 from pathlib import Path
@@ -8,7 +8,7 @@ from cipherbench import home
 from cipherbench._engine import Polys, Unavailable
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
-from cipherbench.lite import oracle
+from cipherbench.lite import device, oracle
 from cipherbench.parameters import Parameters
 from cipherbench.workloads import Settings, Task, find_workload
 from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported, serve
@@ -93,7 +93,8 @@ def _measure(evaluator: EngineEvaluator, task: Task, request: Json, start: float
 
 def answer(request: Json, inputs: Arrays) -> Answer:
     if request["parameters"]["scheme"] == "lite":
-        return oracle.answer(request, inputs)
+        serves = device.answer if "kernels" in request["parameters"] else oracle.answer
+        return serves(request, inputs)
     start, task = time.perf_counter(), task_of(request, inputs)
     try:
         evaluator = EngineEvaluator(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cipherbench import plugins
 from cipherbench.errors import BadInput
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.workloads.base import Circuit, Settings, Task, Workload
 from cipherbench.workloads.compare import COMPARE
 from cipherbench.workloads.norm import Norm
@@ -30,7 +30,7 @@ WORKLOADS: dict[str, Workload] = {
 def _plugins() -> dict[str, Path]:
     found = {}
     for path in plugins.files("workload.py"):
-        if (name := path.parent.name) in WORKLOADS or name in BENCHMARKS or name in found:
+        if (name := path.parent.name) in WORKLOADS or name in LITE_WORKLOADS or name in found:
             raise BadInput(f"{path}: there is already a workload named {name}")
         found[name] = path
     return found
@@ -54,7 +54,7 @@ def find_workload(name: str) -> Workload:
     if name in WORKLOADS:
         return WORKLOADS[name]
     if path.suffix != ".py" or not path.is_file():
-        known = ", ".join([*workload_names(), *BENCHMARKS])
+        known = ", ".join([*workload_names(), *LITE_WORKLOADS])
         raise BadInput(f"workload = {name}: must be a Python file or one of {known}")
     found = copy(_load(path.resolve()))
     found.name = Path(name).name

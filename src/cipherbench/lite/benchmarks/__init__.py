@@ -8,9 +8,14 @@ from cipherbench.lite.benchmarks.independent_sets import Color, Mis
 from cipherbench.lite.benchmarks.lattices import Lbm, Stencil
 from cipherbench.lite.benchmarks.mri import Gridding, MriQ
 from cipherbench.lite.benchmarks.paths import Fw, Sssp
+from cipherbench.lite.benchmarks.probes import AesChain, AesStream
 
-__all__ = ["BENCHMARKS", "Benchmark", "Sparse"]
+__all__ = ["BENCHMARKS", "IRREGULAR", "LITE_WORKLOADS", "REGULAR", "Benchmark", "Sparse"]
 
 _REGULAR = (Spmv, Mm, Tpacf, Gridding, MriQ, Lbm, Sad, Stencil, Histo)
 _IRREGULAR = (Fw, Bc, Mis, Pagerank, Sssp, Color)
 BENCHMARKS: dict[str, type[Benchmark]] = {kind.name: kind for kind in (*_REGULAR, *_IRREGULAR)}
+REGULAR, IRREGULAR = ([kind.name for kind in kinds] for kinds in (_REGULAR, _IRREGULAR))
+_ALL = (*_REGULAR, *_IRREGULAR, AesStream, AesChain)
+LITE_WORKLOADS: dict[str, type[Benchmark]] = {kind.name: kind for kind in _ALL}
+"""With the two that measure the cipher itself."""

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from cipherbench.errors import BadInput
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import named_size_sets
 from cipherbench.measure.job.base import Job
 from cipherbench.measure.job.lite import lite_job
@@ -20,8 +20,8 @@ __all__ = ["Job", "job_for", "jobs_for", "make_job", "setting_names"]
 
 def setting_names(workload: str) -> list[str]:
     """What `--set` may change in it, on any variant."""
-    if workload in BENCHMARKS:
-        return BENCHMARKS[workload].setting_names()
+    if workload in LITE_WORKLOADS:
+        return LITE_WORKLOADS[workload].setting_names()
     return list(Settings.model_fields)
 
 
@@ -35,7 +35,7 @@ def make_job(
     data: Path | None = None,
 ) -> Job:
     """`data` is the folder of real inputs. Raises BadInput."""
-    if workload in BENCHMARKS:
+    if workload in LITE_WORKLOADS:
         if not (params or operands):
             raise BadInput(f"{workload} needs --params, such as lite-paper, or --input")
         return lite_job(workload, params, variant, options or {}, kind, operands, data)
@@ -54,7 +54,7 @@ def jobs_for(cells: Iterable[Cell], data: Path | None = None) -> Iterator[Job]:
     """The job of each cell, loading each workload and parameter set once."""
     find, load = cache(find_workload), cache(load_parameters)
     for c in cells:
-        if c.workload in BENCHMARKS:
+        if c.workload in LITE_WORKLOADS:
             yield job_for(c, data)
         else:
             found, parameters = find(c.workload), load(c.params)

@@ -1,7 +1,7 @@
 """What the harness asks of a job, whichever kind of workload it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -91,6 +91,12 @@ class Job(ABC):
     @property
     def is_supported(self) -> bool:
         return self.variant.runs(self.cell.workload, self.scheme)
+
+    @property
+    def companions(self) -> Hashable | None:
+        """Equal for jobs that may set up together, and None for one that must do so alone."""
+        pauses = self.variant.program and self.variant.program.pauses
+        return self.variant.name if pauses and self.cell.kind == "timing" else None
 
     def departures(self, effective: Effective | LiteEffective) -> str:
         """How the shape of what ran differs from the request, as the start of a message."""

@@ -1,9 +1,8 @@
 """Jobs of LITE's benchmarks."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,33 +12,21 @@ from cipherbench import lite, machine, plugins, sources
 from cipherbench.data import data_folder
 from cipherbench.errors import BadInput
 from cipherbench.files import validate
-from cipherbench.lite.benchmarks import BENCHMARKS, Benchmark, Sparse
+from cipherbench.lite.benchmarks import LITE_WORKLOADS, Benchmark, Sparse
 from cipherbench.lite.sets import load_size_set
 from cipherbench.lite.sparse import Entries
 from cipherbench.lite.sparse_files import read_entries
+from cipherbench.measure.job import problems
 from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_options
 from cipherbench.records import STAND_IN, Cell, Kind
 from cipherbench.variants import Value, find_variant
-from cipherbench.workloads.base import Budget
 from cipherbench_kit import Json
 
 _DEVICE_COPIES = 5
 """Of the working set. Padding makes a word four times as large."""
+_ON_DEVICE = ["arena.py", "device.py", "domain.py", "layouts.py", "transfers.py"]
 
 _read = plugins.until_edited(read_entries)
-
-
-@lru_cache(maxsize=1)
-def _problem(benchmark: Benchmark, entries: Entries | None) -> Problem:
-    """Kept, since an oracle takes seconds and a sweep runs its variants one after another."""
-    from_file = entries and isinstance(benchmark, Sparse) and benchmark.arrange(entries)
-    inputs = from_file or benchmark.seeded()
-    try:
-        expected = benchmark.solve(inputs)
-    except BadInput as error:
-        raise BadInput(f"{entries.path if entries else benchmark.name}: {error}") from None
-    error_allowed, scale = benchmark.tolerance(inputs, expected)
-    return Problem(inputs, Budget(error_allowed, scale=scale), lambda: expected)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,19 +54,34 @@ class LiteJob(Job):
         copies = _DEVICE_COPIES if self.variant.device == "gpu" else self.benchmark.host_copies
         return copies * self.benchmark.cost.working_bytes + FIXED_BYTES
 
+    @property
+    def companions(self) -> Hashable | None:
+        """Any variants' kernels on one problem, if the card and the host have room for many."""
+        gpu, room = machine.gpu(), machine.free_memory_bytes() / machine.threads()
+        fits = gpu and gpu.is_shared and self.needed_bytes < room
+        if fits and self.variant.kernels and self.cell.kind == "timing":
+            return self.benchmark, self.entries
+        return super().companions
+
     def sources(self) -> str:
-        own = sources.digest(Path(lite.__file__).parent, ["benchmarks", "oracle.py", "sparse.py"])
+        parts = [
+            "benchmarks",
+            "sparse.py",
+            *(_ON_DEVICE if self.variant.kernels else ["oracle.py"]),
+        ]
+        own = sources.digest(Path(lite.__file__).parent, parts)
         return f"{self.variant.sources()}+{own}"
 
     def request(self) -> Json:
+        kernels: Json = {"kernels": True} if self.variant.kernels else {}
         return {
             "workload": self.workload_source,
-            "parameters": {"scheme": self.scheme},
+            "parameters": {"scheme": self.scheme} | kernels,
             "settings": self.benchmark.model_dump(exclude={"file"}),
         }
 
     def problem(self) -> Problem:
-        return _problem(self.benchmark, self.entries)
+        return problems.problem(self.benchmark, self.entries)
 
     def output(self, values: NDArray[Any]) -> list[Any]:
         assert isinstance(self.benchmark, Sparse)
@@ -92,7 +94,9 @@ def _input_file(
     """The user's file, else the set's if the data folder has it and `--set` asks for no other."""
     if not issubclass(kind, Sparse):
         if given:
-            takers = ", ".join(n for n, other in BENCHMARKS.items() if issubclass(other, Sparse))
+            takers = ", ".join(
+                n for n, other in LITE_WORKLOADS.items() if issubclass(other, Sparse)
+            )
             raise BadInput(f"--input {given}: {kind.name} makes its own; files are for {takers}")
         return None
     reshaped = sorted(general.keys() & kind.stand_in_keys)
@@ -112,7 +116,7 @@ def lite_job(
     data: Path | None,
 ) -> LiteJob:
     """Raises BadInput."""
-    chosen, model = find_variant(variant), BENCHMARKS[workload]
+    chosen, model = find_variant(variant).on("lite"), LITE_WORKLOADS[workload]
     offered = [] if chosen.oracle else chosen.options
     subject = f"{workload} on {variant}"
     general, own = split_options(options, model.setting_names(), offered, subject)

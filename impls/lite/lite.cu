@@ -1,0 +1,118 @@
+// The thesis's design: a word for each thread, shuffles or padding to make whole blocks, and a
+// tweak and table lookups through the cache for every access.
+#include "suite/plain.cuh"
+#include "suite/runner.cuh"
+
+namespace suite {
+namespace {
+
+using lite::Direction;
+using lite::Lanes;
+
+/// `direct` has each lane load its whole block, as the thesis does in parts of MM.
+enum class Shuffle : std::uint8_t { naive, masked, delayed, direct };
+
+/// One copy of the cipher serves all of a kernel's accesses.
+template <Direction D>
+__device__ __attribute__((noinline)) Block transform(const lite::DeviceDomain& domain, Block block,
+                                                     const Block* at) {
+  return lite::Memory<>(domain).transform<D>(block, at);
+}
+
+class Lite : public Plain<1> {
+ public:
+  static constexpr bool kEncrypts = true;
+  static constexpr int kBlocksPerProcessor = 1;
+
+  struct Settings : Plain::Settings {
+    Settings(const Request& request, int available) : Plain::Settings(request, available) {
+      const std::map<std::string, Shuffle> shuffles{{"naive", Shuffle::naive},
+                                                    {"masked", Shuffle::masked},
+                                                    {"delayed", Shuffle::delayed},
+                                                    {"direct", Shuffle::direct}};
+      shuffle = shuffles.at(request.options.at("shuffle"));
+    }
+
+    Shuffle shuffle;
+  };
+
+  __device__ Lite(const Context& context, const Settings& settings, char*)
+      : Plain(context), shuffle_(settings.shuffle) {}
+
+  __device__ lite::CachedTables tables() const { return {}; }
+
+  template <class T>
+  __device__ __forceinline__ Pack<T, 1> fetch(const Array<T>& array, int index,
+                                              bool needed = true) const {
+    if (!shuffles(array)) return {read(array, needed ? index : kNone)};
+    const Pack<T, 1> word = Plain::fetch(array, index);
+    return shuffle_ == Shuffle::delayed ? word : in_groups<Direction::decrypt>(array, index, word);
+  }
+
+  template <class T>
+  __device__ __forceinline__ Pack<T, 1> open(const Array<T>& array, int index,
+                                             const Pack<T, 1>& word) const {
+    const bool is_due = shuffles(array) && shuffle_ == Shuffle::delayed;
+    return is_due ? in_groups<Direction::decrypt>(array, index, word) : word;
+  }
+
+  template <class T>
+  __device__ __forceinline__ void store(const Array<T>& array, int index,
+                                        const Pack<T, 1>& word) const {
+    if (!array.encrypted || array.padded()) return put(array, index, word[0]);
+    Plain::store(array, index, in_groups<Direction::encrypt>(array, index, word));
+  }
+
+  template <class T>
+  __device__ __forceinline__ T read(const Array<T>& array, int index) const {
+    if (!array.encrypted || index < 0) return Plain::read(array, index);
+    const Block* const at = context_.arena + array.block(index);
+    return lite::element<T>(transform<Direction::decrypt>(context_.domain, *at, at),
+                            array.slot(index));
+  }
+
+  template <class T>
+  __device__ __forceinline__ void put(const Array<T>& array, int index, const T& value) const {
+    if (!array.encrypted || index < 0) return Plain::put(array, index, value);
+    Block* const at = context_.arena + array.block(index);
+    *at = transform<Direction::encrypt>(context_.domain, lite::with_element({}, 0, value), at);
+  }
+
+  template <class T>
+  __device__ __forceinline__ Pack<T, 1> gather(const Array<T>& array, const Pack<int, 1>& indices,
+                                               Scratch&) const {
+    return {read(array, indices[0])};
+  }
+
+  template <class Change>
+  __device__ __forceinline__ bool try_update(std::uint32_t block, bool active,
+                                             const Change& change) const {
+    if (!active) return true;
+    const lite::Memory memory(context_.domain);
+    return memory.try_update(context_.arena + block, memory.mask(context_.arena + block), change);
+  }
+
+ private:
+  template <class T>
+  __device__ bool shuffles(const Array<T>& array) const {
+    return array.encrypted && !array.padded() && shuffle_ != Shuffle::direct;
+  }
+
+  template <Direction D, class T>
+  __device__ __forceinline__ Pack<T, 1> in_groups(const Array<T>& array, int index,
+                                                  const Pack<T, 1>& word) const {
+    const Lanes lanes = shuffle_ == Shuffle::naive ? Lanes::all() : Lanes::where(index >= 0);
+    if (!lanes.included()) return word;
+    const Block block = lanes.assemble(lite::bits_as<std::uint32_t>(word));
+    if (index < 0) return word;
+    const Block* const at = context_.arena + array.block(index);
+    return {lite::element<T>(transform<D>(context_.domain, block, at), lane() % 4)};
+  }
+
+  Shuffle shuffle_;
+};
+
+}  // namespace
+}  // namespace suite
+
+CIPHERBENCH_RUNNER(suite::PolicyRunner<suite::Lite>)

@@ -1,0 +1,1 @@
+cipherbench_kernels(plain plain.cu cipherbench_suite)

@@ -1,0 +1,8 @@
+description: LITE's benchmarks without encryption, which also count the cipher's work for the floor.
+kind: ours
+device: gpu
+schemes: [lite]
+colour: "#999999"
+marker: D
+kernels:
+  library: plain

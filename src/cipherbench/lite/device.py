@@ -1,0 +1,63 @@
+"""Answers a request for one of LITE's benchmarks with a variant's library of kernels."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from cipherbench import _lite, home
+from cipherbench.lite.arena import Arena
+from cipherbench.lite.layouts import LAYOUTS
+from cipherbench.lite.transfers import Crossing, Direct
+from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported
+
+
+def _encryption(options: Mapping[str, str], local_bytes: float) -> str:
+    if "protect" not in options:
+        return "none"
+    words = [f"AES-128-{options['mode'].upper()}"]
+    words += [f"{options['unit_bytes']}-byte units"] * (options["mode"] != "ecb")
+    words += [f"{options['protect']} only"] * (options["protect"] != "all")
+    return ", ".join(words + ["but registers spill in clear"] * (local_bytes > 0))
+
+
+def _measure(request: Json, inputs: Arrays) -> Answer:
+    start, name, options = time.perf_counter(), request["workload"], request["options"]
+    layout = LAYOUTS[name](request["settings"], inputs)
+    arena = Arena(Path(request["library"]), name, layout, options, request["threads"])
+    route = (Crossing if options.get("crossing") == "true" else Direct)(arena)
+    route.send()
+    runner, shape, build = arena.runner, arena.runner.statistics(), home.build()
+    costs = {"setup_s": time.perf_counter() - start, "launches": 1}
+    costs |= {"peak_device_bytes": len(arena.image), "result_bytes": arena.places["result"].size}
+    response: Json = {
+        "description": f"{shape['blocks']:.0f} blocks of {shape['threads']:.0f} threads",
+        "build_type": build.type,
+        "compiler": build.compiler,
+        "flags": build.flags,
+        "effective": {
+            "scheme": "lite",
+            "encryption": _encryption(options, shape["local_bytes"]),
+            "threads": request["threads"],
+        },
+        "costs": costs,
+    }
+    if request["kind"] == "counters":
+        runner.launch()  # The profiler skips this one, which warms the caches.
+        runner.launch()
+        return response, [route.receive()]
+    response["samples_s"] = Sampler([runner.launch], runner).collect(request["timing"])
+    result = route.receive()
+    if "turns" not in request["timing"]:  # The gate wants only the samples.
+        response["counters"] = shape | {"input_bytes": arena.input_bytes} | runner.count()
+        response["components_s"] = steps = route.times()
+        costs |= {f"{step}_s": steps.pop(step) for step in ("upload", "download")}
+    return response, [result]
+
+
+def answer(request: Json, inputs: Arrays) -> Answer:
+    if request["kind"] not in ("timing", "counters"):
+        raise Unsupported(f"LITE's benchmarks have no {request['kind']}")
+    try:
+        return _measure(request, inputs)
+    except _lite.Unavailable as error:
+        raise Unsupported(str(error)) from None

@@ -1,0 +1,150 @@
+"""The variants of LITE's kernels through the harness. Without a card, their emulated twins."""
+
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from cipherbench import home, machine, sweep
+from cipherbench.measure import counters
+from cipherbench.measure.job import make_job, problems
+from cipherbench.measure.runner import measure
+from cipherbench.variants import find_variant
+
+HEADING = '"ID","Kernel Name","Section Name","Metric Name","Metric Unit","Metric Value"'
+ROWS = [
+    f'"0","benchmark<A, B>","x","{m}","","1,02{i}.5"'
+    for i, m in enumerate(counters.METRICS.values())
+]
+
+
+@pytest.fixture
+def twins(cli):
+    """`Plain`, `Lite` and `Tuned` are plug-ins that run the emulator's libraries."""
+    for name in ("plain", "lite", "tuned"):
+        kernels = find_variant(name).kernels.model_dump()
+        kernels["library"] += "_emulated"
+        if not (home.LIBRARIES / f"lib{kernels['library']}.so").exists():
+            pytest.skip("needs the CUDA emulator, which `make test` builds")
+        keys = {"description": name, "kind": "ours", "device": "cpu", "schemes": ["lite"]}
+        (folder := Path("plugins", name.title())).mkdir(parents=True)
+        (folder / "variant.yaml").write_text(yaml.safe_dump(keys | {"kernels": kernels}))
+
+
+@pytest.fixture(params=["emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
+def named(request):
+    """Gives a variant's name."""
+    if request.param == "emulated":
+        request.getfixturevalue("twins")
+        return str.title
+    if obstacle := find_variant("lite").obstacle():
+        pytest.skip(f"lite {obstacle}")
+    return str
+
+
+def test_a_file_goes_through_encrypted_memory(cli, named):
+    Path("g.gr").write_text("p sp 3 2\na 1 2 9\na 2 1 0\n")
+    record = cli(f"run fw --variant {named('lite')} --input g.gr --set mode=XEX --json").record
+    assert record["output"] == [[0, 9, None], [0, 0, None], [None, None, 0]]
+    assert record["security"] == "AES-128-XEX, 16-byte units"
+    assert record["cell"]["options"] == {"input": "g.gr", "mode": "xex"}
+
+
+def test_a_crossing_is_checked_and_timed_by_step(cli, named):
+    line = f"run stencil --variant {named('tuned')} --params lite-toy --json --set crossing=true"
+    record = cli(line).record
+    assert list(record["components_s"]) == ["host in", "device in", "device out", "host out"]
+    assert all([*record["components_s"].values(), record["costs"]["upload_s"]])
+    refused = cli(line, "--set", "protect=inputs")
+    assert (refused.code, refused.record["reason"]) == (4, "crossing needs protect=all")
+
+
+def test_a_comparison_says_how_memory_differs(cli, named, rows):
+    line = (
+        f"compare {named('plain')} {named('tuned')}:protect=inputs --workload mm --params lite-toy"
+    )
+    assert cli(line).code == 0
+    _, tuned = rows("comparisons/*/*.csv")
+    assert "4096-byte units, inputs only against not encrypted" in tuned["Notes"]
+
+
+def test_a_row_past_shared_memory_is_refused(cli, named):
+    ran = cli(f"run lbm --variant {named('plain')} --params lite-toy --set x=2000")
+    assert ran.code == 4
+    assert "bytes of shared memory at this size" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("fw --variant lite --params lite-toy --set unit_bytes=100", "must be one of 16, 32"),
+        ("fw --variant tuned --params lite-toy --set fuse=false", "--set fuse: unknown key"),
+        ("fw --variant plain --params lite-toy --set mode=xts", "--set mode: unknown key"),
+        ("hadd --variant tuned --params toy --set mode=xts", "--set mode: unknown key"),
+    ],
+)
+def test_options_belong_to_one_family(cli, words, message):
+    ran = cli(f"run {words}")
+    assert ran.code == 2
+    assert message in ran.err
+
+
+@pytest.mark.gpu
+def test_nsight_compute_counts_a_stream(cli):
+    record = measure(make_job("aes_stream", "lite-large", "plain", kind="counters")).record
+    if record.status == "skipped":
+        pytest.skip(record.reason)
+    assert record.counters["dram_read_bytes"] == pytest.approx(2**29, rel=0.15)
+    assert record.median_s is None
+
+
+@pytest.mark.parametrize(
+    ("lines", "code", "status", "reason"),
+    [
+        (["==PROF== Connected", HEADING, *ROWS], 0, "ok", ""),
+        ([HEADING, *ROWS[1:]], 0, "no_kernel_data", "no value of 'sm__throughput"),
+        (["==WARNING== No kernels were profiled."], 0, "no_kernel_data", "No kernel data"),
+        (["==ERROR== ERR_NVGPUCTRPERM - no permission"], 1, "skipped", "NVreg_Restrict"),
+    ],
+)
+def test_a_profiler_s_log_is_read_or_explained(twins, monkeypatch, lines, code, status, reason):
+    tool = Path("ncu").resolve()
+    tool.write_text(
+        f"#!{sys.executable}\nimport subprocess, sys\n"
+        "(at,) = (i for i, word in enumerate(sys.argv) if word.startswith('--log-file='))\n"
+        f"print(*{lines}, sep='\\n', file=open(sys.argv[at].partition('=')[2], 'w'))\n"
+        f"sys.exit({code} or subprocess.call(sys.argv[at + 1 :]))\n"
+    )
+    tool.chmod(0o755)
+    monkeypatch.setenv("CIPHERBENCH_NCU", str(tool))
+    record = measure(make_job("mm", "lite-toy", "Plain", kind="counters")).record
+    assert record.status == status
+    assert reason in record.reason
+    assert record.counters.get("dram_percent") == (1021.5 if status == "ok" else None)
+
+
+def test_a_sweep_solves_each_problem_once_and_sets_its_cells_up_together(twins, cli, monkeypatch):
+    Path("plugins/sweep").mkdir()
+    keys = "title: Sweep, workloads: [mm], params: [lite-toy], variants: [Plain, Tuned]"
+    Path("plugins/sweep/exhibit.yaml").write_text(
+        f"{{{keys}, vary: {{mode: [xe, xex], k: [5, 6]}}}}"
+    )
+    monkeypatch.setattr(machine, "gpu", lambda: machine.Gpu("Card", "GPU-none", 10**10, "9.0", "1"))
+    monkeypatch.setattr(machine, "threads", lambda: 3)
+    monkeypatch.setattr(machine, "free_memory_bytes", lambda: 10**11)
+    monkeypatch.setattr(problems, "_LEAST_BYTES", 0)
+    solved, groups, submit = [], [], problems.ProcessPoolExecutor.submit
+
+    def noting(pool, function, benchmark, entries):
+        solved.append(benchmark.k)
+        return submit(pool, function, benchmark, entries)
+
+    def measuring(store, plan, jobs, *more, measure_group=sweep.measure_group):
+        groups.append([job.benchmark.k for job in jobs])
+        return measure_group(store, plan, jobs, *more)
+
+    monkeypatch.setattr(problems.ProcessPoolExecutor, "submit", noting)
+    monkeypatch.setattr(sweep, "measure_group", measuring)
+    assert cli("reproduce sweep --no-draw").code == 0
+    assert (solved, groups) == ([5, 6], [[5] * 3, [6] * 3])
