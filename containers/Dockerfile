@@ -93,7 +93,7 @@ ENTRYPOINT ["/opt/openfhe/bin/python", "/opt/variant/adapter.py"]
 # conda-forge has Nsight Systems' command line as a part of Nsight Compute.
 FROM conda AS nsight
 RUN micromamba create --quiet --yes --prefix /opt/ncu --channel conda-forge --no-deps nsight-compute=2025.3.1.4 \
- && cd /opt/ncu/nsight-compute-* && mkdir /opt/nsight && mv LICENSE host /opt/nsight \
+ && cd /opt/ncu/nsight-compute-* && mkdir /opt/nsight && mv LICENSE host sections target /opt/nsight \
  && cd /opt/nsight/host && rm -rf linux-desktop-*/libQt6* linux-desktop-*/Plugins target-*/libcupti.so.1[012].* \
  && rm -rf /opt/ncu && micromamba clean --quiet --yes --all --force-pkgs-dirs
 
@@ -120,7 +120,8 @@ COPY . /new
 RUN sh /opt/install.sh
 
 FROM runtime AS cuda-runtime
-ENV PATH=${PATH}:/opt/nsight/host/target-linux-x64 NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENV PATH=${PATH}:/opt/nsight/host/target-linux-x64:/opt/nsight/target/linux-desktop-glibc_2_11_3-x64 \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=nsight /opt/nsight /opt/nsight
 
 FROM cuda-runtime AS gpu
@@ -141,7 +142,8 @@ ENTRYPOINT ["python", "-P", "-m", "cipherbench.measure.worker"]
 
 # What a plug-in for the GPU is compiled in.
 FROM cuda-toolchain AS gpu-sdk
-ENV PATH=${PATH}:/opt/nsight/host/target-linux-x64 NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENV PATH=${PATH}:/opt/nsight/host/target-linux-x64:/opt/nsight/target/linux-desktop-glibc_2_11_3-x64 \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=nsight /opt/nsight /opt/nsight
 COPY --from=cufft /opt/cufft/nvidia/cu13/lib /usr/local/cuda/lib64
 COPY --from=cuda-package /out/all /opt/cipherbench

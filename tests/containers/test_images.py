@@ -184,6 +184,16 @@ def test_a_gpu_image_starts_and_loads_its_backend(cli, engine, name):
         assert (record.status, "driver" in record.reason) == ("unsupported", True), record.reason
 
 
+@pytest.mark.parametrize("name", ["plain", "lite", "tuned"])
+def test_an_image_of_kernels_loads_them(engine, name):
+    job = make_job("mm", "lite-toy", name)
+    image = Recipes().variant(job.variant).build()
+    assert "Nsight Compute" in inside(image, "ncu --version")
+    sandbox = Sandbox(image, engine.user, needs_gpu=bool(machine.gpu()))
+    record = measure(replace(job, sandbox=sandbox)).record
+    assert record.ok if machine.gpu() else "no usable NVIDIA GPU" in record.reason, record.reason
+
+
 def test_only_boostcoms_image_has_cufft():
     found = "ls /usr/local/cuda/lib64/libcufft.so.12 || true"
     assert [name for name in GPU_VARIANTS if inside(image_of(name), found)] == ["boostcom"]
