@@ -13,7 +13,7 @@ from cipherbench.errors import BadInput
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, label
 from cipherbench.files import Strict, read_yaml, validate
-from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import named_size_sets
 from cipherbench.measure.job import jobs_for, setting_names
 from cipherbench.parameters import named_sets
@@ -55,12 +55,13 @@ def _points(sweep: Sweep) -> list[_Point]:
     size = len(sweep.workloads) * len(sweep.params) * len(variants) * math.prod(map(len, axes))
     if size > MAX_CELLS:
         raise BadInput(f"{size:,} cells: the limit is {MAX_CELLS:,}")
-    workloads, sets = [*workload_names(), *BENCHMARKS], [*named_sets(), *named_size_sets()]
+    workloads, sets = [*workload_names(), *LITE_WORKLOADS], [*named_sets(), *named_size_sets()]
     for key, known in (("workloads", workloads), ("params", sets)):
         for name in {n.lower() for n in getattr(sweep, key)} - set(map(str.lower, known)):
             raise BadInput(f"{key} = {name}: must be one of {', '.join(known)}")
     settings = dict.fromkeys(key for name in sweep.workloads for key in setting_names(name))
-    takes = [{*settings, *variant.options} for variant in variants]
+    schemes = {"lite" if name in LITE_WORKLOADS else "ckks" for name in sweep.workloads}
+    takes = [{*settings, *(k for s in schemes for k in v.on(s).options)} for v in variants]
     for key in (key for key in sweep.vary if not any(key in keys for keys in takes)):
         names = ", ".join(settings)
         raise BadInput(f"vary: {key}: must be an option of these variants, or one of {names}")

@@ -1,0 +1,15 @@
+"""The dissertation's chapter on LITE, and our own exhibits of the same kernels."""
+
+from cipherbench.exhibits.lite import benchmarks, cipher, floor, hardware, irregular, regular
+
+OWN = (floor.FLOOR, cipher.AES)
+EXHIBITS = (
+    hardware.CROSSING,
+    benchmarks.BENCHMARK_TABLE,
+    benchmarks.UTILISATION,
+    regular.OVERHEADS,
+    irregular.PADDING,
+    irregular.MISS_RATES,
+    irregular.PARTIAL,
+    hardware.AGAINST_PSSM,
+)

@@ -1,0 +1,74 @@
+"""The cells that LITE's exhibits share, and the overheads between them."""
+
+from collections.abc import Iterable, Sequence
+from statistics import geometric_mean
+
+from cipherbench.exhibits.base import Results
+from cipherbench.ratios import speedup
+from cipherbench.records import Cell, Record, Scale
+from cipherbench.variants import Value
+from cipherbench.verdicts import Finding, Origin
+
+PAPER, LARGE = SETS = "lite-paper", "lite-large"
+MEAN = "mean"
+Values = list[float | None]
+
+
+def sets_at(scale: Scale) -> Sequence[str]:
+    return SETS if scale == "paper" else [PAPER]
+
+
+def timing(name: str, params: str, variant: str, **options: Value) -> Cell:
+    return Cell(workload=name, params=params, variant=variant, options=options)
+
+
+def counted(cell: Cell) -> Cell:
+    """The same under Nsight Compute."""
+    return cell.model_copy(update={"kind": "counters"})
+
+
+def baseline(cell: Cell) -> Cell:
+    return timing(cell.workload, cell.params, "plain")
+
+
+def with_baselines(cells: Iterable[Cell]) -> list[Cell]:
+    return list(dict.fromkeys(each for cell in cells for each in (baseline(cell), cell)))
+
+
+def measured(results: Results, cells: Iterable[Cell]) -> list[Record]:
+    return [record for record in map(results.ok, cells) if record]
+
+
+def counter(results: Results, cell: Cell, name: str) -> float | None:
+    record = results.ok(cell)
+    return record.counters.get(name) if record else None
+
+
+def overhead(results: Results, cell: Cell) -> float | None:
+    """In percent of the unencrypted kernel's time, if both are measured and may be compared."""
+    old, new = results.ok(baseline(cell)), results.ok(cell)
+    gain = speedup(old, new).value if old and new else None
+    return 100 * (1 / gain - 1) if gain else None
+
+
+def mean(overheads: Values) -> float | None:
+    """That of the geometric mean of the slowdowns. Only of all the benchmarks."""
+    known = [1 + value / 100 for value in overheads if value is not None]
+    return 100 * (geometric_mean(known) - 1) if len(known) == len(overheads) else None
+
+
+def and_mean(overheads: Values) -> Values:
+    return [*overheads, mean(overheads)]
+
+
+def finding(
+    results: Results,
+    value: float | None,
+    cells: Sequence[Cell],
+    explanation: str,
+    origin: Origin = "measured",
+) -> Finding | str:
+    records = measured(results, cells)
+    if value is None:
+        return f"needs {len(cells)} comparable cells, of which {len(records)} are measured"
+    return Finding(value, origin, tuple(records), explanation)
