@@ -102,7 +102,9 @@ def test_the_cuda_scaffold_passes_and_a_fault_in_its_kernel_shows(cli):
     [pytest.param(n, marks=ON_A_CARD) for n, v in all_variants().items() if v.device == "gpu"],
 )
 def test_our_gpu_variants_conform(cli, name):
-    ran = cli(f"variant check {name}", *(f"--only={kernel}" for kernel in KERNELS))
+    variant = all_variants()[name]
+    subjects = [*KERNELS] * bool(variant.library) + ["sssp"] * bool(variant.kernels)
+    ran = cli(f"variant check {name}", *(f"--only={subject}" for subject in subjects))
     assert ran.code == 0, ran.err
 
 
