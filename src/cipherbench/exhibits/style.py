@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _STYLE = {
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
     "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -23,6 +24,7 @@ _STYLE = {
     "legend.frameon": False,
     "text.parse_math": False,
     "svg.hashsalt": "cipherbench",
+    "svg.fonttype": "none",
     "pdf.compression": 0,
 }
 _FILLS = [

@@ -1,6 +1,7 @@
 """The report as one HTML page that needs no network."""
 
 import base64
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,6 +46,17 @@ def _cells(records: list[Record]) -> Table:
     return table
 
 
+def _embedded(svg: bytes) -> str:
+    """Without its indents, the names of its groups, or more than two decimals of a place."""
+
+    def shorter(tag: re.Match[bytes]) -> bytes:
+        if tag[0].startswith((b"<path", b"<use", b"<text")) and b"scale" not in tag[0]:
+            return re.sub(rb"(\.\d\d)\d+", rb"\1", tag[0])
+        return re.sub(rb'^<g id="\w+_\d+"', b"<g", tag[0])
+
+    return base64.b64encode(re.sub(rb"<[^>]*>", shorter, re.sub(rb"\n *", b" ", svg))).decode()
+
+
 def render(
     results: Results,
     drawings: Mapping[str, Drawing],
@@ -85,7 +97,7 @@ def render(
         statuses=Counter(entry["status"] for entry in exhibits),
         exhibits=[exhibit for key, exhibit in all_exhibits().items() if key in drawings],
         drawings=drawings,
-        images={key: base64.b64encode(svg).decode() for svg, key in first_with.items()},
+        images={key: _embedded(svg) for svg, key in first_with.items()},
         shown_at={key: first_with[svg] for key, svg in svgs.items() if svg},
         failures=failures,
         variants=variants,
