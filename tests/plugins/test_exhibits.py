@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from cipherbench import exhibits
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.variants import SEARCH_PATH
 
 ROOT = Path(__file__).parents[2]
@@ -45,7 +46,7 @@ def test_a_variant_is_planned_for_every_exhibit_of_its_workloads(cli, form, exce
     cli("variant new mine --form", form)
     lacking = set()
     for name, exhibit in exhibits.all_exhibits().items():
-        variants = {cell.variant for cell in exhibit.cells("paper")}
+        variants = {c.variant for c in exhibit.cells("paper") if c.workload not in LITE_WORKLOADS}
         lacking |= {name} if variants and "mine" not in variants else set()
     assert lacking == {"thesis-fig-4.2", "boostcom-fig-2", exception}
 

@@ -14,8 +14,6 @@ METRICS = {
     "l1_percent": "l1tex__throughput.avg.pct_of_peak_sustained_elapsed",
     "l1_hit_percent": "l1tex__t_sector_hit_rate.pct",
     "l2_hit_percent": "lts__t_sector_hit_rate.pct",
-    "l2_missed_sectors": "lts__t_sectors_srcunit_tex_lookup_miss.sum",
-    "l2_missed_requests": "lts__t_requests_srcunit_tex_lookup_miss.sum",
     "dram_read_bytes": "dram__bytes_read.sum",
     "dram_written_bytes": "dram__bytes_write.sum",
 }

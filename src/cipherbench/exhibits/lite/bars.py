@@ -1,5 +1,7 @@
 """The form of LITE's exhibits: for each set, a group of bars for each benchmark."""
 
+import math
+import re
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +10,7 @@ from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.lite.cells import MEAN, Values, measured
 from cipherbench.records import Cell
 from cipherbench.tables import Table, figures
+from cipherbench.variants import all_variants
 
 Panels = Mapping[str, Mapping[str, Values]]
 """By set and series, a value for each name."""
@@ -35,6 +38,19 @@ def table(
     return drawn
 
 
+def _bars(axes: Any, values: Values, offset: float, width: float, name: str, number: int) -> None:
+    """One patch for the whole series, which keeps the file small. A variant has its own colour."""
+    if all(value is None for value in values):
+        return
+    edges = [x + offset + side for x in range(len(values)) for side in (0, width)]
+    heights = [math.nan if v is None else v for value in values for v in (value, None)][:-1]
+    look = style.fill(number)
+    variant = all_variants().get(name.split()[0].rstrip(","))
+    look["facecolor"] = variant.colour if variant else look["color"]
+    del look["color"]
+    axes.stairs(heights, edges, fill=True, label=re.sub(r" \((%|us)\)$", "", name), **look)
+
+
 def figure(
     results: Results,
     names: Sequence[str],
@@ -59,9 +75,7 @@ def figure(
     for [axes], (params, panel) in zip(axes_of, shown.items(), strict=True):
         step = round(0.8 / len(panel), 4)
         for number, (name, values) in enumerate(panel.items()):
-            offset = step * (number - (len(panel) - 1) / 2)
-            if bars := [(x + offset, v) for x, v in enumerate(values) if v is not None]:
-                axes.bar(*zip(*bars, strict=True), step, label=name, **style.fill(number))
+            _bars(axes, values, step * (number - len(panel) / 2), step, name, number)
         axes.set(xticks=range(len(names)), xticklabels=names, xlim=(-0.6, len(names) - 0.4))
         axes.set(title=params, ylabel=label)
         axes.tick_params(axis="x", labelsize=8)
@@ -70,5 +84,8 @@ def figure(
             axes.set_yscale("symlog", linthresh=1, linscale=0.3)
             axes.yaxis.set_major_formatter("{x:,.0f}")
     style.legend_above(drawn, *axes_of[:, 0])
-    style.origin_line(drawn, f"{origin} A gap is not measured. On:", measured(results, cells))
+    gaps = any(None in values for panel in shown.values() for values in panel.values())
+    style.origin_line(
+        drawn, f"{origin}{' A gap is not measured.' * gaps} On:", measured(results, cells)
+    )
     return drawn

@@ -7,15 +7,26 @@ from cipherbench.exhibits.lite import bars
 from cipherbench.exhibits.lite.cells import MEAN, SETS, Values, overhead, sets_at, timing
 from cipherbench.lite.benchmarks import BENCHMARKS
 from cipherbench.records import Cell, Scale
+from cipherbench.variants import all_variants
 
 AES_BYTES_PER_S = 482e9
 """Ten rounds of lookups in one table that is copied for each bank, on an H100."""
-_VARIANTS = ("plain", "tuned", "lite")
 _NAMES = [*BENCHMARKS, MEAN]
 
 
+def _variants(*names: str) -> list[str]:
+    """Ours, then the plug-ins that run any of these benchmarks with kernels of their own."""
+    guests = (v for v in all_variants().values() if not v.built_in and not v.oracle)
+    return [
+        "plain",
+        "tuned",
+        "lite",
+        *(v.name for v in guests if any(v.runs(n, "lite") for n in names)),
+    ]
+
+
 def _cells(scale: Scale) -> list[Cell]:
-    return [timing(n, p, v) for p in sets_at(scale) for n in BENCHMARKS for v in _VARIANTS]
+    return [timing(n, p, v) for p in sets_at(scale) for n in BENCHMARKS for v in _variants(n)]
 
 
 def _row(results: Results, name: str, params: str) -> dict[str, float | None]:
@@ -26,7 +37,7 @@ def _row(results: Results, name: str, params: str) -> dict[str, float | None]:
         16 * plain.counters[k] / AES_BYTES_PER_S for k in ("aes_blocks", "aes_tweaks")
     )
     floor_s = max(plain.median_s, blocks_s + tweaks_s)
-    overheads = {v: overhead(results, timing(name, params, v)) for v in _VARIANTS}
+    overheads = {v: overhead(results, timing(name, params, v)) for v in _variants(name)}
     times = {v: plain.median_s * (1 + x / 100) for v, x in overheads.items() if x is not None}
     row: dict[str, float | None] = {f"{v} (us)": 1e6 * s for v, s in times.items()}
     row |= {"AES term (us)": 1e6 * (blocks_s + tweaks_s), "floor (us)": 1e6 * floor_s}
@@ -41,8 +52,9 @@ def _and_mean(values: Values) -> Values:
 
 
 def _draw(results: Results) -> Drawing:
-    drawn = ["plain (us)", "floor (us)", "tuned (us)", "lite (us)"]
-    others = ["AES term (us)", "tuned / floor", "lite / floor", "tuned / floor without tweaks"]
+    encrypted = [v for v in _variants(*BENCHMARKS)[1:] if v in {"tuned", "lite", *results.variants}]
+    drawn = [f"{name} (us)" for name in ("plain", "floor", *encrypted)]
+    others = ["AES term (us)", *(f"{v} / floor" for v in encrypted), "tuned / floor without tweaks"]
     panels, cells = {}, _cells("paper")
     for params in SETS:
         rows = [_row(results, name, params) for name in BENCHMARKS]
@@ -57,7 +69,8 @@ FLOOR = Exhibit(
     "Encrypted memory against its floor",
     _draw,
     cells=_cells,
-    method="The floor is the larger of plain's time and an AES term. Plain's kernel counts,"
+    method="The floor is derived. It is the larger of plain's time and an AES term. Plain's"
+    " kernel counts,"
     " for each access of a warp, the distinct 16-byte blocks and 4 KiB units that it touches. An"
     " atomic counts once, though it must decrypt and encrypt. The term is one pass of AES for each,"
     " at 482 GB/s: the speed on an H100 of ten rounds of lookups in one table copied for each bank."

@@ -119,7 +119,7 @@ def _draw_against(results: Results) -> Drawing:
         ),
         "thesis-claim-31": finding(
             *(results, panels[PAPER][_BOTH][-1], _crossing_cells("quick")),
-            "PSSM is modelled, and the re-encryption kernel is measured.",
+            "Most of it is the re-encryption kernel, which is measured. PSSM is modelled.",
             "modelled",
         ),
     }

@@ -70,7 +70,7 @@ def _draw_miss_rates(results: Results) -> Drawing:
     def misses(level: str, series: str) -> Values:
         key = f"{level.lower()}_hit_percent"
         hits = (counter(results, counted(cell), key) for cell in _cells(PAPER, series))
-        return [None if share is None else 100 - share for share in hits]
+        return [None if share is None else max(100 - share, 0) for share in hits]
 
     cells, color = _profiled_cells("paper"), IRREGULAR.index("color")
     panel = {f"{c}, {s} (%)": misses(c, s) for c in ("L2", "L1") for s in _PROFILED}
@@ -101,7 +101,7 @@ def _partial_cells(scale: Scale) -> list[Cell]:
 def _draw_partial(results: Results) -> Drawing:
     cells, whole = _partial_cells("paper"), _overheads(results, PAPER, _SELECTIVE)
     shares, own, findings = {}, {}, {}
-    text = "The cost follows the number of encrypted accesses, and an atomic takes two blocks."
+    text = "The cost follows the number of encrypted accesses, and an atomic both reads and writes."
     for series, claims in {_INPUTS: (22, 24), _OUTPUTS: (23, 25)}.items():
         own[f"{series}, overhead (%)"] = part = _overheads(results, PAPER, series)
         shares[f"{series} (% of full)"] = share = [
@@ -130,11 +130,10 @@ MISS_RATES = Exhibit(
     "What padding does to miss rates",
     _draw_miss_rates,
     cells=_profiled_cells,
-    method="The share of sectors that miss, over a whole run after one that warms the caches.",
-    deviations=(
-        "The H100's L2 is in two halves, and a sector that comes from the other half counts as a"
-        " miss. So the rate is not zero for data that fits.",
-    ),
+    method="The share of sectors that miss, over a whole run after one that warms the caches. Hits"
+    " and totals come from different passes, so a rate can be a few points out; one below zero is"
+    " shown as zero.",
+    deviations=("The H100's L2 holds each of these working sets until it is padded.",),
 )
 PARTIAL = Exhibit(
     "thesis-fig-3.10",
