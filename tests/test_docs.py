@@ -124,6 +124,11 @@ def test_the_readme_repeats_the_records():
     )
     means = {(r["Variant"], r["Speedup over helib"]) for r in rows if r["Set"] == "Geometric mean"}
     assert set(re.findall(r"^\| ([^|]+) \| ([\d.]+) \|$", readme, re.MULTILINE)) == means
+    floors = (ROOT / "paper_tables/h100/cipherbench-lite.csv").read_text().splitlines()
+    *_, mean = csv.DictReader(floors)
+    assert (mean["Set"], f"| {mean['plain (us)']} us |" in readme) == ("lite-large", True)
+    for name in ("tuned", "lite"):
+        assert f"| {mean[f'{name} (us)']} us | {mean[f'{name} / floor']}x |" in readme
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
