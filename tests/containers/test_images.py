@@ -25,7 +25,7 @@ from cipherbench.variants import all_variants, find_variant
 ROOT = Path(__file__).parents[2]
 BASE, HELIB = os.environ.get("CIPHERBENCH_TEST_BASE"), os.environ.get("CIPHERBENCH_HELIB_PREFIX")
 MICROMAMBA = os.environ.get("CIPHERBENCH_MICROMAMBA_IMAGE", "")
-GPU_VARIANTS = [name for name, variant in all_variants().items() if variant.device == "gpu"]
+GPU_VARIANTS = [name for name, v in all_variants().items() if v.device == "gpu" and v.library]
 pytestmark = pytest.mark.skipif(
     not BASE, reason="builds every image: set CIPHERBENCH_TEST_BASE to a Debian 12 image"
 )
