@@ -37,7 +37,7 @@ def test_unlike_cells_show_the_field_that_differs(cli, mock, rows, fault, note, 
     assert note in ours["Notes"]
     assert (ours["Speedup"] == "") == refused
     plot = next(Path().glob("comparisons/*/*.svg")).read_text()
-    assert ("<!-- no speedup -->" in plot) == refused
+    assert (">no speedup</text>" in plot) == refused
 
 
 def test_a_debug_build_is_shown(cli, mock, rows):
@@ -63,9 +63,8 @@ def test_a_variants_text_stays_text(cli, rows, tmp_path, monkeypatch):
     assert f"'{name}" in [row["variant"] for row in rows("paper_tables/*/measurements.csv")]
     assert r"=\ensuremath{<}b\ensuremath{>}\&\_\%\$x\^{}\$" in written("comparisons/*/*.tex")
     assert r"=\<b\>\&\_%\$x^\$" in written("comparisons/*/*.md")
-    plot = written("comparisons/*/*.svg")
-    ElementTree.fromstring(plot)
-    assert "Oblique" not in plot  # Mathematics would set the x in italics.
+    plot = ElementTree.fromstring(written("comparisons/*/*.svg"))
+    assert any(name in text for text in plot.itertext())  # Mathematics would drop the dollars.
     page = written("results/*/report.html")
     assert "<script>" not in page
     assert "&lt;script&gt;x&lt;/script&gt; &amp; 5% in" in page
