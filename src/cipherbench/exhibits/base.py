@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cipherbench.ratios import speedup
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, microseconds
 from cipherbench.variants import Variant, all_variants
@@ -58,6 +59,16 @@ class Drawing:
     figure: "Figure | None" = None
     findings: dict[str, Finding | str] = field(default_factory=dict)
     """By claim: our value, or why there is none."""
+
+
+def gain(results: Results, baseline: Cell, cell: Cell) -> float | None:
+    """The speedup, if both are measured and may be compared."""
+    old, new = results.ok(baseline), results.ok(cell)
+    return speedup(old, new).value if old and new else None
+
+
+def measured(results: Results, cells: Iterable[Cell]) -> list[Record]:
+    return [record for record in map(results.ok, cells) if record]
 
 
 def sharing(key: Callable[[Cell], Hashable]) -> Sides:

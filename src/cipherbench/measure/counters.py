@@ -1,11 +1,9 @@
 """Runs one of LITE's benchmarks under Nsight Compute, and reads its kernel's counters."""
 
 import csv
-import os
-import shutil
 from pathlib import Path
 
-from cipherbench.errors import CannotMeasure
+from cipherbench.measure.nsight import find_tool
 from cipherbench.measure.protocol import Failure
 
 METRICS = {
@@ -22,10 +20,7 @@ _LOG = "counters.csv"
 
 def executable() -> str:
     """Raises CannotMeasure, with the fix."""
-    found = shutil.which(os.environ.get("CIPHERBENCH_NCU", "ncu"))
-    if found is None:
-        raise CannotMeasure("needs Nsight Compute: put ncu on PATH, or set CIPHERBENCH_NCU to it")
-    return found
+    return find_tool("Nsight Compute", "ncu")
 
 
 def prefix(folder: Path, ncu: str = "") -> list[str]:

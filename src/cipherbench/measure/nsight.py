@@ -28,12 +28,18 @@ ORDER BY kernel.start
 """
 
 
+def find_tool(product: str, command: str) -> str:
+    """One of Nsight's programs. Raises CannotMeasure, with the fix."""
+    variable = f"CIPHERBENCH_{command.upper()}"
+    found = shutil.which(os.environ.get(variable, command))
+    if found is None:
+        raise CannotMeasure(f"needs {product}: put {command} on PATH, or set {variable} to it")
+    return found
+
+
 def executable() -> str:
     """Raises CannotMeasure, with the fix."""
-    found = shutil.which(os.environ.get("CIPHERBENCH_NSYS", "nsys"))
-    if found is None:
-        raise CannotMeasure("needs Nsight Systems: put nsys on PATH, or set CIPHERBENCH_NSYS to it")
-    return found
+    return find_tool("Nsight Systems", "nsys")
 
 
 def prefix(folder: Path, nsys: str = "") -> list[str]:

@@ -1,8 +1,10 @@
 """The comparison cells that BoostCom's exhibits share."""
 
 from cipherbench.exhibits.base import Results
+from cipherbench.exhibits.base import gain as gain
+from cipherbench.exhibits.base import measured as measured
 from cipherbench.ratios import speedup
-from cipherbench.records import Cell, Record, Scale
+from cipherbench.records import Cell, Scale
 from cipherbench.variants import Value, find_variant
 
 CIRCUITS = {"B": "bivariate", "U": "univariate"}
@@ -29,19 +31,9 @@ def has_helib(results: Results) -> bool:
     return any(results.ok(comparison(name, "helib")) for name in SETS)
 
 
-def gain(results: Results, baseline: Cell, cell: Cell) -> float | None:
-    """The speedup, if both are measured and may be compared."""
-    old, new = results.ok(baseline), results.ok(cell)
-    return speedup(old, new).value if old and new else None
-
-
 def cautions(results: Results, baseline: Cell, cell: Cell) -> str:
     old, new = results.ok(baseline), results.ok(cell)
     note = speedup(old, new).note if old and new else ""
     own, other = results.notes([cell]), results.notes([baseline])
     other = f"{baseline.variant}: {other.replace(';', ',')}" if other not in ("", own) else ""
     return "; ".join(filter(None, [own, note, other]))
-
-
-def measured(results: Results, cells: list[Cell]) -> list[Record]:
-    return [record for record in map(results.ok, cells) if record]

@@ -6,8 +6,8 @@ from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.lite.cells import MEAN, Values, measured
+from cipherbench.exhibits.base import Results, measured
+from cipherbench.exhibits.lite.cells import MEAN, Values
 from cipherbench.records import Cell
 from cipherbench.tables import Table, figures
 from cipherbench.variants import all_variants

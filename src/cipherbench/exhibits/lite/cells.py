@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from statistics import geometric_mean
 
-from cipherbench.exhibits.base import Results
-from cipherbench.ratios import speedup
-from cipherbench.records import Cell, Record, Scale
+from cipherbench.exhibits.base import Results, gain, measured
+from cipherbench.records import Cell, Scale
 from cipherbench.variants import Value
 from cipherbench.verdicts import Finding, Origin
 
@@ -35,10 +34,6 @@ def with_baselines(cells: Iterable[Cell]) -> list[Cell]:
     return list(dict.fromkeys(each for cell in cells for each in (baseline(cell), cell)))
 
 
-def measured(results: Results, cells: Iterable[Cell]) -> list[Record]:
-    return [record for record in map(results.ok, cells) if record]
-
-
 def counter(results: Results, cell: Cell, name: str) -> float | None:
     record = results.ok(cell)
     return record.counters.get(name) if record else None
@@ -46,9 +41,8 @@ def counter(results: Results, cell: Cell, name: str) -> float | None:
 
 def overhead(results: Results, cell: Cell) -> float | None:
     """In percent of the unencrypted kernel's time, if both are measured and may be compared."""
-    old, new = results.ok(baseline(cell)), results.ok(cell)
-    gain = speedup(old, new).value if old and new else None
-    return 100 * (1 / gain - 1) if gain else None
+    speed = gain(results, baseline(cell), cell)
+    return 100 * (1 / speed - 1) if speed else None
 
 
 def mean(overheads: Values) -> float | None:
