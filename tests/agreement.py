@@ -64,9 +64,12 @@ def side_operations(evaluator, a, b, key, operand):
     yield "shared plaintext", engine.multiply_plain(a, plain.range(0, 1))
     yield "scale", engine.scale(a, [parameters.primes[i] - 3 for i in basis])
     yield "conjugate", engine.rotate(a, parameters.order - 1, key)
-    yield "sum_of_products", engine.sum_of_products([a, b], [b, b], key, basis)
+    terms = [a, b], [2**60, -1]
+    yield "sum_of_products", engine.sum_of_products([a, b] * 2 + [a], [b] * 5, key, basis, *terms)
     diagonals = [(1, None, wide)] * 8 + [(5, key, wide)]
-    yield "linear_transform", engine.linear_transform(a, diagonals, parameters.bases[0])
+    giants = [(1, None), (parameters.order - 1, key)]
+    yield "linear_transform", engine.linear_transform(a, diagonals, parameters.bases[0], giants)
+    yield "dot_plain", engine.dot_plain([a, b], [plain, plain])
     yield "weighted_sum", engine.weighted_sum([a, b] * 5, [2**60, -(2**60), 0, 1, -1] * 2)
     yield "stack", engine.stack([a, b.range(0, 2)])
     yield "raise_modulus", engine.raise_modulus(a, parameters.bases[-1])
@@ -74,6 +77,9 @@ def side_operations(evaluator, a, b, key, operand):
     yield "encrypt_public", engine.encrypt_public(plain, public)
     words = np.random.default_rng(5).integers(-(2**60), 2**60, (2, 1, parameters.limb_size))
     yield "encode", engine.encode(words, basis)
+    if parameters.scheme == "ckks":
+        slots = np.random.default_rng(6).uniform(-1, 1, (2, parameters.degree)).view(complex)
+        yield "encode_slots", engine.encode_slots(slots, 2.0**75, basis)
 
 
 def transforms(e, residues, basis):

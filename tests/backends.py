@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+import yaml
 
 from cipherbench import EngineEvaluator, home, load_parameters
+from cipherbench.parameters import named_sets
 from cipherbench.variants import find_variant
 
 
@@ -74,3 +76,8 @@ def random_residues(parameters, basis, count, seed=0):
     shape = (count, parameters.limb_size)
     limbs = [generator.integers(0, parameters.primes[i], shape, np.uint64) for i in basis]
     return np.stack(limbs, axis=1)
+
+
+def shrunk(name, log_n=10):
+    """A named set's primes and levels on a small ring."""
+    return load_parameters(yaml.safe_load(named_sets()[name].read_text()) | {"log_n": log_n})

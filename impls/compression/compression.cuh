@@ -29,6 +29,20 @@ class CompressionBackend final : public cuda::CudaBackend {
                            std::span<const Polys> plains, bool first) override;
   void inner_product(const Polys& out, const Polys& digits, const Polys& key,
                      const KeySwitchPlan& plan) override;
+
+  // The engine's kernels for these read words, so here they are sequences of the operations above.
+
+  void encode(const Polys& out, std::span<const Slot> slots, double scale) override {
+    Backend::encode(out, slots, scale);
+  }
+  void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                  std::span<const Polys> xs, std::span<const i64> weights) override {
+    Backend::tensor_sum(out, a, b, xs, weights);
+  }
+  void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
+                       const Polys& key, const KeySwitchPlan& plan, bool first) override {
+    Backend::rotated_product(out, digits, body, galois, key, plan, first);
+  }
   void key_matrix(const Polys& out, const Polys& digits, const Polys& key,
                   const KlssPlan& plan) override {
     Backend::key_matrix(out, digits, key, plan);
@@ -95,7 +109,6 @@ class CompressionBackend final : public cuda::CudaBackend {
 
   Halves halves_;
   bool prng_;
-  std::size_t allowed_bytes_ = 0;  ///< Of shared memory, for base conversion.
   std::string description_;
 };
 

@@ -191,8 +191,7 @@ void CompressionBackend::inverse(const Polys& out, const Polys& x) {
 void CompressionBackend::convert(const Polys& out, const Polys& prepared,
                                  const Conversion& conversion) {
   const std::size_t bytes = (kRowWarps + conversion.from.size()) * kRow * sizeof(u64);
-  if (bytes > allowed_bytes_) device()->allow_shared(convert_kernel, bytes);
-  allowed_bytes_ = std::max(allowed_bytes_, bytes);
+  device()->allow_shared(convert_kernel, bytes);
   in_launches(out, prepared, [&](const Polys& to, const Polys& from, int /*first*/) {
     const Reading reading = read(from, /*may_seed=*/false);
     const dim3 blocks(ring().limb_size() / kRow, to.count(), (to.limbs() - 1) / kRowWarps + 1);

@@ -17,6 +17,7 @@ from cipherbench.fhe.evaluator import Ciphertext, Plaintext, Slots, State, part_
 from cipherbench.fhe.family import FamilyMember, Idle, fork_threads
 from cipherbench.fhe.levelled import scheme_of
 from cipherbench.fhe.rotations import diagonal_parts, masked_parts
+from cipherbench.fhe.schemes import Bgv
 from cipherbench.helib import Constant, Ctxt, Library, set_threads
 from cipherbench.parameters import Parameters
 
@@ -34,7 +35,7 @@ class HElibEvaluator(FamilyMember):
         """Makes the keys for these automorphisms now, and any others on first use."""
         super().__init__(parameters)
         self._threads = threads
-        self._scheme = scheme_of(parameters)
+        self._scheme = cast(Bgv, scheme_of(parameters))
         (p, r), bits = parameters.plain_power, round(parameters.log_q) - _SHORT_BITS
         self.library = Library(parameters.order, p, bits, len(parameters.digits), r)
         self._ones = Plaintext(self._scheme.slots(np.ones(parameters.slots, np.int64)))

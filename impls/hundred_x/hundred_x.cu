@@ -21,6 +21,12 @@ class HundredXBackend final : public cuda::CudaBackend {
     fuse_tensor_ ? CudaBackend::tensor(out, a, b) : Backend::tensor(out, a, b);
   }
 
+  void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                  std::span<const Polys> xs, std::span<const i64> weights) override {
+    fuse_tensor_ ? CudaBackend::tensor_sum(out, a, b, xs, weights)
+                 : Backend::tensor_sum(out, a, b, xs, weights);
+  }
+
   /// ModUp fusion: the digits' scaling joins the inverse NTT before it.
   void mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) override {
     fuse_mod_up_ ? CudaBackend::mod_up(out, x, plan) : Backend::mod_up(out, x, plan);
@@ -31,6 +37,12 @@ class HundredXBackend final : public cuda::CudaBackend {
                      const KeySwitchPlan& plan) override {
     fuse_inner_product_ ? CudaBackend::inner_product(out, digits, key, plan)
                         : Backend::inner_product(out, digits, key, plan);
+  }
+
+  void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
+                       const Polys& key, const KeySwitchPlan& plan, bool first) override {
+    fuse_inner_product_ ? CudaBackend::rotated_product(out, digits, body, galois, key, plan, first)
+                        : Backend::rotated_product(out, digits, body, galois, key, plan, first);
   }
 
   /// ModDown fusion, which serves rescaling too: the subtraction and scaling join the NTT.

@@ -94,13 +94,13 @@ class NeoBackend final : public tensorfhe::TensorFheBackend<u64> {
 
   bool takes_tensor_cores(const KeyMatrix& operands) const {
     if (!fp64_ || ip_cores_ != "auto") return fp64_ && ip_cores_ == "tensor";
-    const std::size_t room = device()->attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    return valid_fraction(operands) > kLeastValidFraction && shared_bytes(operands) <= room;
+    return valid_fraction(operands) > kLeastValidFraction && shared_bytes(operands) <= room_;
   }
 
   bool dataflow_, fp64_;
   std::string ip_cores_;
   int streams_;
+  std::size_t room_ = device()->attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   Launcher launcher_;
   BConv bconv_;
   std::optional<Radix16Transform> radix16_;

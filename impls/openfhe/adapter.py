@@ -28,7 +28,11 @@ BINARY = {
 }
 
 
-def make_context(parameters: Json) -> Any:
+def _refusal(error: RuntimeError) -> Unsupported:
+    return Unsupported(f"OpenFHE refuses this set: {str(error).split('(): ')[-1]}")
+
+
+def make_context(parameters: Json, bootstraps: bool = False) -> Any:
     bases, order, p = parameters["bases"], parameters["order"], parameters["plain_modulus"]
     if order & (order - 1) or p % order != 1:
         raise Unsupported("OpenFHE packs slots only if m is a power of two and p is 1 modulo it")
@@ -49,11 +53,16 @@ def make_context(parameters: Json) -> Any:
     settings.SetScalingTechnique(openfhe.FIXEDMANUAL)
     settings.SetKeySwitchTechnique(openfhe.HYBRID)
     settings.SetNumLargeDigits(len(parameters["digits"]))
+    if bootstraps:  # It needs room above the message at level 0, and to manage the scales itself.
+        settings.SetFirstModSize(min(sizes[0] + 1, SPECIAL_BITS))
+        settings.SetScalingTechnique(openfhe.FLEXIBLEAUTO)
+        settings.SetSecretKeyDist(openfhe.SPARSE_ENCAPSULATED)
+        settings.SetCKKSDataType(openfhe.COMPLEX)
     try:
         context = openfhe.GenCryptoContext(settings)
     except RuntimeError as error:
-        raise Unsupported(f"OpenFHE refuses this set: {str(error).split('(): ')[-1]}") from None
-    for feature in (openfhe.PKE, openfhe.KEYSWITCH, openfhe.LEVELEDSHE):
+        raise _refusal(error) from None
+    for feature in (openfhe.PKE, openfhe.KEYSWITCH, openfhe.LEVELEDSHE, openfhe.ADVANCEDSHE):
         context.Enable(feature)
     return context
 
@@ -73,7 +82,7 @@ class Library:
         self.workload, self.settings = request["workload"], request["settings"]
         self.parameters = request["parameters"]
         self.bgv = self.parameters["scheme"] == "bgv"
-        self.context = context = make_context(self.parameters)
+        self.context = context = make_context(self.parameters, self.workload == "bootstrap")
         self.primes = list(_moduli(json.loads(openfhe.Serialize(context, openfhe.JSON))))
         self.limbs = self.settings["level"] + 1
         self.secret = self.reader = context.KeyGen().secretKey
@@ -123,6 +132,9 @@ class Library:
             values *= self.primes[self.limbs - 1] / self.context.GetScalingFactorReal(0)
         return values
 
+    def counters(self, result: Any) -> Json:
+        return {}
+
     def facts(self, threads: int) -> tuple[Json, Json]:
         n, dnum = self.context.GetRingDimension(), len(self.parameters["digits"])
         alpha = math.ceil(len(self.primes) / dnum)
@@ -147,14 +159,48 @@ class Library:
         }
 
 
+class Bootstrapping(Library):
+    """OpenFHE's own circuit, with three levels for each of its two transforms."""
+
+    def __init__(self, request: Json) -> None:
+        if request["settings"]["multiply"]:
+            raise Unsupported("OpenFHE's bootstrapping is timed alone, without multiply")
+        super().__init__(request)
+        self.slots = self.settings["slots"] or self.parameters["order"] // 4
+        self.context.Enable(openfhe.FHE)
+        try:
+            self.context.EvalBootstrapSetup([3, 3], [0, 0], self.slots)
+        except RuntimeError as error:
+            raise _refusal(error) from None
+        self.context.EvalMultKeyGen(self.secret)
+        self.context.EvalBootstrapKeyGen(self.secret, self.slots)
+
+    def call(self, rows: Arrays) -> Callable[[], Any]:
+        values, dropped = rows["a"].astype(complex).tolist(), len(self.primes) - 2
+        plain = self.context.MakeCKKSPackedPlaintext(values, 1, dropped, None, self.slots)
+        return partial(self.context.EvalBootstrap, self.context.Encrypt(self.secret, plain))
+
+    def decrypt(self, ciphertext: Any) -> NDArray[Any]:
+        values = np.array(self.context.Decrypt(self.secret, ciphertext).GetCKKSPackedValue())
+        return np.tile(values, (self.parameters["order"] // 4 // self.slots, 1))
+
+    def facts(self, threads: int) -> tuple[Json, Json]:
+        return super().facts(threads)[0], {}
+
+    def counters(self, result: Any) -> Json:
+        spent = result.GetLevel() + result.GetNoiseScaleDeg()
+        return {"bootstraps": 1, "levels_left": len(self.primes) - spent}
+
+
 def answer(request: Json, inputs: Arrays) -> Answer:
     start = time.perf_counter()
-    library = Library(request)
+    library = (Bootstrapping if request["workload"] == "bootstrap" else Library)(request)
     sampler = Sampler([library.step(inputs) for _ in range(request["copies"])], WallClock())
     effective, costs = library.facts(request["threads"])
     costs["setup_s"] = time.perf_counter() - start
     response = {
         "samples_s": sampler.collect(request["timing"]),
+        "counters": library.counters(sampler.results[0][0]),
         "effective": effective,
         "costs": costs,
         "description": f"OpenFHE wheel {version('openfhe')}",

@@ -3,7 +3,7 @@ kind: library
 device: cpu
 colour: "#7a5195"
 marker: D
-workloads: [hadd, padd, pmult, hmult, hrotate, rescale, keyswitch]
+workloads: [hadd, padd, pmult, hmult, hrotate, rescale, keyswitch, bootstrap]
 program:
   script: adapter.py
   imports: [openfhe, numpy]

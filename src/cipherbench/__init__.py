@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cipherbench import machine
+from cipherbench.circuits.ckks.deep import Deep
 from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError, NoiseExhausted
 from cipherbench.fhe.cleartext import CleartextEvaluator
 from cipherbench.fhe.encrypted import EngineEvaluator
@@ -19,6 +20,7 @@ __all__ = [
     "CipherbenchError",
     "Ciphertext",
     "CleartextEvaluator",
+    "Deep",
     "EngineEvaluator",
     "Evaluator",
     "NoiseExhausted",

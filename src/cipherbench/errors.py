@@ -19,6 +19,12 @@ class NoiseExhausted(CipherbenchError):
     exit_code = 3
 
 
+class WrongResult(CipherbenchError):
+    """A result is within its tolerance of the oracle, but fails a further check."""
+
+    exit_code = 3
+
+
 class CannotMeasure(CipherbenchError):
     """This machine lacks a GPU, a tool, a build or the memory."""
 

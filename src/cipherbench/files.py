@@ -2,11 +2,15 @@
 
 import os
 import uuid
+import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import yaml
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cipherbench.errors import BadInput
@@ -44,6 +48,15 @@ def read_text(path: Path, limit: int) -> str:
         raise BadInput(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from None
+
+
+def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """Those of an .npz file. Raises BadInput."""
+    try:
+        with np.load(path) as arrays:
+            return dict(arrays)
+    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        raise BadInput(f"{path}: not a file of NumPy arrays: {error}") from None
 
 
 def read_yaml(path: Path) -> object:

@@ -212,10 +212,20 @@ class Ceilings(Strict):
 
 
 class Accuracy(Strict):
-    """Of the integer network, which an encrypted run matches exactly, on held-out images."""
+    """On held-out images. For BGV it is the integer network's, which a run matches exactly."""
 
     right: NonNegativeInt
     images: PositiveInt
+
+
+class Clear(Strict):
+    """Of the model in the clear and with a true ReLU, on the images of `Accuracy`."""
+
+    right: NonNegativeInt | None = None
+    agreeing: NonNegativeInt
+    """The images that it and the encrypted run put in the same class."""
+    worst_error: NonNegativeFloat | None = None
+    """Of a logit of the encrypted run, from its own."""
 
 
 class Comparisons(Strict):
@@ -246,6 +256,7 @@ _LEFT_OUT_IF_EMPTY = (
     "counters",
     "traffic",
     "accuracy",
+    "clear",
     "comparisons",
     "operations",
     "pictures",
@@ -280,9 +291,10 @@ class Record(Strict):
     kernels: list[Kernel] = []
     ceilings: Ceilings | None = None
     counters: dict[str, float] = {}
-    """What a kernel of LITE counted, or Nsight Compute."""
+    """What a kernel of LITE counted, or Nsight Compute, or a circuit that bootstraps."""
     traffic: list[Traffic] = []
     accuracy: Accuracy | None = None
+    clear: Clear | None = None
     comparisons: Comparisons | None = None
     operations: dict[str, NonNegativeInt] = {}
     """In one run, by workload, for an estimate from their times."""
@@ -313,8 +325,8 @@ class Record(Strict):
     def item(self) -> str:
         """What its times are for."""
         built_in = WORKLOADS.get(self.cell.workload)
-        whole = isinstance(self.effective, LiteEffective) or (built_in and built_in.is_one_run)
-        return "run" if whole else "ciphertext"
+        usual = "run" if isinstance(self.effective, LiteEffective) else "ciphertext"
+        return built_in.item if built_in else usual
 
     @property
     def least_bytes(self) -> float | None:

@@ -87,7 +87,7 @@ def test_a_users_column(cli, workload, options, wanted):
         ("mlp --params mlp-server", "Try --set digits=server"),
         ("mlp --params p2-B", "8 digits in base 5, and a slot of this ring holds 7"),
         ("mlp --input one.csv", "each image takes 784"),
-        ("mlp --data .", "mnist_5k.npz: not a file of images"),
+        ("mlp --data .", "mnist_5k.npz: not a file of NumPy arrays"),
         ("mlp --output a.png", "only img_col gives a picture"),
         ("img_col --set colour=plaid", "must be a colour"),
         ("img_col --input one.csv", "one.csv: not a PNG file"),

@@ -141,7 +141,11 @@ def test_raising_the_modulus_adds_only_multiples_of_q():
     low = e.encrypt(messages(parameters, 1)[0], level=0)
     raised = e.raise_modulus(low)
     gained = e.decrypt(raised) - e.decrypt(low)
-    wraps = e.scheme.encode(gained, low.state.scale)[0] / parameters.moduli[0]
+    powers = np.outer(e.scheme.exponents, np.arange(parameters.degree)) % parameters.order
+    coefficients = (
+        gained @ np.exp(-2j * np.pi * powers / parameters.order)
+    ).real / parameters.slots
+    wraps = coefficients * low.state.scale / parameters.moduli[0]
     assert raised.level == parameters.top
     assert np.abs(wraps - wraps.round()).max() < 1e-9 < np.abs(wraps).max()
     assert np.abs(gained).max() < raised.state.noise / raised.state.scale

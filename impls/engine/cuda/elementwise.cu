@@ -50,6 +50,24 @@ void CudaBackend::inner_product(const Polys& out, const Polys& digits, const Pol
   kernels<View>().inner_product(out, digits, key, plan);
 }
 
+void CudaBackend::encode(const Polys& out, std::span<const Slot> slots, double scale) {
+  kernels<View>().round(out, transformed(slots).data(), scale);
+}
+
+void CudaBackend::tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                             std::span<const Polys> xs, std::span<const i64> weights) {
+  const Stage stage(*this, "tensor");
+  kernels<View>().tensor_sum(out, a, b, xs, weights);
+}
+
+void CudaBackend::rotated_product(const Polys& out, const Polys& digits, const Polys& body,
+                                  u32 galois, const Polys& key, const KeySwitchPlan& plan,
+                                  bool first) {
+  if (bluestein()) return Backend::rotated_product(out, digits, body, galois, key, plan, first);
+  const Stage stage(*this, "inner_product");
+  kernels<View>().rotated_product(out, digits, body, galois, key, plan, first);
+}
+
 void CudaBackend::key_matrix(const Polys& out, const Polys& digits, const Polys& key,
                              const KlssPlan& plan) {
   const Stage stage(*this, "inner_product");

@@ -43,6 +43,18 @@ void lift(Backend& backend, const Polys& out,
   backend.lift(out, {integers.data(), integers.size()});
 }
 
+void encode(Backend& backend, const Polys& out, const SlotArray& slots, double scale) {
+  require(2 * slots.size() == out.count() * backend.ring().limb_size(),
+          "the array does not fit the polynomials");
+  backend.encode(out, slots_of(slots), scale);
+}
+
+void tensor_sum(Backend& backend, const Polys& out, const std::vector<Polys>& a,
+                const std::vector<Polys>& b, const std::vector<Polys>& xs,
+                const std::vector<i64>& weights) {
+  backend.tensor_sum(out, a, b, xs, weights);
+}
+
 void sample(Backend& backend, const Polys& out, Distribution distribution, u64 stream) {
   backend.sample(out, {{{1, 2, 3, 4, 5, 6, 7, 8}}, stream, distribution});
 }
@@ -69,6 +81,7 @@ void bind_kernels(nb::module_& m) {
   nb::class_<Backend>(m, "Backend")
       .def_prop_ro("planner", &Backend::planner)
       .def("lift", lift)
+      .def("encode", encode)
       .def("sample", sample)
       .def("copy", &Backend::copy)
       .def("forward", &Backend::forward)
@@ -81,6 +94,8 @@ void bind_kernels(nb::module_& m) {
       .def("weighted_sum", weighted_sum)
       .def("multiply_accumulate", multiply_accumulate)
       .def("tensor", &Backend::tensor)
+      .def("tensor_sum", tensor_sum)
+      .def("rotated_product", &Backend::rotated_product)
       .def("mod_up", &Backend::mod_up)
       .def("inner_product", &Backend::inner_product)
       .def("key_product", &Backend::key_product)

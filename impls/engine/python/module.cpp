@@ -117,15 +117,30 @@ std::vector<double> norms(Engine& engine, const Array<const double, 2>& coeffici
   return engine.run([&] { return engine.backend->norms(flat(coefficients)); });
 }
 
+Polys encode_slots(Engine& engine, const SlotArray& slots, double scale, const Basis& basis) {
+  return engine.run([&] { return engine.encode_slots(slots_of(slots), scale, basis); });
+}
+
+using Keyed = std::vector<std::tuple<u32, std::optional<Polys>>>;
+
+std::vector<Server::Rotation> rotations_of(const Keyed& keyed) {
+  std::vector<Server::Rotation> rotations;
+  for (const auto& [galois, key] : keyed) rotations.push_back({galois, key});
+  return rotations;
+}
+
+Polys rotations(Engine& engine, const Polys& x, const Keyed& keyed) {
+  return engine.run([&] { return engine.rotations(x, rotations_of(keyed)); });
+}
+
 Polys linear_transform(Engine& engine, const Polys& x,
                        const std::vector<std::tuple<u32, std::optional<Polys>, Polys>>& terms,
-                       const Basis& target) {
+                       const Basis& target, const Keyed& giants) {
   std::vector<Server::Diagonal> diagonals;
   diagonals.reserve(terms.size());
-  for (const auto& [galois, key, plain] : terms) {
-    diagonals.push_back({galois, key ? &*key : nullptr, plain});
-  }
-  return engine.run([&] { return engine.linear_transform(x, diagonals, target); });
+  for (const auto& [galois, key, plain] : terms) diagonals.push_back({{galois, key}, plain});
+  return engine.run(
+      [&] { return engine.linear_transform(x, diagonals, target, rotations_of(giants)); });
 }
 
 /// Transforms each row in place, modulo a prime that need not be one of a ring's.
@@ -191,11 +206,14 @@ void bind_engine(nb::module_& m) {
       .def("upload", upload)
       .def("download", download, "out"_a.noconvert(), "x"_a)
       .def("secret_key", in_turn(&Client::secret_key))
+      .def("sparse_secret_key", in_turn(&Client::sparse_secret_key))
+      .def("small_switching_key", in_turn(&Client::small_switching_key))
       .def("public_key", in_turn(&Client::public_key))
       .def("switching_key", in_turn(&Client::switching_key))
       .def("relinearisation_key", in_turn(&Client::relinearisation_key))
       .def("galois_key", in_turn(&Client::galois_key))
       .def("encode", encode)
+      .def("encode_slots", encode_slots)
       .def("encrypt_secret", in_turn(&Client::encrypt_secret))
       .def("encrypt_public", in_turn(&Client::encrypt_public))
       .def("decrypt", decrypt, "values"_a.noconvert(), "remainders"_a.noconvert(), "x"_a,
@@ -210,11 +228,16 @@ void bind_engine(nb::module_& m) {
       .def("scale", in_turn(&Server::scale))
       .def("weighted_sum", in_turn(&Server::weighted_sum))
       .def("multiply", in_turn(&Server::multiply))
-      .def("sum_of_products", in_turn(&Server::sum_of_products))
+      .def("sum_of_products", in_turn(&Server::sum_of_products), "a"_a, "b"_a, "key"_a, "target"_a,
+           "xs"_a = std::vector<Polys>{}, "weights"_a = std::vector<i64>{})
+      .def("dot_plain", in_turn(&Server::dot_plain))
+      .def("add_in_place", in_turn(&Server::add_in_place))
+      .def("switch_small_key", in_turn(&Server::switch_small_key))
+      .def("rotations", rotations)
       .def("switch_key", in_turn(&Server::switch_key))
       .def("rotate", in_turn(&Server::rotate))
       .def("decompose_key", in_turn(&Server::decompose_key))
-      .def("linear_transform", linear_transform)
+      .def("linear_transform", linear_transform, "x"_a, "terms"_a, "target"_a, "giants"_a = Keyed{})
       .def("switch_modulus", in_turn(&Server::switch_modulus))
       .def("raise_modulus", in_turn(&Server::raise_modulus))
       .def("norms", norms)

@@ -46,6 +46,22 @@ void Backend::tensor(const Polys& out, const Polys& a, const Polys& b) {
   combine(Operator::multiply, out.part(2, 3), a.part(1, 2), b.part(1, 2));
 }
 
+void Backend::tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                         std::span<const Polys> xs, std::span<const i64> weights) {
+  tensor(out, a[0], b[0]);
+  for (std::size_t k = 1; k < a.size(); ++k) {
+    const Polys term = allocate(out.basis(), out.count());
+    tensor(term, a[k], b[k]);
+    combine(Operator::add, out, out, term);
+  }
+  if (xs.empty()) return;
+  const Polys sum = allocate(out.basis(), xs[0].count());
+  weighted_sum(sum, xs, weights);
+  for (int part = 0; part < 2; ++part) {
+    combine(Operator::add, out.part(part, 3), out.part(part, 3), sum.part(part, 2));
+  }
+}
+
 void Backend::mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) {
   const Stage stage(*this, "mod_up");
   const Polys prepared = allocate(plan.digit_order, x.count());
@@ -79,6 +95,22 @@ void Backend::inner_product(const Polys& out, const Polys& digits, const Polys& 
       if (d > 0) combine(Operator::add, sum, sum, term);
     }
   }
+}
+
+void Backend::add_moved(const Polys& sum, const Polys& x, u32 galois) {
+  const Polys moved = allocate(x.basis(), x.count());
+  automorphism(moved, x, galois);
+  combine(Operator::add, sum, sum, moved);
+}
+
+void Backend::rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
+                              const Polys& key, const KeySwitchPlan& plan, bool first) {
+  const Polys moved = allocate(digits.basis(), digits.count());
+  const Polys product = first ? out : allocate(out.basis(), out.count());
+  automorphism(moved, digits, galois);
+  inner_product(product, moved, key, plan);
+  add_moved(product.part(0, 2), body, galois);
+  if (!first) combine(Operator::add, out, out, product);
 }
 
 void Backend::key_product(const Polys& out, const Polys& x, const Polys& key,

@@ -50,12 +50,33 @@ void Client::encrypt_zero(const Polys& out, const Polys& secret) {
   backend_.combine(Operator::subtract, out.part(0, 2), out.part(0, 2), masked);
 }
 
-Polys Client::secret_key() {
+Basis Client::key_basis() const {
   Basis all(backend_.ring().prime_count() - backend_.planner().recipe().auxiliary.size());
   std::iota(all.begin(), all.end(), 0);
-  Polys secret = backend_.allocate(all, 1);
+  return all;
+}
+
+Polys Client::secret_key() {
+  Polys secret = backend_.allocate(key_basis(), 1);
   draw(secret, Distribution::ternary);
   return secret;
+}
+
+Polys Client::sparse_secret_key(int weight) {
+  const std::size_t n = backend_.ring().terms();
+  require(backend_.ring().is_power_of_two() && weight > 0 && static_cast<std::size_t>(weight) <= n,
+          "a sparse secret takes a power-of-two ring, and a weight from 1 to N");
+  std::vector<i64> coefficients(n);
+  const u64 stream = next_stream_++;
+  for (u32 block = 0; weight > 0; ++block) {
+    u32 words[16];
+    chacha20(secret_seed_, block, 0, stream, words);
+    i64& coefficient = coefficients[words[0] % n];
+    if (coefficient != 0) continue;
+    coefficient = words[1] % 2 == 0 ? 1 : -1;
+    --weight;
+  }
+  return encode(coefficients, 1, key_basis());
 }
 
 Polys Client::public_key(const Polys& secret, const Basis& basis) {
@@ -65,25 +86,37 @@ Polys Client::public_key(const Polys& secret, const Basis& basis) {
   return key;
 }
 
-// Digit d encrypts P * from on its own primes and zero on all others, so the key serves any basis.
-Polys Client::switching_key(const Polys& from, const Polys& secret) {
+void Client::encrypt_digit(const Polys& out, const Polys& from, const Polys& secret,
+                           const Basis& own, const Basis& special) {
   const Ring& ring = backend_.ring();
+  Affine lift;
+  for (const int prime : own) lift.factors.push_back(ring.product(special, ring.modulus(prime)));
+  const Polys message = backend_.allocate(own, 1);
+  const Polys body = out.range(0, 1).on(own);
+  encrypt_zero(out, secret);
+  backend_.affine(message, from.on(own), lift);
+  backend_.combine(Operator::add, body, body, message);
+}
+
+// Each digit vanishes on the others' primes, so the key serves any basis.
+Polys Client::switching_key(const Polys& from, const Polys& secret) {
   const Recipe& recipe = backend_.planner().recipe();
   const int digits = static_cast<int>(recipe.digits.size());
   Polys key = backend_.allocate(secret.basis(), 2 * digits);
   for (int d = 0; d < digits; ++d) {
-    const Basis& own = recipe.digits[d];
-    Affine lift;
-    for (const int prime : own) {
-      lift.factors.push_back(ring.product(recipe.special, ring.modulus(prime)));
-    }
-    const Polys message = backend_.allocate(own, 1);
-    const Polys body = key.range(2 * d, 1).on(own);
-    encrypt_zero(key.range(2 * d, 2), secret);
-    backend_.affine(message, from.on(own), lift);
-    backend_.combine(Operator::add, body, body, message);
+    encrypt_digit(key.range(2 * d, 2), from, secret, recipe.digits[d], recipe.special);
   }
   return recipe.auxiliary.empty() ? key : klss::decompose_key(backend_, key);
+}
+
+Polys Client::small_switching_key(const Polys& from, const Polys& secret, const Basis& basis) {
+  const Basis& special = backend_.planner().recipe().special;
+  backend_.ring().check(basis);
+  require(!special.empty() && common(basis, special).empty(),
+          "key switching needs a special prime that is not in the basis");
+  Polys key = backend_.allocate(joined(basis, {special[0]}), 2);
+  encrypt_digit(key, from, secret, basis, {special[0]});
+  return key;
 }
 
 Polys Client::relinearisation_key(const Polys& secret) {
@@ -112,6 +145,18 @@ Polys Client::encode(std::span<const i64> words, int count, const Basis& basis) 
     backend_.affine(out, out, constant(basis, u64{1} << 60));
     backend_.combine(Operator::add, out, out, word);
   }
+  backend_.forward(out, out);
+  return out;
+}
+
+Polys Client::encode_slots(std::span<const Slot> slots, double scale, const Basis& basis) {
+  const Ring& ring = backend_.ring();
+  const std::size_t n = ring.terms() / 2;
+  ring.check(basis);
+  require(ring.is_power_of_two() && !slots.empty() && slots.size() % n == 0,
+          "slots must fill whole polynomials of a power-of-two ring");
+  Polys out = backend_.allocate(basis, static_cast<int>(slots.size() / n));
+  backend_.encode(out, slots, scale);
   backend_.forward(out, out);
   return out;
 }

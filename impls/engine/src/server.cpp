@@ -8,20 +8,9 @@
 namespace cipherbench {
 namespace {
 
-int batch_of(const Polys& x) {
-  require(x.count() % 2 == 0, "a ciphertext has two parts");
-  return x.count() / 2;
-}
-
 void check_alike(const Polys& a, const Polys& b) {
   require(a.basis() == b.basis(), "the operands are on different bases");
   require(a.count() == b.count(), "the operands are batches of different sizes");
-}
-
-void check_plain(const Polys& x, const Polys& plain) {
-  require(x.basis() == plain.basis(), "the plaintext is on another basis than the ciphertext");
-  require(plain.count() == batch_of(x) || plain.count() == 1,
-          "give one plaintext, or one for each ciphertext");
 }
 
 void check_hybrid_key(Backend& backend, const Polys& key) {
@@ -31,12 +20,39 @@ void check_hybrid_key(Backend& backend, const Polys& key) {
           "a switching key has two parts for each digit, on all of the ring's primes");
 }
 
-/// The basis of the raised digits.
-const Basis& raised_basis(const KeySwitchPlan& plan) {
-  return plan.klss ? plan.klss->raised.extended : plan.extended;
+void check_terms(const std::vector<Polys>& xs, const std::vector<i64>& weights, const Polys& like) {
+  constexpr i64 kLargest = i64{1} << kMaxPrimeBits;
+  require(xs.size() == weights.size(), "give one weight for each term");
+  for (std::size_t k = 0; k < xs.size(); ++k) {
+    check_alike(like, xs[k]);
+    require(-kLargest <= weights[k] && weights[k] <= kLargest, "a weight exceeds 2^60");
+  }
+}
+
+/// At most `most` of them, from `start` on.
+std::span<const Polys> some_of(const std::vector<Polys>& xs, std::size_t start, std::size_t most) {
+  return std::span(xs).subspan(start, std::min(most, xs.size() - start));
+}
+
+/// The same ciphertexts of each batch.
+std::vector<Polys> shares_of(std::span<const Polys> xs, int first, int count) {
+  std::vector<Polys> shares;
+  for (const Polys& x : xs) shares.push_back(x.range(2 * first, 2 * count));
+  return shares;
 }
 
 }  // namespace
+
+int Server::batch_of(const Polys& x) {
+  require(x.count() % 2 == 0, "a ciphertext has two parts");
+  return x.count() / 2;
+}
+
+void Server::check_plain(const Polys& x, const Polys& plain) {
+  require(x.basis() == plain.basis(), "the plaintext is on another basis than the ciphertext");
+  require(plain.count() == batch_of(x) || plain.count() == 1,
+          "give one plaintext, or one for each ciphertext");
+}
 
 void Server::check_key(const Polys& key) const {
   const Recipe& recipe = backend_.planner().recipe();
@@ -58,11 +74,11 @@ void Server::switch_parts(const Polys& out, const Polys& x, const Polys& key,
             : backend_.switch_key(out, x, key, plan);
 }
 
-template <class Step>
-void Server::each_share(int batch, int rows, const KeySwitchPlan& plan, const Step& step) {
+void Server::each_share(int batch, int rows, const KeySwitchPlan& plan,
+                        const std::function<void(int, int)>& step) {
   const std::size_t polys = plan.digits.size() + (plan.klss ? 2 * plan.klss->key_digits.size() : 0);
   const std::size_t bytes =
-      rows * polys * raised_basis(plan).size() * backend_.ring().limb_size() * sizeof(u64);
+      rows * polys * plan.raised().size() * backend_.ring().limb_size() * sizeof(u64);
   for (int first = 0; first < batch;) {
     const auto count =
         static_cast<int>(std::clamp<std::size_t>(scratch_bytes_ / bytes, 1, batch - first));
@@ -147,12 +163,8 @@ Polys Server::scale(const Polys& x, const std::vector<u64>& residues) {
 }
 
 Polys Server::weighted_sum(const std::vector<Polys>& xs, const std::vector<i64>& weights) {
-  require(!xs.empty() && xs.size() == weights.size(), "give one weight for each term");
-  constexpr i64 kLargest = i64{1} << kMaxPrimeBits;
-  for (std::size_t k = 0; k < xs.size(); ++k) {
-    check_alike(xs[0], xs[k]);
-    require(-kLargest <= weights[k] && weights[k] <= kLargest, "a weight exceeds 2^60");
-  }
+  require(!xs.empty(), "give at least one term");
+  check_terms(xs, weights, xs[0]);
   Polys out = like(xs[0]);
   std::vector<Polys> terms;
   std::vector<i64> factors;
@@ -167,6 +179,28 @@ Polys Server::weighted_sum(const std::vector<Polys>& xs, const std::vector<i64>&
   return out;
 }
 
+Polys Server::dot_plain(const std::vector<Polys>& xs, const std::vector<Polys>& plains) {
+  require(!xs.empty() && xs.size() == plains.size(), "give one plaintext for each term");
+  for (std::size_t k = 0; k < xs.size(); ++k) {
+    check_alike(xs[0], xs[k]);
+    check_alike(plains[0], plains[k]);
+  }
+  require(xs[0].basis() == plains[0].basis(),
+          "the plaintext is on another basis than the ciphertext");
+  Polys out = backend_.allocate(xs[0].basis(), 2 * batch_of(xs[0]) * plains[0].count());
+  for (std::size_t k = 0; k < xs.size(); k += kMaxTerms) {
+    backend_.multiply_accumulate(out, some_of(xs, k, kMaxTerms), some_of(plains, k, kMaxTerms),
+                                 /*first=*/k == 0);
+  }
+  return out;
+}
+
+void Server::add_in_place(const Polys& x, const std::vector<u64>& residues) {
+  require(std::ssize(residues) == x.limbs(), "give one residue for each limb");
+  const Polys bodies = x.part(0, 2);
+  backend_.affine(bodies, bodies, {std::vector<u64>(residues.size(), 1), residues});
+}
+
 Polys Server::multiply(const Polys& a, const Polys& b, const Polys& key, const Basis& target) {
   check_alike(a, b);
   check_key(key);
@@ -178,20 +212,25 @@ Polys Server::multiply(const Polys& a, const Polys& b, const Polys& key, const B
 }
 
 Polys Server::sum_of_products(const std::vector<Polys>& a, const std::vector<Polys>& b,
-                              const Polys& key, const Basis& target) {
+                              const Polys& key, const Basis& target, const std::vector<Polys>& xs,
+                              const std::vector<i64>& weights) {
   require(!a.empty() && a.size() == b.size(), "give two lists of one length");
   for (std::size_t i = 0; i < a.size(); ++i) {
     check_alike(a[0], a[i]);
     check_alike(a[0], b[i]);
   }
+  require(xs.size() <= kMaxTerms, "at most 8 terms may join a sum of products");
+  check_terms(xs, weights, a[0]);
   check_key(key);
   const KeySwitchPlan& plan = backend_.planner().key_switch(a[0].basis(), target);
   return in_shares(batch_of(a[0]), plan, [&](const Polys& out, int first, int count) {
     const Polys sum = backend_.allocate(plan.basis, 3 * count);
-    const Polys term = a.size() > 1 ? like(sum) : sum;
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      backend_.tensor(i == 0 ? sum : term, a[i].range(2 * first, 2 * count),
-                      b[i].range(2 * first, 2 * count));
+    for (std::size_t i = 0; i < a.size(); i += kMaxProducts) {
+      const Polys term = i == 0 ? sum : like(sum);
+      const std::size_t terms = i == 0 ? xs.size() : 0;
+      backend_.tensor_sum(term, shares_of(some_of(a, i, kMaxProducts), first, count),
+                          shares_of(some_of(b, i, kMaxProducts), first, count),
+                          shares_of(some_of(xs, 0, terms), first, count), {weights.data(), terms});
       if (i > 0) backend_.combine(Operator::add, sum, sum, term);
     }
     switch_parts(out, sum, key, plan);
@@ -204,6 +243,21 @@ Polys Server::switch_key(const Polys& x, const Polys& key) {
   return in_shares(batch_of(x), plan, [&](const Polys& out, int first, int count) {
     switch_parts(out, x.range(2 * first, 2 * count), key, plan);
   });
+}
+
+Polys Server::switch_small_key(const Polys& x, const Polys& key) {
+  const Basis special = without(key.basis(), x.basis());
+  require(key.count() == 2 && !special.empty() && key.basis() == joined(x.basis(), special),
+          "the key is for another basis");
+  const int batch = batch_of(x);
+  const Polys digit = raise_modulus(x.part(1, 2), key.basis());
+  const Polys product = backend_.allocate(key.basis(), 2 * batch);
+  for (int part = 0; part < 2; ++part) {
+    backend_.combine(Operator::multiply, product.part(part, 2), digit, key.range(part, 1));
+  }
+  Polys out = switch_modulus(product, x.basis());
+  backend_.combine(Operator::add, out.part(0, 2), out.part(0, 2), x.part(0, 2));
+  return out;
 }
 
 Polys Server::rotate(const Polys& x, u32 galois, const Polys& key) {
@@ -219,72 +273,6 @@ Polys Server::rotate(const Polys& x, u32 galois, const Polys& key) {
   });
 }
 
-Polys Server::hoisted_sums(const Polys& x, std::span<const Diagonal> diagonals,
-                           const KeySwitchPlan& plan) {
-  const int batch = batch_of(x);
-  const Basis& special = backend_.planner().recipe().special;
-  const Polys digits =
-      backend_.allocate(raised_basis(plan), batch * static_cast<int>(plan.digits.size()));
-  const Polys moved_digits = like(digits);
-  const Polys moved = backend_.allocate(plan.basis, batch);
-  const Polys lifted = backend_.allocate(plan.extended, 2 * batch);  // P x
-  plan.klss ? klss::mod_up(backend_, digits, x.part(1, 2), plan)
-            : backend_.mod_up(digits, x.part(1, 2), plan);
-  backend_.affine(lifted.on(plan.basis), x, plan.lift);
-  // Any residues on the special primes serve, times zero.
-  const Polys any =
-      plan.klss ? backend_.allocate(special, batch) : digits.range(0, batch).on(special);
-  if (plan.klss) backend_.sample(any, {{}, 0, Distribution::uniform});
-  for (int part = 0; part < 2; ++part) {
-    backend_.affine(lifted.part(part, 2).on(special), any, {std::vector<u64>(special.size()), {}});
-  }
-
-  Polys sums = backend_.allocate(plan.extended, 2 * batch * diagonals[0].plain.count());
-  for (std::size_t start = 0; start < diagonals.size(); start += kMaxTerms) {
-    std::vector<Polys> images;
-    std::vector<Polys> plains;
-    for (const Diagonal& diagonal :
-         diagonals.subspan(start, std::min(kMaxTerms, diagonals.size() - start))) {
-      plains.push_back(diagonal.plain);
-      images.push_back(diagonal.key != nullptr ? like(lifted) : lifted);
-      if (diagonal.key == nullptr) continue;
-      const Polys body = images.back().part(0, 2).on(plan.basis);
-      backend_.automorphism(moved_digits, digits, diagonal.galois);
-      plan.klss ? klss::inner_product(backend_, images.back(), moved_digits, *diagonal.key, plan)
-                : backend_.inner_product(images.back(), moved_digits, *diagonal.key, plan);
-      backend_.automorphism(moved, lifted.part(0, 2).on(plan.basis), diagonal.galois);
-      backend_.combine(Operator::add, body, body, moved);
-    }
-    backend_.multiply_accumulate(sums, images, plains, /*first=*/start == 0);
-  }
-  return sums;
-}
-
-Polys Server::linear_transform(const Polys& x, const std::vector<Diagonal>& diagonals,
-                               const Basis& target) {
-  const KeySwitchPlan& plan = backend_.planner().key_switch(x.basis(), target);
-  require(!diagonals.empty(), "a linear transform needs a diagonal");
-  const int rows = diagonals[0].plain.count();
-  for (const Diagonal& diagonal : diagonals) {
-    require(diagonal.plain.count() == rows && diagonal.plain.basis() == plan.extended,
-            "a diagonal is one polynomial for each row, on the extended basis");
-    require((diagonal.key == nullptr) == (diagonal.galois == 1), "each rotation needs its key");
-    if (diagonal.key != nullptr) check_key(*diagonal.key);
-  }
-  const int batch = batch_of(x);
-  Polys out = backend_.allocate(target, 2 * batch * rows);
-  each_share(batch, rows, plan, [&](int first, int count) {
-    const Polys sums = hoisted_sums(x.range(2 * first, 2 * count), diagonals, plan);
-    // Only the rows of a whole batch are adjacent in the result.
-    const int together = count == batch ? rows : 1;
-    for (int row = 0; row < rows; row += together) {
-      backend_.divide(out.range(2 * (row * batch + first), 2 * count * together),
-                      sums.range(2 * row * count, 2 * count * together), plan.lower);
-    }
-  });
-  return out;
-}
-
 Polys Server::switch_modulus(const Polys& x, const Basis& target) {
   const Division& division = backend_.planner().division(x.basis(), target);
   Polys out = backend_.allocate(target, x.count());
@@ -294,10 +282,8 @@ Polys Server::switch_modulus(const Polys& x, const Basis& target) {
 
 Polys Server::raise_modulus(const Polys& x, const Basis& target) {
   const Conversion& extension = backend_.planner().extension(x.basis(), target);
-  const Polys prepared = inverse(x);
-  backend_.affine(prepared, prepared, extension.prepare);
   Polys out = backend_.allocate(target, x.count());
-  backend_.convert(out, prepared, extension);
+  backend_.extend(out, inverse(x), extension);
   backend_.forward(out, out);
   return out;
 }

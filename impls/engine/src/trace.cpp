@@ -76,6 +76,10 @@ void TracingBackend::lift(const Polys& out, std::span<const i64> /*integers*/) {
   record("lift", out, {});
 }
 
+void TracingBackend::encode(const Polys& out, std::span<const Slot> /*slots*/, double /*scale*/) {
+  record("lift", out, {});
+}
+
 void TracingBackend::sample(const Polys& out, const Sampling& /*sampling*/) {
   record("sample", out, {});
 }

@@ -92,6 +92,19 @@ def reproduce(arguments: Namespace) -> int:
     return sweep.exit_code(records, may_skip=True)
 
 
+def _refreshed(counters: dict[str, float]) -> str:
+    words = {
+        "bootstraps": "bootstraps: {:g}",
+        "levels_left": "levels left: {:g}",
+        "sparse_weight": "sparse secret of weight {:g}",
+        "sparse_log_pq": "at log PQ = {:g}",
+        "log_failure": "each fails with probability 2^{:g}",
+    }
+    return ", ".join(
+        text.format(counters[name]) for name, text in words.items() if name in counters
+    )
+
+
 def _describe(record: Record) -> list[tuple[str, str]]:
     assert record.median_s and record.interval_s and record.check and record.effective
     check, used, costs = record.check, record.effective, record.costs
@@ -110,7 +123,7 @@ def _describe(record: Record) -> list[tuple[str, str]]:
     return [
         (
             "time",
-            f"{microseconds(record.median_s)} us a {record.item},"
+            f"{microseconds(record.median_s)} us for one {record.item},"
             f" {spread if len(record.samples_s) > 1 else 'one sample'}",
         ),
         ("client", f"{microseconds(costs.client_s)} us of that" if costs.client_s else ""),
@@ -126,6 +139,11 @@ def _describe(record: Record) -> list[tuple[str, str]]:
             ("accuracy", f"{a.right} of {a.images} held-out images, from {record.provenance.data}")
             for a in filter(None, [record.accuracy])
         ),
+        *(
+            ("in clear", f"{c.agreeing} in the same class, by the model without encryption")
+            for c in filter(None, [record.clear])
+        ),
+        ("refresh", _refreshed(record.counters)),
         *(
             (
                 "compared",

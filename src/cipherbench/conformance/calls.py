@@ -11,7 +11,7 @@ from cipherbench.parameters import Parameters
 from cipherbench.parameters.klss import decompose
 from cipherbench.parameters.model import Basis
 
-_MAX_TERMS = 8
+_MAX_TERMS, _MAX_PRODUCTS = 8, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,13 @@ def _lift(p: Parameters, level: int) -> Iterator[Call]:
     integers = np.random.default_rng(level).integers(-(2**62), 2**62, (2, p.limb_size))
     integers[0, :6] = [0, 1, -1, 2**63 - 1, -(2**63), -p.primes[0]]
     yield Call("", (*_on(p.bases[level], out=2), integers))
+
+
+def _encode(p: Parameters, level: int) -> Iterator[Call]:
+    if p.is_power_of_two:
+        slots = np.random.default_rng(level).uniform(-1, 1, (2, p.degree)).view(complex)
+        for bits in (40, 140):
+            yield Call(f"at scale 2^{bits}", (*_on(p.bases[level], out=2), slots, 2.0**bits))
 
 
 def _sample(p: Parameters, level: int) -> Iterator[Call]:
@@ -133,6 +140,14 @@ def _tensor(p: Parameters, level: int) -> Iterator[Call]:
     yield Call("a square", (out, a, a))
 
 
+def _tensor_sum(p: Parameters, level: int) -> Iterator[Call]:
+    basis = p.bases[level]
+    for products, terms in ((_MAX_PRODUCTS, 0), (1, _MAX_TERMS)):
+        a, b = (_terms(name, basis, 4, products) for name in "ab")
+        weighted = _terms("xs", basis, 4, terms), [2**60, -(2**60)] * (terms // 2)
+        yield Call(f"{products} products and {terms} terms", (*_on(basis, out=6), a, b, *weighted))
+
+
 def _switch(p: Parameters, level: int, lower: int = 0) -> Plan:
     return Plan("key_switch", p.bases[level], p.bases[level - lower])
 
@@ -145,6 +160,13 @@ def _mod_up(p: Parameters, level: int) -> Iterator[Call]:
 def _inner_product(p: Parameters, level: int) -> Iterator[Call]:
     operands = _on(p.bases[level] + p.special, out=4, digits=2 * _digits(p, level))
     yield Call("", (*operands, _key(p), _switch(p, level)))
+
+
+def _rotated_product(p: Parameters, level: int) -> Iterator[Call]:
+    operands = _on(p.bases[level] + p.special, out=4, digits=2 * _digits(p, level), body=2)
+    for galois, first in zip(_galois_elements(p), (True, False), strict=True):
+        form = f"galois = {galois}, first = {str(first).lower()}"
+        yield Call(form, (*operands, galois, _key(p), _switch(p, level), first))
 
 
 def _key_product(p: Parameters, level: int) -> Iterator[Call]:
@@ -224,8 +246,11 @@ KERNELS = {
     "weighted_sum": Kernel(_weighted_sum, evaluations=True),
     "multiply_accumulate": Kernel(_multiply_accumulate, evaluations=True),
     "tensor": Kernel(_tensor, evaluations=True),
+    "encode": Kernel(_encode),
+    "tensor_sum": Kernel(_tensor_sum, evaluations=True),
     "mod_up": Kernel(_mod_up, evaluations=True),
     "inner_product": Kernel(_inner_product, evaluations=True),
+    "rotated_product": Kernel(_rotated_product, evaluations=True),
     "key_product": Kernel(_key_product, evaluations=True),
     "divide": Kernel(_divide, evaluations=True),
     "switch_key": Kernel(_switch_key, evaluations=True),

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from cipherbench.fhe.approximate import ApproximateEvaluator, Number
 from cipherbench.fhe.evaluator import Ciphertext, Slots, State
-from cipherbench.fhe.levelled import LevelledEvaluator
 from cipherbench.parameters import Parameters
 
 
-class CleartextEvaluator(LevelledEvaluator[Slots]):
+class CleartextEvaluator(ApproximateEvaluator[Slots]):
     """Computes without noise, but spends levels and noise budget exactly as the engine does."""
 
     def decrypt(self, x: Ciphertext) -> Slots:
@@ -76,4 +76,32 @@ class CleartextEvaluator(LevelledEvaluator[Slots]):
         return x
 
     def _raise_modulus(self, x: Slots, level: int) -> Slots:
+        return x
+
+    def _multiply_add(
+        self,
+        a: list[Slots],
+        b: list[Slots],
+        xs: list[Slots],
+        weights: list[Number],
+        constant: Number,
+        result: State,
+    ) -> Slots:
+        terms = (x * weight.value for x, weight in zip(xs, weights, strict=True))
+        return np.asarray(sum(map(np.multiply, a, b)) + sum(terms) + constant.value)
+
+    def _rotations(self, x: Slots, galois: list[int], secret: int) -> Slots:
+        return np.concatenate([self._rotate(x, g, secret) for g in galois])
+
+    def _dot_plain(self, xs: list[Slots], plains: list[Slots]) -> Slots:
+        products = (x * plain[:, None] for x, plain in zip(xs, plains, strict=True))
+        return np.concatenate(reduce(np.add, products))
+
+    def _matrix_product(
+        self, x: Slots, terms: list[tuple[int, Slots]], giants: list[int], result: State
+    ) -> Slots:
+        rows = np.split(self._linear_transform(x, terms, result), len(giants))
+        return reduce(self.scheme.add, map(self.scheme.permute, rows, giants))
+
+    def _raise_sparsely(self, x: Slots, weight: int, factor: int, secret: int) -> Slots:
         return x

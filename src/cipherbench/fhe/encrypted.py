@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from cipherbench import _engine
 from cipherbench._engine import Polys
 from cipherbench.errors import BadInput, CannotMeasure
+from cipherbench.fhe.approximate import ApproximateEvaluator, Number
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots, State
 from cipherbench.fhe.family import Idle, fork_threads
-from cipherbench.fhe.levelled import LevelledEvaluator
 from cipherbench.fhe.modular import Integers
 from cipherbench.fhe.noise import Recipe
+from cipherbench.fhe.schemes import Bgv
 from cipherbench.parameters import Parameters
 
 _SEED_BYTES = 64
@@ -24,7 +25,7 @@ _SCRATCH_BYTES = 256 << 20
 _LARGEST_WEIGHT = 2**60
 
 
-class EngineEvaluator(LevelledEvaluator[Polys]):
+class EngineEvaluator(ApproximateEvaluator[Polys]):
     """Encrypts and computes on the backend in `library`.
 
     Keys and noise come from ChaCha under a seed from the operating system. A `key_seed` makes
@@ -163,10 +164,12 @@ class EngineEvaluator(LevelledEvaluator[Polys]):
 
     def _encode(self, values: Slots, state: State, extended: bool = False) -> Polys:
         basis = self.parameters.bases[state.level] + (self.parameters.special if extended else ())
+        if self.parameters.scheme == "ckks":
+            return self.engine.encode_slots(values, state.scale, basis)
         return self.engine.encode(self._coefficients(values, state.scale), basis)
 
     def _coefficients(self, values: Slots, scale: float) -> Integers:
-        return self.scheme.encode(values, scale)
+        return cast(Bgv, self.scheme).encode(values, scale)
 
     def _encrypt(self, plain: Polys, public: bool) -> Polys:
         secret = self.secret_key()
@@ -195,26 +198,41 @@ class EngineEvaluator(LevelledEvaluator[Polys]):
         return self._server.multiply_plain(x, plain)
 
     def _combine(self, xs: list[Polys], integers: list[int], weights: Sequence[float]) -> Polys:
-        if max(map(abs, integers)) > _LARGEST_WEIGHT:
-            xs, integers = list(map(self._scale, xs, integers)), [1] * len(xs)
+        xs, integers = self._in_words(xs, integers)
         return xs[0] if integers == [1] else self._server.weighted_sum(xs, integers)
 
     def _scale(self, x: Polys, integer: int) -> Polys:
-        return self._server.scale(x, [integer % self.parameters.primes[i] for i in x.basis])
+        return self._server.scale(x, self._residues(integer, x))
+
+    def _residues(self, integer: int, x: Polys) -> list[int]:
+        return [integer % self.parameters.primes[i] for i in x.basis]
+
+    def _in_words(self, xs: list[Polys], integers: list[int]) -> tuple[list[Polys], list[int]]:
+        """The same sum, with weights that the engine takes."""
+        if max(map(abs, integers), default=0) <= _LARGEST_WEIGHT:
+            return xs, integers
+        return list(map(self._scale, xs, integers)), [1] * len(xs)
 
     def _divide_by_p(self, x: Polys) -> Polys:
         p, primes = self.parameters.plain_prime, self.parameters.primes
         return self._server.scale(x, [pow(p, -1, primes[i]) for i in x.basis])
 
-    def _products(self, a: list[Polys], b: list[Polys], result: State) -> Polys:
+    def _products(
+        self,
+        a: list[Polys],
+        b: list[Polys],
+        result: State,
+        xs: Sequence[Polys] = (),
+        integers: Sequence[int] = (),
+    ) -> Polys:
         key = self._key(
             ("relinearisation", result.secret),
             lambda: self.engine.relinearisation_key(self.secret_key(result.secret)),
         )
         target = self.parameters.bases[result.level]
-        if len(a) == 1:
+        if len(a) == 1 and not xs:
             return self._server.multiply(a[0], b[0], key, target)
-        return self._server.sum_of_products(a, b, key, target)
+        return self._server.sum_of_products(a, b, key, target, xs, integers)
 
     def _rotate(self, x: Polys, galois: int, secret: int) -> Polys:
         return self._server.rotate(x, galois, self._galois_key(galois, secret))
@@ -227,9 +245,56 @@ class EngineEvaluator(LevelledEvaluator[Polys]):
         return self._server.switch_key(x, key)
 
     def _linear_transform(self, x: Polys, terms: list[tuple[int, Polys]], result: State) -> Polys:
-        secret = result.secret
-        keyed = [(g, None if g == 1 else self._galois_key(g, secret), plain) for g, plain in terms]
-        return self._server.linear_transform(x, keyed, self.parameters.bases[result.level])
+        return self._matrix_product(x, terms, [], result)
+
+    def _keyed(self, galois: int, secret: int) -> tuple[int, Polys | None]:
+        return galois, None if galois == 1 else self._galois_key(galois, secret)
+
+    def _matrix_product(
+        self, x: Polys, terms: list[tuple[int, Polys]], giants: list[int], result: State
+    ) -> Polys:
+        keyed = [(*self._keyed(galois, result.secret), plain) for galois, plain in terms]
+        steps = [self._keyed(galois, result.secret) for galois in giants]
+        return self._server.linear_transform(x, keyed, self.parameters.bases[result.level], steps)
+
+    def _rotations(self, x: Polys, galois: list[int], secret: int) -> Polys:
+        return self._server.rotations(x, [self._keyed(g, secret) for g in galois])
+
+    def _dot_plain(self, xs: list[Polys], plains: list[Polys]) -> Polys:
+        return self._server.dot_plain(xs, plains)
+
+    def _multiply_add(
+        self,
+        a: list[Polys],
+        b: list[Polys],
+        xs: list[Polys],
+        weights: list[Number],
+        constant: Number,
+        result: State,
+    ) -> Polys:
+        integers = [weight.integer for weight in weights]
+        if a:
+            out = self._products(a, b, result, *self._in_words(xs, integers))
+        else:
+            out = self._switch_modulus(self._combine(xs, integers, ()), result.level)
+        if constant.integer:
+            self._server.add_in_place(out, self._residues(constant.integer, out))
+        return out
+
+    def sparse_keys(self, weight: int, secret: int = 0) -> tuple[Polys, Polys]:
+        """To a sparse secret at level 0, and back at any. That secret itself is not kept."""
+        there, back = ("to sparse", weight, secret), ("from sparse", weight, secret)
+        if there not in self._keys:
+            sparse, dense = self.engine.sparse_secret_key(weight), self.secret_key(secret)
+            self._keys[back] = self.engine.switching_key(sparse, dense)
+            lowest = self.parameters.bases[0]
+            self._keys[there] = self.engine.small_switching_key(dense, sparse, lowest)
+        return self._keys[there], self._keys[back]
+
+    def _raise_sparsely(self, x: Polys, weight: int, factor: int, secret: int) -> Polys:
+        there, back = self.sparse_keys(weight, secret)
+        raised = self._raise_modulus(self._server.switch_small_key(x, there), self.parameters.top)
+        return self._server.switch_key(self._scale(raised, factor), back)
 
     def _forget(self, x: Polys, level: int) -> Polys:
         return x.on(self.parameters.bases[level])

@@ -208,7 +208,9 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
         rotated = self._switched(x.state)
         terms, states = [], []
         for galois, plain in diagonals:
-            data, state = self._encoding(plain, x, self.scheme.scale_at(x.level), extended=True)
+            data, state = self._encoded(
+                plain, x.level, self.scheme.scale_at(x.level), extended=True
+            )
             terms.append((galois, data))
             states.append(self._times(rotated, state))
         state = self._switched(reduce(self._sum, states))
@@ -271,14 +273,18 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
                 xs[i] = self._weighted(xs[i], 1, scaled(*first, int(xs[count + i].state.scale)))
         return xs[:count], xs[count:]
 
-    def _encoding(
-        self, plain: Plaintext, x: Ciphertext, scale: float, extended: bool = False
-    ) -> tuple[Any, State]:
-        if not extended and len(plain.values) not in (1, x.batch):
+    def _encoding(self, plain: Plaintext, x: Ciphertext, scale: float) -> tuple[Any, State]:
+        if len(plain.values) not in (1, x.batch):
             raise BadInput(f"{len(plain.values)} plaintexts: give 1 or the batch size, {x.batch}")
-        key = (self, x.level, scale, extended)
+        return self._encoded(plain, x.level, scale)
+
+    def _encoded(
+        self, plain: Plaintext, level: int, scale: float, extended: bool = False
+    ) -> tuple[Any, State]:
+        # Real scales that took different routes differ by rounding, and share an encoding.
+        key = (self, level, f"{scale:.13e}" if isinstance(scale, float) else scale, extended)
         if key not in plain.encodings:
-            state = self.scheme.encoded(plain.values, x.level, scale)
+            state = self.scheme.encoded(plain.values, level, scale)
             plain.encodings[key] = self._encode(plain.values, state, extended), state
         return plain.encodings[key]
 

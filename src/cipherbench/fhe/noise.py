@@ -46,6 +46,12 @@ class Recipe:
             return Decomposition()
         return decompose(parameters, self.alpha_tilde, self.word_size_t, self.centred_digits)
 
+    def key_bytes(self, parameters: Parameters) -> int:
+        """Of one switching key, in 64-bit words."""
+        auxiliary, key_digits = self.decomposition(parameters)
+        limbs = len(parameters.primes)
+        return parameters.key_bytes // limbs * (len(auxiliary) * len(key_digits) or limbs)
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -86,6 +92,15 @@ class Noise:
     def key_switch(self) -> list[int]:
         """By level."""
         return [self._key_switch(basis) for basis in self.parameters.bases]
+
+    @property
+    def small_key_switch(self) -> int:
+        """At level 0, with a key that has only the first special prime."""
+        parameters = self.parameters
+        raised = parameters.moduli[0] * self._conversion(
+            len(parameters.bases[0]), self.recipe.centred_digits, _NOISE_VARIANCE
+        )
+        return raised // parameters.primes[parameters.special[0]] + self.rounding(1)
 
     def _key_switch(self, basis: Basis) -> int:
         parameters = self.parameters

@@ -51,7 +51,10 @@ class Scheme(ABC):
         width = self.parameters.slots
         if rows.ndim != 2 or rows.shape[1] > width or not rows.size:
             raise BadInput(f"values of shape {rows.shape}: give rows of 1 to {width} slots")
-        return np.pad(self._admit(rows), ((0, 0), (0, width - rows.shape[1])))
+        rows = self._admit(rows)
+        return (
+            rows if rows.shape[1] == width else np.pad(rows, ((0, 0), (0, width - rows.shape[1])))
+        )
 
     @abstractmethod
     def _admit(self, rows: Slots) -> Slots: ...
@@ -61,10 +64,6 @@ class Scheme(ABC):
 
     @abstractmethod
     def multiply(self, a: Slots, b: Slots) -> Slots: ...
-
-    @abstractmethod
-    def encode(self, values: Slots, scale: float) -> Integers:
-        """Coefficients in base 2^60, indexed [word][polynomial][position], highest word first."""
 
     @abstractmethod
     def decode(self, values: NDArray[np.float64], residues: NDArray[np.uint64], by: float) -> Slots:
@@ -114,7 +113,7 @@ class Ckks(Scheme):
     def _admit(self, rows: Slots) -> Slots:
         if rows.dtype.kind not in "biufc" or not np.isfinite(rows).all():
             raise BadInput("CKKS slots take finite numbers")
-        return rows.astype(np.complex128)
+        return rows.astype(np.complex128, order="C")
 
     def add(self, a: Slots, b: Slots) -> Slots:
         return np.asarray(a + b)
@@ -123,17 +122,6 @@ class Ckks(Scheme):
         return np.asarray(a * b)
 
     # At the roots 1 mod 4, X^(N/2) is i: the two halves of a polynomial fold into one complex one.
-    def encode(self, values: Slots, scale: float) -> Integers:
-        spectrum = values.take(np.argsort(self.exponents), axis=1)
-        folded = np.fft.fft(spectrum, norm="forward") * (self._twist.conj() * scale)
-        rest = np.rint(np.concatenate([folded.real, folded.imag], axis=1))
-        words = []
-        while np.abs(rest).max() >= 2.0**_WORD_BITS:
-            high = np.rint(rest / 2.0**_WORD_BITS)
-            words.append(rest - high * 2.0**_WORD_BITS)
-            rest = high
-        return np.array([rest, *reversed(words)], np.int64)
-
     def decode(self, values: NDArray[np.float64], residues: NDArray[np.uint64], by: float) -> Slots:
         real, imaginary = np.split(values, 2, axis=1)
         spectrum = np.fft.ifft((real + 1j * imaginary) * (self._twist / by), norm="forward")
@@ -188,6 +176,7 @@ class Bgv(Scheme):
         return multiply_mod(values, int(weight) % self._p, self._p)
 
     def encode(self, values: Slots, scale: float) -> Integers:
+        """Coefficients in base 2^60, indexed [word][polynomial][position], highest word first."""
         rows = np.empty(values.shape, np.uint64)
         rows[:, self._positions] = multiply_mod(values, int(scale), self._p)
         self._transform.inverse(rows)

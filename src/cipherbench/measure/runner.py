@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 from cipherbench import home
 from cipherbench.containers.sandbox import ContainerExchange
-from cipherbench.errors import CannotMeasure
+from cipherbench.errors import CannotMeasure, WrongResult
 from cipherbench.measure import counters, nsight, verify
 from cipherbench.measure.job import Job
 from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
@@ -108,6 +108,8 @@ class Measurement:
             self._held.close()
             if isinstance(error, Failure):
                 self._fields |= {"status": error.status, "reason": str(error)}
+            elif isinstance(error, WrongResult):
+                self._fields |= {"status": "wrong_result", "reason": str(error)}
             elif isinstance(error, CannotMeasure):
                 self._fields |= {"status": "skipped", "reason": f"{self.job.variant.name} {error}"}
             else:
@@ -177,7 +179,7 @@ class Measurement:
             fields["traffic"] = counters.read_traffic(self._folder, job.profile["calls"])
         else:
             fields |= {"work": problem.work(), "counters": response.counters}
-            fields |= _times(response, job.batch) | job.evidence(outputs[-1])
+            fields |= _times(response, job.items) | job.evidence(outputs[-1])
         return job.output(outputs[-1]) if job.rows else None
 
 
@@ -212,9 +214,9 @@ def _request(job: Job, timing: dict[str, Any], library: str | None) -> dict[str,
     }
 
 
-def _times(response: Response, batch: int) -> dict[str, Any]:
+def _times(response: Response, items: int) -> dict[str, Any]:
     def each(seconds: float) -> float:
-        return float(f"{seconds / batch:.5g}")
+        return float(f"{seconds / items:.5g}")
 
     samples = list(map(each, response.samples_s))
     median = float(f"{statistics.median(samples):.6g}")

@@ -135,6 +135,7 @@ def _measure(evaluator: EngineEvaluator, task: Task, request: Json, start: float
         "costs": costs,
         # A GPU that holds the ciphertexts runs behind the host, whose steps then mean nothing.
         "steps_s": {} if resident else evaluator.mean_steps_s(calls),
+        "counters": workload.counters(sampler.results[0]),
         "largest_norm": after.get("largest_norm") or None,
     }
     if others := list(family.contexts.values())[1:]:

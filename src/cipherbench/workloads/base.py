@@ -74,12 +74,14 @@ class Workload(ABC):
     polynomials: int
     """How many polynomials one item of a batch reads and writes, keys aside."""
     traceable = True
-    """Whether it works on the engine's polynomials."""
+    """Whether its record has the sizes of its polynomials, and its least work from a trace."""
     source: Path | None = None
     """The file that defines it, unless it is built in."""
     settings_model: type[Settings] = Settings
     is_one_run = False
     """Whether each call is timed to its end, where others are queued back to back."""
+    item = "ciphertext"
+    """What its times are for."""
 
     @abstractmethod
     def domain(self, parameters: Parameters) -> Domain:
@@ -107,6 +109,14 @@ class Workload(ABC):
 
     def setting_names(self) -> list[str]:
         return list(self.settings_model.model_fields)
+
+    def items(self, settings: Settings) -> int:
+        """How many the timed region does."""
+        return settings.batch
+
+    def counters(self, result: Any) -> dict[str, float]:
+        """For the record, from what the timed region returned."""
+        return {}
 
     def roomier(self, task: Task) -> Iterator[tuple[str, Task]]:
         """Changes to its own settings that leave more room for noise, each with words for it."""

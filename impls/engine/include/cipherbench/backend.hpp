@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "cipherbench/encoding.hpp"
 #include "cipherbench/plans.hpp"
 #include "cipherbench/polys.hpp"
 #include "cipherbench/random.hpp"
@@ -14,6 +15,8 @@ namespace cipherbench {
 
 /// The most terms that a backend is given to sum at once.
 constexpr std::size_t kMaxTerms = 8;
+/// The same for products of ciphertexts.
+constexpr std::size_t kMaxProducts = 4;
 
 /// What some polynomials take as they are held now.
 struct Footprint {
@@ -46,6 +49,9 @@ class Backend {
   virtual void download(std::span<u64> residues, const Polys& x) = 0;
   /// Reduces integers, indexed [polynomial][position], into every limb.
   virtual void lift(const Polys& out, std::span<const i64> integers) = 0;
+  /// The coefficients of CKKS plaintexts, whose slots are indexed [polynomial][slot], times `scale`
+  /// and rounded. By default they are worked out on the host.
+  virtual void encode(const Polys& out, std::span<const Slot> slots, double scale);
   virtual void sample(const Polys& out, const Sampling& sampling) = 0;
   virtual void copy(const Polys& out, const Polys& x) = 0;
 
@@ -70,17 +76,25 @@ class Backend {
   /// `out` may be xs[0].
   virtual void weighted_sum(const Polys& out, std::span<const Polys> xs,
                             std::span<const i64> weights);
-  /// Adds the sum of plains[k] * xs[k] to `out`, or if `first` replaces it. Each of the at most
-  /// kMaxTerms plains has a polynomial for every row, and `out` is indexed [row][polynomial of x].
+  /// Adds the sum of plains[k] * xs[k] to `out`, or if `first` replaces it. The xs are ciphertexts.
+  /// Each of the at most kMaxTerms plains has a polynomial for every row, and `out` is indexed
+  /// [row][polynomial of x].
   virtual void multiply_accumulate(const Polys& out, std::span<const Polys> xs,
                                    std::span<const Polys> plains, bool first);
   /// The three parts of the product of each pair of ciphertexts.
   virtual void tensor(const Polys& out, const Polys& a, const Polys& b);
+  /// The sum of the `tensor`s of 1 to kMaxProducts pairs, and a `weighted_sum` of any ciphertexts.
+  virtual void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                          std::span<const Polys> xs, std::span<const i64> weights);
   /// Every digit of x on the extended basis, indexed [digit][polynomial].
   virtual void mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan);
   /// The sum over digits of digit * key: a ciphertext on the extended basis for each polynomial.
   virtual void inner_product(const Polys& out, const Polys& digits, const Polys& key,
                              const KeySwitchPlan& plan);
+  /// A hoisted rotation: `inner_product` of the digits under X -> X^galois, with `body` under the
+  /// same added to each first part. The result is added to `out`, or if `first` replaces it.
+  virtual void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
+                               const Polys& key, const KeySwitchPlan& plan, bool first);
   /// `mod_up`, then `inner_product`.
   virtual void key_product(const Polys& out, const Polys& x, const Polys& key,
                            const KeySwitchPlan& plan);
@@ -94,6 +108,9 @@ class Backend {
   /// `automorphism`, then `switch_key`.
   virtual void rotate(const Polys& out, const Polys& x, u32 galois, const Polys& key,
                       const KeySwitchPlan& plan);
+
+  /// Adds x under X -> X^galois to `sum`.
+  void add_moved(const Polys& sum, const Polys& x, u32 galois);
 
   // The steps of KLSS key switching. The first three are in coefficient form.
 
@@ -137,6 +154,8 @@ class Backend {
   /// The rest of `mod_up`, given x in coefficient form and through `plan.prepare`.
   void convert_digits(const Polys& out, const Polys& x, const Polys& prepared,
                       const KeySwitchPlan& plan);
+  /// This ring's `encoding_twiddles`.
+  const std::vector<Slot>& slot_twiddles();
 
  private:
   /// Adds a division's share of x to its correction.
@@ -144,6 +163,7 @@ class Backend {
 
   Ring ring_;
   Planner planner_;
+  std::vector<Slot> slot_twiddles_;
   std::vector<std::chrono::steady_clock::time_point> marks_;
 };
 

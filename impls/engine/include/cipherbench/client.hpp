@@ -15,16 +15,23 @@ class Client {
 
   /// A uniform ternary secret, on all primes of P Q.
   Polys secret_key();
+  /// The same with exactly `weight` coefficients that are not zero.
+  Polys sparse_secret_key(int weight);
   Polys public_key(const Polys& secret, const Basis& basis);
   /// The key that turns a multiple of `from` into a ciphertext under `secret`. Under KLSS it is
   /// decomposed.
   Polys switching_key(const Polys& from, const Polys& secret);
+  /// The same for ciphertexts on `basis` alone. It is one digit, modulo those primes and the first
+  /// special one, so that `secret` may be sparse.
+  Polys small_switching_key(const Polys& from, const Polys& secret, const Basis& basis);
   Polys relinearisation_key(const Polys& secret);
   Polys galois_key(const Polys& secret, u32 galois);
 
   /// Polynomials whose coefficients are given in signed words of base 2^60, most significant first,
   /// and indexed [word][polynomial][position].
   Polys encode(std::span<const i64> words, int count, const Basis& basis);
+  /// CKKS plaintexts, whose slots are indexed [polynomial][slot].
+  Polys encode_slots(std::span<const Slot> slots, double scale, const Basis& basis);
 
   Polys encrypt_secret(const Polys& messages, const Polys& secret);
   Polys encrypt_public(const Polys& messages, const Polys& public_key);
@@ -37,6 +44,10 @@ class Client {
  private:
   void draw(const Polys& out, Distribution distribution);
   void encrypt_zero(const Polys& out, const Polys& secret);
+  /// Encrypts `from` times the product of `special` on the primes of `own`, and zero on the rest.
+  void encrypt_digit(const Polys& out, const Polys& from, const Polys& secret, const Basis& own,
+                     const Basis& special);
+  Basis key_basis() const;
   Affine constant(const Basis& basis, u64 value) const;
 
   Backend& backend_;

@@ -61,6 +61,8 @@ struct KeySwitchPlan {
 
   /// Whether the division by P also switches the modulus.
   bool merged() const { return lower.correction.to != basis; }
+  /// The basis of the raised digits.
+  const Basis& raised() const;
 };
 
 /// What KLSS adds to a key switch; klss.hpp has the method.
@@ -74,6 +76,10 @@ struct KlssPlan {
   KeySwitchPlan raised;
   std::vector<KeyDigit> key_digits;
 };
+
+inline const Basis& KeySwitchPlan::raised() const {
+  return klss ? klss->raised.extended : extended;
+}
 
 /// The choices that decide the exact bits of a result. Every backend follows every recipe.
 struct Recipe {

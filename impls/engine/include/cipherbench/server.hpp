@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 
 #include "cipherbench/backend.hpp"
 
@@ -32,28 +34,42 @@ class Server {
   Polys scale(const Polys& x, const std::vector<u64>& residues);
   /// The sum of weights[k] * xs[k], for weights within 2^60 of zero.
   Polys weighted_sum(const std::vector<Polys>& xs, const std::vector<i64>& weights);
+  /// For each row of the plains, the sum of plains[k] * xs[k], indexed [row][ciphertext].
+  Polys dot_plain(const std::vector<Polys>& xs, const std::vector<Polys>& plains);
+  /// Adds the integer with these residues to each message. It changes x.
+  void add_in_place(const Polys& x, const std::vector<u64>& residues);
 
   /// The relinearised product. A `target` other than the operands' basis merges a modulus switch
   /// into the key switch's division.
   Polys multiply(const Polys& a, const Polys& b, const Polys& key, const Basis& target);
-  /// The sum of a[i] * b[i], relinearised once.
+  /// The sum of a[i] * b[i] and of at most kMaxTerms weights[k] * xs[k], relinearised once.
   Polys sum_of_products(const std::vector<Polys>& a, const std::vector<Polys>& b, const Polys& key,
-                        const Basis& target);
+                        const Basis& target, const std::vector<Polys>& xs = {},
+                        const std::vector<i64>& weights = {});
   Polys switch_key(const Polys& x, const Polys& key);
+  /// The same with a Client::small_switching_key for x's basis.
+  Polys switch_small_key(const Polys& x, const Polys& key);
   Polys rotate(const Polys& x, u32 galois, const Polys& key);
 
   /// A hybrid key in the form that KLSS takes.
   Polys decompose_key(const Polys& key);
 
-  struct Diagonal {
+  struct Rotation {
     u32 galois;
-    const Polys* key;  ///< Null when galois is 1.
-    Polys plain;       ///< A polynomial for each row, on x's basis and the special primes.
+    std::optional<Polys> key;  ///< Empty when galois is 1.
+  };
+  /// Indexed [rotation][ciphertext]. The digits are raised once.
+  Polys rotations(const Polys& x, const std::vector<Rotation>& rotations);
+
+  struct Diagonal {
+    Rotation rotation;
+    Polys plain;  ///< A polynomial for each row, on x's basis and the special primes.
   };
   /// For each row, the sum of plain * x(X^galois), indexed [row][ciphertext]. The digits are raised
-  /// once, and each row is divided once, to `target`.
+  /// once, and each row is divided once, to `target`. Given a giant step for each row, it is the
+  /// sum of the rows so rotated, which is divided once: double hoisting.
   Polys linear_transform(const Polys& x, const std::vector<Diagonal>& diagonals,
-                         const Basis& target);
+                         const Basis& target, const std::vector<Rotation>& giants = {});
 
   /// Multiplies by Q_target / Q and rounds.
   Polys switch_modulus(const Polys& x, const Basis& target);
@@ -61,20 +77,38 @@ class Server {
   Polys raise_modulus(const Polys& x, const Basis& target);
 
  private:
+  static int batch_of(const Polys& x);
+  static void check_plain(const Polys& x, const Polys& plain);
   Polys like(const Polys& x) { return backend_.allocate(x.basis(), x.count()); }
   Polys combine(Operator op, const Polys& a, const Polys& b);
   void check_key(const Polys& key) const;
   /// Backend::switch_key by the recipe's method.
   void switch_parts(const Polys& out, const Polys& x, const Polys& key, const KeySwitchPlan& plan);
-  /// The sums of `linear_transform` on the extended basis.
-  Polys hoisted_sums(const Polys& x, std::span<const Diagonal> diagonals,
-                     const KeySwitchPlan& plan);
   /// Calls step(first, count) for shares of a batch, whose items each take `rows` key switches.
-  template <class Step>
-  void each_share(int batch, int rows, const KeySwitchPlan& plan, const Step& step);
+  void each_share(int batch, int rows, const KeySwitchPlan& plan,
+                  const std::function<void(int, int)>& step);
   /// Allocates `batch` ciphertexts and calls step(their view, first, count) for each share of them.
   template <class Step>
   Polys in_shares(int batch, const KeySwitchPlan& plan, const Step& step);
+
+  // hoisting.cpp. Results are on the extended basis, until `divided_rows`.
+
+  struct Hoisted {
+    Polys digits;  ///< Of the second parts.
+    Polys lifted;  ///< P times the ciphertexts.
+  };
+
+  void check_rotation(const Rotation& rotation) const;
+  Polys raised_digits(const Polys& x, const KeySwitchPlan& plan);
+  Hoisted hoist(const Polys& x, const KeySwitchPlan& plan);
+  /// Adds to `out`, or if `first` replaces it.
+  void rotate_hoisted(const Polys& out, const Hoisted& x, const Rotation& rotation,
+                      const KeySwitchPlan& plan, bool first);
+  Polys baby_steps(const Polys& x, std::span<const Diagonal> diagonals, const KeySwitchPlan& plan);
+  Polys giant_steps(const Polys& rows, std::span<const Rotation> giants, const KeySwitchPlan& plan);
+  /// Divides the rows that `extended` makes of each share of x.
+  Polys divided_rows(const Polys& x, int rows, const KeySwitchPlan& plan,
+                     const std::function<Polys(const Polys&)>& extended);
 
   Backend& backend_;
   std::size_t scratch_bytes_;

@@ -30,6 +30,7 @@ class TracingBackend final : public Backend {
   /// Throws Unavailable: there are no values.
   void download(std::span<u64> residues, const Polys& x) override;
   void lift(const Polys& out, std::span<const i64> integers) override;
+  void encode(const Polys& out, std::span<const Slot> slots, double scale) override;
   void sample(const Polys& out, const Sampling& sampling) override;
   void copy(const Polys& out, const Polys& x) override;
   void forward(const Polys& out, const Polys& x) override;

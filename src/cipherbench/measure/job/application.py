@@ -19,18 +19,19 @@ from cipherbench.variants import Value, find_variant
 from cipherbench.workloads import Task
 from cipherbench.workloads.applications import Application
 
-_KEYS = 40
-"""About as many as the applications make, counted at the size of the set's own."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class ApplicationJob(RingJob):
     workload: Application[Any]
-    data_path: Path | None = None
+    data_paths: tuple[Path, ...] = ()
+
+    @property
+    def data_path(self) -> Path | None:
+        return next(iter(self.data_paths), None)
 
     @property
     def digest(self) -> str:
-        real = self.data_path.read_bytes() if self.data_path else b""
+        real = b"".join(map(Path.read_bytes, self.data_paths))
         return super().digest + f"+{hashlib.sha256(real).hexdigest()[:8]}" * bool(real)
 
     @property
@@ -40,9 +41,10 @@ class ApplicationJob(RingJob):
 
     @property
     def needed_bytes(self) -> float:
-        p = self.parameters
-        ciphertexts = 2 * self.workload.live_ciphertexts(self.task()) * p.polynomial_bytes(p.top)
-        return ciphertexts + _KEYS * p.key_bytes + FIXED_BYTES
+        p, task = self.parameters, self.task()
+        ciphertexts = 2 * self.workload.live_ciphertexts(task) * p.polynomial_bytes(p.top)
+        key_bytes = self._recipe.key_bytes(p) if p.is_power_of_two else p.key_bytes
+        return ciphertexts + self.workload.held_bytes(task, key_bytes) + FIXED_BYTES
 
     @property
     def profile(self) -> dict[str, int]:
@@ -71,14 +73,18 @@ def application_job(
     general, own = split_options(options, found.setting_names(), chosen.options, subject)
     settings = validate(found.settings_model, general, "--set")
     found.check(parameters, settings)
-    changed = settings.model_dump(exclude_defaults=True) | chosen.without_defaults(own)
     given, rows = None, 0
     if operands is not None:
         for name in general.keys() & set(found.fixed_by_input):
             raise BadInput(f"--set {name} = {general[name]}: {operands} already fixes that")
         given, rows = found.from_file(operands, parameters, settings)
+        settings = validate(found.settings_model, general | found.settings_from(given), operands)
+    changed = settings.model_dump(exclude_defaults=True) | chosen.without_defaults(own)
+    if operands is not None:
         changed["input"] = operands.name
-    real = (data or data_folder()) / found.data_file()
+    names = found.data_files()
+    paths = tuple((data or data_folder()) / name for name in names)
+    real = all(map(Path.is_file, paths))
     cell = Cell(
         workload=found.name, params=parameters.name, variant=variant, options=changed, kind=kind
     )
@@ -92,6 +98,6 @@ def application_job(
         options=chosen.with_defaults(own),
         given=given,
         rows=rows,
-        data=found.data_file() and (real.name if real.is_file() else STAND_IN),
-        data_path=real if real.is_file() else None,
+        data=", ".join(names) if real else STAND_IN,
+        data_paths=paths if real else (),
     )

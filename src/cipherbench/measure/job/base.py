@@ -80,6 +80,11 @@ class Job(ABC):
         return 1
 
     @property
+    def items(self) -> int:
+        """How many one call does. Its time is divided among them."""
+        return 1
+
+    @property
     def copies(self) -> int:
         """How many sets of inputs take turns."""
         return 1

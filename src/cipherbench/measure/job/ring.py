@@ -65,6 +65,10 @@ class RingJob(Job):
         return self.settings.batch
 
     @property
+    def items(self) -> int:
+        return self.workload.items(self.settings)
+
+    @property
     def security(self) -> str:
         return security_label(self.parameters.security_bits)
 

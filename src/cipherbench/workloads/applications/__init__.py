@@ -1,13 +1,16 @@
-"""Whole programs: BoostCom's five, and the network of the compression chapter."""
+"""Whole programs: BoostCom's five, the compression chapter's network, and those that bootstrap."""
 
 from typing import Any
 
 from cipherbench.workloads.applications.base import Application
+from cipherbench.workloads.applications.bootstrap import Refresh
 from cipherbench.workloads.applications.cnn import Cnn
+from cipherbench.workloads.applications.helr import Helr
 from cipherbench.workloads.applications.img_col import ImgCol
 from cipherbench.workloads.applications.mlp import Mlp
 from cipherbench.workloads.applications.ordering import Min, Sorting
 from cipherbench.workloads.applications.private_q import PrivateQuery
+from cipherbench.workloads.applications.resnet import ResNet
 
 __all__ = ["APPLICATIONS", "Application"]
 
@@ -18,4 +21,7 @@ APPLICATIONS: tuple[Application[Any], ...] = (
     ImgCol(),
     PrivateQuery(),
     Cnn(),
+    Refresh(),
+    Helr(),
+    *map(ResNet, (20, 32, 56)),
 )

@@ -19,6 +19,8 @@ GROUP = 16
 """Independent ciphertexts go through a circuit so many at a time, which bounds its memory."""
 LIVE_COPIES = 12
 """Of each ciphertext of digits in a comparison, roughly: its powers and partial sums."""
+_KEYS = 40
+"""About as many as BGV's applications make, counted at the size of the set's own."""
 
 
 class ApplicationSettings(Settings):
@@ -34,6 +36,8 @@ class Result(NamedTuple):
     ciphertext: Ciphertext
     extract: Callable[[Slots], NDArray[Any]]
     """From their slots to the form of `expected`."""
+    counters: Mapping[str, float] = {}
+    """For the record."""
 
 
 class Application(Workload, Generic[S]):
@@ -43,6 +47,7 @@ class Application(Workload, Generic[S]):
     operands: tuple[str, ...] = ("a",)
     polynomials = 0
     is_one_run = True
+    item = "run"
     usual_set = "p3-B"
     fixed_by_input: ClassVar[tuple[str, ...]] = ("seed",)
     """The settings that a user's file leaves no say in."""
@@ -72,21 +77,29 @@ class Application(Workload, Generic[S]):
         """The set that it runs on if none is named, given what `--set` says."""
         return self.usual_set
 
-    def data_file(self) -> str:
-        """The name of its real inputs in the data folder, if it has any."""
-        return ""
+    def settings_from(self, inputs: Inputs) -> dict[str, int]:
+        """Those that the inputs from a user's file decide."""
+        return {}
+
+    def held_bytes(self, task: Task, key_bytes: int) -> float:
+        """Roughly what its keys and constants take, given the size of one key. Raises BadInput."""
+        return _KEYS * task.parameters.key_bytes
+
+    def data_files(self) -> tuple[str, ...]:
+        """The names of its real inputs in the data folder. It is given the path of the first."""
+        return ()
 
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
-        """All that a run takes, given those from a user's file and `data_file`, if any."""
+        """All that a run takes, given those from a user's file and `data_files`, if any."""
         return inputs or self.seeded(task.parameters, task.settings)
 
     def evidence(self, task: Task, values: NDArray[Any], data: Path | None) -> dict[str, Any]:
-        """Fields for the record of a verified run."""
+        """Fields for the record of a verified run. Raises WrongResult."""
         return {}
 
     def budget(self, task: Task) -> Budget:
         tracer = TracingEvaluator(task.parameters)
-        holder, result, _ = self.build(tracer, task)()
+        holder, result, *_ = self.build(tracer, task)()
         margins = [m for member in tracer.family.members for m in member.reencoded_margins]
         return Budget(0, min([holder.margin_bits(result.state), *margins]))
 
@@ -95,6 +108,9 @@ class Application(Workload, Generic[S]):
 
     def read(self, evaluator: Evaluator, result: Result) -> NDArray[Any]:
         return result.extract(result.holder.decrypt(result.ciphertext))
+
+    def counters(self, result: Result) -> dict[str, float]:
+        return dict(result.counters)
 
     def stored(self, result: Result) -> Any:
         return result.ciphertext.data

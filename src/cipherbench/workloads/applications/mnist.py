@@ -1,6 +1,5 @@
 """MNIST's images, and what the applications that classify them share."""
 
-import zipfile
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -12,11 +11,13 @@ from numpy.typing import NDArray
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator
 from cipherbench.fhe.modular import Integers
+from cipherbench.files import read_arrays
 from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications.base import Application, ApplicationSettings, Result, signed
 from cipherbench.workloads.base import Domain, Inputs, Settings, Task, integers_of
 from cipherbench.workloads.operands import read_operands
 
+FILE = "mnist_5k.npz"
 SIDE, PIXELS, CLASSES = 28, 784, 10
 _IMAGES, _HELD_OUT = 5000, 1000
 _PIXEL_SHIFT = 6
@@ -40,31 +41,32 @@ def quantised(grey: NDArray[np.integer]) -> Integers:
     return grey.reshape(-1, PIXELS).astype(np.int64) >> _PIXEL_SHIFT
 
 
-def _stand_in() -> Images:
+def _stand_in() -> tuple[NDArray[Any], Integers]:
     """Ten random patterns under noise, as sparse as MNIST's digits."""
     generator, labels = np.random.default_rng(0), np.arange(_IMAGES) % CLASSES
     patterns = generator.integers(0, 100, (CLASSES, PIXELS), np.uint8) < 20
     kept = generator.integers(0, 100, (_IMAGES, PIXELS), np.uint8) < 70
-    return Images(quantised(255 * (patterns[labels] & kept)), labels)
+    return 255 * (patterns[labels] & kept), labels
 
 
-def _read(path: Path) -> Images:
-    try:
-        with np.load(path) as arrays:
-            grey, labels = arrays["images"], arrays["labels"]
-    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
-        raise BadInput(f"{path}: not a file of images and labels: {error}") from None
+def read(path: Path | None) -> tuple[NDArray[Any], Integers]:
+    """The images in bytes and their digits, from this file or a stand-in. Raises BadInput."""
+    if path is None:
+        return _stand_in()
+    arrays = read_arrays(path)
+    grey, labels = (arrays.get(name, np.empty(0)) for name in ("images", "labels"))
     shapes = (grey.shape, labels.shape) == ((_IMAGES, SIDE, SIDE), (_IMAGES,))
     if not shapes or {grey.dtype, labels.dtype} != {np.dtype(np.uint8)} or labels.max() >= CLASSES:
         raise BadInput(f"{path}: must hold {_IMAGES} images of 28 x 28 bytes, and their digits")
-    return Images(quantised(grey), labels.astype(np.int64))
+    return grey, labels.astype(np.int64)
 
 
 @lru_cache(4)
 def _trained_once(
     rule: Callable[..., Any], path: Path | None, modified: int, *sizes: int
 ) -> tuple[Any, Images]:
-    pixels, labels = _read(path) if path else _stand_in()
+    grey, labels = read(path)
+    pixels = quantised(grey)
     held_out, seen = np.split(np.random.default_rng(0).permutation(_IMAGES), [_HELD_OUT])
     network = rule(Images(pixels[seen], labels[seen]), *sizes)
     return network, Images(pixels[held_out], labels[held_out])
@@ -83,8 +85,8 @@ class Classifier(Application[S]):
     def domain(self, parameters: Parameters) -> Domain:
         return Domain(PIXELS, int, 0, 255)
 
-    def data_file(self) -> str:
-        return "mnist_5k.npz"
+    def data_files(self) -> tuple[str, ...]:
+        return (FILE,)
 
     def from_file(self, path: Path, parameters: Parameters, settings: S) -> tuple[Inputs, int]:
         columns, rows = read_operands(path, self.operands, self.domain(parameters))

@@ -40,6 +40,7 @@ class CudaBackend : public Backend {
   void upload(const Polys& out, std::span<const u64> residues) override;
   void download(std::span<u64> residues, const Polys& x) override;
   void lift(const Polys& out, std::span<const i64> integers) override;
+  void encode(const Polys& out, std::span<const Slot> slots, double scale) override;
   void sample(const Polys& out, const Sampling& sampling) override;
   void copy(const Polys& out, const Polys& x) override;
   void forward(const Polys& out, const Polys& x) override;
@@ -56,11 +57,17 @@ class CudaBackend : public Backend {
                            std::span<const Polys> plains, bool first) override;
   /// One kernel for all three parts.
   void tensor(const Polys& out, const Polys& a, const Polys& b) override;
+  /// One kernel, which reduces once.
+  void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                  std::span<const Polys> xs, std::span<const i64> weights) override;
   /// The digits' scaling ends the inverse transform.
   void mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) override;
   /// One kernel sums all digits against both parts of the key, and reduces once.
   void inner_product(const Polys& out, const Polys& digits, const Polys& key,
                      const KeySwitchPlan& plan) override;
+  /// The same kernel, gathering the automorphism as it reads.
+  void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
+                       const Polys& key, const KeySwitchPlan& plan, bool first) override;
   /// One kernel for all key digits, which reads each operand once.
   void key_matrix(const Polys& out, const Polys& digits, const Polys& key,
                   const KlssPlan& plan) override;
@@ -95,6 +102,9 @@ class CudaBackend : public Backend {
     return {device_, ring(), transforms_.tables().primes};
   }
 
+  /// Rows of slots, uploaded and taken through every `encoding_butterfly`.
+  Buffer<Slot> transformed(std::span<const Slot> slots);
+
   /// The inverse transform, then a plan's `prepare` map.
   void inverse_prepared(const Polys& out, const Polys& x, const Affine& prepare);
   /// The last pass of a division, given its correction after the column pass.
@@ -119,6 +129,7 @@ class CudaBackend : public Backend {
   std::shared_ptr<Device> device_;
   Transforms transforms_;
   std::optional<Bluestein> bluestein_;
+  Buffer<Slot> slot_twiddles_;
   TableCache<Buffer<Factor>> factors_;
   TableCache<Buffer<SplitWord>> matrices_;
 };

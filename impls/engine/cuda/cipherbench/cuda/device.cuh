@@ -76,7 +76,9 @@ class Device {
 
   /// Lets a kernel take so much dynamic shared memory. Throws Unavailable if the card lacks it.
   template <class... Parameters>
-  void allow_shared(void (*kernel)(Parameters...), std::size_t bytes) const {
+  void allow_shared(void (*kernel)(Parameters...), std::size_t bytes) {
+    std::size_t& allowed = allowed_shared_[reinterpret_cast<const void*>(kernel)];
+    if (bytes <= allowed) return;
     const int room = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     if (bytes > static_cast<std::size_t>(room)) {
       throw Unavailable("these parameters need " + std::to_string(bytes / 1024) +
@@ -84,6 +86,7 @@ class Device {
     }
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room),
           "allowing a kernel its shared memory");
+    allowed = room;
   }
 
   /// Calls body(0) to body(count - 1), each with a stream of its own as `stream()`. Their work
@@ -107,6 +110,7 @@ class Device {
   cudaEvent_t handover_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
   std::vector<cudaEvent_t> events_;
+  std::map<const void*, std::size_t> allowed_shared_;  ///< By kernel.
   std::size_t marks_ = 0;
   std::size_t launches_ = 0;
 };

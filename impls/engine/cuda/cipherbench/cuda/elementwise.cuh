@@ -58,6 +58,26 @@ struct Lift {
   }
 };
 
+/// The end of CKKS encoding.
+template <class V>
+struct Coefficients {
+  static constexpr int kWidth = 1;
+  V out;
+  const Slot* rows;
+  int log_slots;
+  double scale;
+
+  __device__ void operator()(const Site<kWidth>& s) const {
+    const Slot* row = rows + (u64{s.item} << log_slots);
+    double value = encoded_coefficient(row, log_slots, s.position, scale);
+    int shifts = 0;  // A double so large is a multiple of 2^8.
+    for (; fabs(value) >= 0x1p62; value /= 0x1p8) ++shifts;
+    u64 residue = s.m.reduce_signed(static_cast<i64>(value));
+    for (; shifts > 0; --shifts) residue = s.m.multiply(residue, 1U << 8);
+    put_one(out.limb(s.item, s.prime), s.position, residue);
+  }
+};
+
 template <class V>
 struct Sample {
   static constexpr int kWidth = kSamplesPerBlock;
@@ -161,34 +181,51 @@ __device__ __forceinline__ void store_reduced(const V& out, u32 poly, const Site
 /// The same for sums that `reduce_products` takes.
 template <class V, int Width>
 __device__ __forceinline__ void store_products(const V& out, u32 poly, const Site<Width>& s,
-                                               const u128 (&sums)[Width]) {
+                                               const u128 (&sums)[Width], u32 terms = 32) {
   Run<typename V::Word, Width> reduced;
-  reduce_products(reduced.at, sums, s.m);
+  reduce_products(reduced.at, sums, s.m, terms);
   s.store(out, poly, reduced);
 }
+
+/// Polynomials with integer weights.
+template <class V>
+struct Terms {
+  Terms(std::span<const Polys> polys, std::span<const i64> integers) : count(polys.size()) {
+    std::copy(polys.begin(), polys.end(), xs);
+    std::copy(integers.begin(), integers.end(), weights);
+  }
+
+  template <int Width>
+  __device__ void add_to(u128 (&sums)[Width], const Site<Width>& s, u32 poly) const {
+#pragma unroll 4
+    for (u32 k = 0; k < count; ++k) {
+      const auto x = s.load(xs[k], poly);
+      const bool negative = weights[k] < 0;
+      const auto size = static_cast<u64>(negative ? -weights[k] : weights[k]);
+      for (int i = 0; i < Width; ++i) sums[i] += u128{negative ? s.m.q - x.at[i] : x.at[i]} * size;
+    }
+  }
+
+  V xs[kMaxTerms];
+  i64 weights[kMaxTerms]{};
+  u32 count;
+};
 
 template <class V>
 struct WeightedSum {
   static constexpr int kWidth = V::kWidest;
   V out;
-  V xs[kMaxTerms];
-  i64 weights[kMaxTerms];
-  u32 terms;
+  Terms<V> terms;
 
   __device__ void operator()(const Site<kWidth>& s) const {
     u128 sums[kWidth] = {};
-#pragma unroll 4
-    for (u32 k = 0; k < terms; ++k) {
-      const auto x = s.load(xs[k], s.item);
-      const bool negative = weights[k] < 0;
-      const auto size = static_cast<u64>(negative ? -weights[k] : weights[k]);
-      for (int i = 0; i < kWidth; ++i) sums[i] += u128{negative ? s.m.q - x.at[i] : x.at[i]} * size;
-    }
+    terms.add_to(sums, s, s.item);
     store_reduced(out, s.item, s, sums);
   }
 };
 
-/// An item is one polynomial of every term. Its values stay in registers for all rows.
+/// An item is one ciphertext of every term. Its values stay in registers for all rows, and both of
+/// its parts share one read of each plaintext.
 template <class V>
 struct MultiplyAccumulate {
   static constexpr int kWidth = 1;
@@ -198,33 +235,60 @@ struct MultiplyAccumulate {
   bool first;
 
   __device__ void operator()(const Site<kWidth>& s) const {
-    typename V::Word x[kMaxTerms];
+    typename V::Word x[2][kMaxTerms];
 #pragma unroll
-    for (u32 k = 0; k < kMaxTerms; ++k) x[k] = k < terms ? s.load(xs[k], s.item).at[0] : 0;
-    for (u32 row = 0; row < rows; ++row) {
-      u128 sum[kWidth] = {first ? 0 : s.load(out, row * count + s.item).at[0]};
-#pragma unroll
-      for (u32 k = 0; k < kMaxTerms; ++k) {
-        if (k < terms) sum[0] += u128{x[k]} * s.load(plains[k], row).at[0];
+    for (u32 k = 0; k < kMaxTerms; ++k) {
+      for (int part = 0; part < 2; ++part) {
+        x[part][k] = k < terms ? s.load(xs[k], 2 * s.item + part).at[0] : 0;
       }
-      store_products(out, row * count + s.item, s, sum);
+    }
+    for (u32 row = 0; row < rows; ++row) {
+      const u32 poly = row * count + 2 * s.item;
+      typename V::Word plain[kMaxTerms];
+#pragma unroll
+      for (u32 k = 0; k < kMaxTerms; ++k) plain[k] = k < terms ? s.load(plains[k], row).at[0] : 0;
+      u128 sums[2][kWidth] = {};
+      for (int part = 0; part < 2 && !first; ++part) sums[part][0] = s.load(out, poly + part).at[0];
+#pragma unroll
+      for (int part = 0; part < 2; ++part) {
+#pragma unroll
+        for (u32 k = 0; k < kMaxTerms; ++k) sums[part][0] += u128{x[part][k]} * plain[k];
+        store_products(out, poly + part, s, sums[part]);
+      }
     }
   }
 };
 
-/// Neighbouring positions come from neighbouring positions, so the gather stays coalesced.
-template <class V>
-struct Automorphism {
-  static constexpr int kWidth = 2;
-  V out, x;
+/// X -> X^galois on a power-of-two ring. An aligned run of positions comes from an aligned run, so
+/// the gather stays coalesced.
+struct Gather {
   u32 galois;
   int log_degree;
 
+  template <class V, int Width>
+  __device__ auto load(const V& x, u32 poly, const Site<Width>& s) const {
+    const u32 first = automorphism_source(s.position, galois, log_degree);
+    auto v = fetch<Width>(x.limb(poly, s.prime), first & ~(Width - 1U));
+    if constexpr (Width == 4) {
+      if ((first & 2) != 0) v = {{v.at[2], v.at[3], v.at[0], v.at[1]}};
+      const bool turned = (first & 1) != 0;
+      const bool other = turned != (((first ^ galois) & 2) != 0);  // The second pair's source.
+      return decltype(v){{turned ? v.at[1] : v.at[0], turned ? v.at[0] : v.at[1],
+                          other ? v.at[3] : v.at[2], other ? v.at[2] : v.at[3]}};
+    } else {
+      return (first & 1) != 0 ? decltype(v){{v.at[1], v.at[0]}} : v;
+    }
+  }
+};
+
+template <class V>
+struct Automorphism {
+  static constexpr int kWidth = V::kWidest;
+  V out, x;
+  Gather gather;
+
   __device__ void operator()(const Site<kWidth>& s) const {
-    const u32 source = automorphism_source(s.position, galois, log_degree);
-    const auto v = fetch<kWidth>(x.limb(s.item, s.prime), source & ~1U);
-    const bool swap = source % 2 == 1;
-    s.store(out, s.item, {{swap ? v.at[1] : v.at[0], swap ? v.at[0] : v.at[1]}});
+    s.store(out, s.item, gather.load(x, s.item, s));
   }
 };
 
@@ -241,43 +305,88 @@ struct CyclicAutomorphism {
   }
 };
 
+/// Adds the three parts of the product of this item's two ciphertexts.
+template <class V, int Width>
+__device__ __forceinline__ void add_tensor(u128 (&d)[3][Width], const V& a, const V& b,
+                                           const Site<Width>& s) {
+  const auto a0 = s.load(a, 2 * s.item), a1 = s.load(a, 2 * s.item + 1);
+  const auto b0 = s.load(b, 2 * s.item), b1 = s.load(b, 2 * s.item + 1);
+  for (int i = 0; i < Width; ++i) {
+    d[0][i] += u128{a0.at[i]} * b0.at[i];
+    d[1][i] += u128{a0.at[i]} * b1.at[i] + u128{a1.at[i]} * b0.at[i];
+    d[2][i] += u128{a1.at[i]} * b1.at[i];
+  }
+}
+
 template <class V>
 struct Tensor {
   static constexpr int kWidth = V::kWidest;
   V out, a, b;
 
   __device__ void operator()(const Site<kWidth>& s) const {
-    const auto a0 = s.load(a, 2 * s.item), a1 = s.load(a, 2 * s.item + 1);
-    const auto b0 = s.load(b, 2 * s.item), b1 = s.load(b, 2 * s.item + 1);
-    u128 d[3][kWidth];
-    for (int i = 0; i < kWidth; ++i) {
-      d[0][i] = u128{a0.at[i]} * b0.at[i];
-      d[1][i] = u128{a0.at[i]} * b1.at[i] + u128{a1.at[i]} * b0.at[i];
-      d[2][i] = u128{a1.at[i]} * b1.at[i];
-    }
+    u128 d[3][kWidth] = {};
+    add_tensor(d, a, b, s);
     for (int part = 0; part < 3; ++part) store_products(out, 3 * s.item + part, s, d[part]);
   }
 };
 
 template <class V>
+struct TensorSum {
+  static constexpr int kWidth = 2;
+  V out;
+  Terms<V> terms;
+  V a[kMaxProducts], b[kMaxProducts];
+  u32 products;
+
+  __device__ void operator()(const Site<kWidth>& s) const {
+    u128 d[3][kWidth] = {};
+    for (u32 k = 0; k < products; ++k) add_tensor(d, a[k], b[k], s);
+    store_products(out, 3 * s.item + 2, s, d[2]);
+#pragma unroll
+    for (int part = 0; part < 2; ++part) {
+      terms.add_to(d[part], s, 2 * s.item + part);
+      store_reduced(out, 3 * s.item + part, s, d[part]);
+    }
+  }
+};
+
+/// If `Rotated`, it is Backend::rotated_product.
+template <class V, bool Rotated>
 struct InnerProduct {
   static constexpr int kWidth = V::kWidest;
   V out, digits, key;
-  PrimeList key_indices;
-  u32 digit_count;
   u32 batch;
+  V body{};
+  Gather gather{};
+  bool first = true;
+  PrimeList key_indices{};
+  u32 digit_count = 0;
 
   __device__ void operator()(const Site<kWidth>& s) const {
     u128 sums[2][kWidth] = {};
+    if constexpr (Rotated) {
+      const auto x = gather.load(body, s.item, s);
+      for (int i = 0; i < kWidth; ++i) sums[0][i] = x.at[i];
+#pragma unroll
+      for (int part = 0; part < 2; ++part) {
+        if (first) break;
+        const auto before = s.load(out, 2 * s.item + part);
+        for (int i = 0; i < kWidth; ++i) sums[part][i] += before.at[i];
+      }
+    }
 #pragma unroll 3
     for (u32 d = 0; d < digit_count; ++d) {
-      const auto x = s.load(digits, d * batch + s.item);
+      const u32 poly = d * batch + s.item;
+      const auto x = Rotated ? gather.load(digits, poly, s) : s.load(digits, poly);
       for (int part = 0; part < 2; ++part) {
         const auto k = s.load(key, 2 * key_indices.at[d] + part);
         for (int i = 0; i < kWidth; ++i) sums[part][i] += u128{x.at[i]} * k.at[i];
       }
     }
-    for (int part = 0; part < 2; ++part) store_reduced(out, 2 * s.item + part, s, sums[part]);
+#pragma unroll
+    for (int part = 0; part < 2; ++part) {
+      store_products(out, 2 * s.item + part, s, sums[part], digit_count + 1);
+    }
   }
 };
 
@@ -294,9 +403,22 @@ struct Kernels {
     device->launch(elementwise_kernel<Work>, {blocks, kThreads<Work>}, table, list_of(basis), work);
   }
 
+  Gather gather(u32 galois) const { return {galois, ring.log_transform_size()}; }
+
+  template <class Work>
+  void sum_digits(Work work, const KeySwitchPlan& plan) const {
+    for (const auto& digit : plan.digits) work.key_indices.at[work.digit_count++] = digit.key_index;
+    launch(plan.extended, work.batch, work);
+  }
+
   void lift(const Polys& out, std::span<const i64> integers) const {
     const Buffer<i64> uploaded(device, integers);
     launch(out.basis(), out.count(), Lift<V>{out, uploaded.data()});
+  }
+
+  void round(const Polys& out, const Slot* rows, double scale) const {
+    launch(out.basis(), out.count(),
+           Coefficients<V>{out, rows, ring.log_transform_size() - 1, scale});
   }
 
   void sample(const Polys& out, const Sampling& sampling) const {
@@ -336,10 +458,7 @@ struct Kernels {
 
   void weighted_sum(const Polys& out, std::span<const Polys> xs,
                     std::span<const i64> weights) const {
-    WeightedSum<V> work{out, {}, {}, static_cast<u32>(xs.size())};
-    std::copy(xs.begin(), xs.end(), work.xs);
-    std::copy(weights.begin(), weights.end(), work.weights);
-    launch(out.basis(), out.count(), work);
+    launch(out.basis(), out.count(), WeightedSum<V>{out, {xs, weights}});
   }
 
   void multiply_accumulate(const Polys& out, std::span<const Polys> xs,
@@ -348,12 +467,12 @@ struct Kernels {
     MultiplyAccumulate<V> work{out, {}, {}, terms, out.count() / count, count, first};
     std::copy(xs.begin(), xs.end(), work.xs);
     std::copy(plains.begin(), plains.end(), work.plains);
-    launch(out.basis(), count, work);
+    launch(out.basis(), count / 2, work);
   }
 
   void automorphism(const Polys& out, const Polys& x, u32 galois) const {
     if (ring.is_power_of_two()) {
-      launch(out.basis(), out.count(), Automorphism<V>{out, x, galois, ring.log_transform_size()});
+      launch(out.basis(), out.count(), Automorphism<V>{out, x, gather(galois)});
     } else {
       launch(out.basis(), out.count(),
              CyclicAutomorphism<V>{out, x, galois % ring.order(), ring.order()});
@@ -364,11 +483,24 @@ struct Kernels {
     launch(out.basis(), a.count() / 2, Tensor<V>{out, a, b});
   }
 
+  void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                  std::span<const Polys> xs, std::span<const i64> weights) const {
+    if (a.size() == 1 && xs.empty()) return tensor(out, a[0], b[0]);
+    TensorSum<V> work{out, {xs, weights}, {}, {}, static_cast<u32>(a.size())};
+    std::copy(a.begin(), a.end(), work.a);
+    std::copy(b.begin(), b.end(), work.b);
+    launch(out.basis(), out.count() / 3, work);
+  }
+
   void inner_product(const Polys& out, const Polys& digits, const Polys& key,
                      const KeySwitchPlan& plan) const {
-    InnerProduct<V> work{out, digits, key, {}, 0, static_cast<u32>(out.count() / 2)};
-    for (const auto& digit : plan.digits) work.key_indices.at[work.digit_count++] = digit.key_index;
-    launch(plan.extended, work.batch, work);
+    sum_digits(InnerProduct<V, false>{out, digits, key, static_cast<u32>(out.count() / 2)}, plan);
+  }
+
+  void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
+                       const Polys& key, const KeySwitchPlan& plan, bool first) const {
+    const u32 batch = body.count();
+    sum_digits(InnerProduct<V, true>{out, digits, key, batch, body, gather(galois), first}, plan);
   }
 
   void key_matrix(const Polys& out, const Polys& digits, const Polys& key, const KlssPlan& plan,

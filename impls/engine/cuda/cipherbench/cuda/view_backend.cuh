@@ -91,6 +91,23 @@ class ViewBackend : public CudaBackend {
     kernels<V>().inner_product(out, digits, key, plan);
   }
 
+  void encode(const Polys& out, std::span<const Slot> slots, double scale) override {
+    kernels<V>().round(out, transformed(slots).data(), scale);
+  }
+
+  void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                  std::span<const Polys> xs, std::span<const i64> weights) override {
+    const Stage stage(*this, "tensor");
+    kernels<V>().tensor_sum(out, a, b, xs, weights);
+  }
+
+  void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
+                       const Polys& key, const KeySwitchPlan& plan, bool first) override {
+    if (bluestein()) return Backend::rotated_product(out, digits, body, galois, key, plan, first);
+    const Stage stage(*this, "inner_product");
+    kernels<V>().rotated_product(out, digits, body, galois, key, plan, first);
+  }
+
   void key_matrix(const Polys& out, const Polys& digits, const Polys& key,
                   const KlssPlan& plan) override {
     const Stage stage(*this, "inner_product");

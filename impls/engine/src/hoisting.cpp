@@ -1,0 +1,142 @@
+// The server's operations that raise a ciphertext's digits once for many rotations.
+#include <numeric>
+
+#include "cipherbench/klss.hpp"
+#include "cipherbench/server.hpp"
+
+namespace cipherbench {
+
+void Server::check_rotation(const Rotation& rotation) const {
+  require(std::gcd(rotation.galois, backend_.ring().order()) == 1,
+          "a Galois element must be prime to m");
+  require(rotation.key.has_value() != (rotation.galois == 1), "each rotation needs its key");
+  if (rotation.key) check_key(*rotation.key);
+}
+
+Polys Server::raised_digits(const Polys& x, const KeySwitchPlan& plan) {
+  Polys digits = backend_.allocate(plan.raised(), x.count() * static_cast<int>(plan.digits.size()));
+  plan.klss ? klss::mod_up(backend_, digits, x, plan) : backend_.mod_up(digits, x, plan);
+  return digits;
+}
+
+Server::Hoisted Server::hoist(const Polys& x, const KeySwitchPlan& plan) {
+  const int batch = batch_of(x);
+  const Basis& special = backend_.planner().recipe().special;
+  Hoisted h{raised_digits(x.part(1, 2), plan), backend_.allocate(plan.extended, 2 * batch)};
+  backend_.affine(h.lifted.on(plan.basis), x, plan.lift);
+  // Any residues on the special primes serve, times zero.
+  const Polys any =
+      plan.klss ? backend_.allocate(special, batch) : h.digits.range(0, batch).on(special);
+  if (plan.klss) backend_.sample(any, {{}, 0, Distribution::uniform});
+  for (int part = 0; part < 2; ++part) {
+    backend_.affine(h.lifted.part(part, 2).on(special), any,
+                    {std::vector<u64>(special.size()), {}});
+  }
+  return h;
+}
+
+void Server::rotate_hoisted(const Polys& out, const Hoisted& x, const Rotation& rotation,
+                            const KeySwitchPlan& plan, bool first) {
+  const Polys body = x.lifted.part(0, 2);
+  if (!rotation.key) {
+    first ? backend_.copy(out, x.lifted) : backend_.combine(Operator::add, out, out, x.lifted);
+  } else if (plan.klss) {
+    const Polys moved = like(x.digits);
+    const Polys product = first ? out : like(out);
+    backend_.automorphism(moved, x.digits, rotation.galois);
+    klss::inner_product(backend_, product, moved, *rotation.key, plan);
+    backend_.add_moved(product.part(0, 2), body, rotation.galois);
+    if (!first) backend_.combine(Operator::add, out, out, product);
+  } else {
+    backend_.rotated_product(out, x.digits, body, rotation.galois, *rotation.key, plan, first);
+  }
+}
+
+Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
+                         const KeySwitchPlan& plan) {
+  const Hoisted hoisted = hoist(x, plan);
+  Polys sums = backend_.allocate(plan.extended, x.count() * diagonals[0].plain.count());
+  for (std::size_t start = 0; start < diagonals.size(); start += kMaxTerms) {
+    std::vector<Polys> images;
+    std::vector<Polys> plains;
+    for (const auto& [rotation, plain] :
+         diagonals.subspan(start, std::min(kMaxTerms, diagonals.size() - start))) {
+      plains.push_back(plain);
+      images.push_back(rotation.key ? like(hoisted.lifted) : hoisted.lifted);
+      if (rotation.key) rotate_hoisted(images.back(), hoisted, rotation, plan, /*first=*/true);
+    }
+    backend_.multiply_accumulate(sums, images, plains, /*first=*/start == 0);
+  }
+  return sums;
+}
+
+// Only a row's second part leaves the extended basis, to be raised again as digits.
+Polys Server::giant_steps(const Polys& rows, std::span<const Rotation> giants,
+                          const KeySwitchPlan& plan) {
+  const int count = rows.count() / static_cast<int>(giants.size());
+  const Division& by_p = backend_.planner().division(plan.extended, plan.basis);
+  Polys sum = backend_.allocate(plan.extended, count);
+  for (int row = 0; const Rotation& giant : giants) {
+    const Polys x = rows.range(row * count, count);
+    Hoisted hoisted{x, x};
+    if (giant.key) {
+      const Polys mask = backend_.allocate(plan.basis, count / 2);
+      backend_.divide(mask, x.part(1, 2), by_p);
+      hoisted.digits = raised_digits(mask, plan);
+    }
+    rotate_hoisted(sum, hoisted, giant, plan, /*first=*/row++ == 0);
+  }
+  return sum;
+}
+
+Polys Server::divided_rows(const Polys& x, int rows, const KeySwitchPlan& plan,
+                           const std::function<Polys(const Polys&)>& extended) {
+  const int batch = batch_of(x);
+  Polys out = backend_.allocate(plan.lower.correction.to, 2 * batch * rows);
+  each_share(batch, rows, plan, [&](int first, int count) {
+    const Polys sums = extended(x.range(2 * first, 2 * count));
+    // Only the rows of a whole batch are adjacent in the result.
+    const int together = count == batch ? rows : 1;
+    for (int row = 0; row < rows; row += together) {
+      backend_.divide(out.range(2 * (row * batch + first), 2 * count * together),
+                      sums.range(2 * row * count, 2 * count * together), plan.lower);
+    }
+  });
+  return out;
+}
+
+Polys Server::linear_transform(const Polys& x, const std::vector<Diagonal>& diagonals,
+                               const Basis& target, const std::vector<Rotation>& giants) {
+  const KeySwitchPlan& plan = backend_.planner().key_switch(x.basis(), target);
+  require(!diagonals.empty(), "a linear transform needs a diagonal");
+  const int rows = diagonals[0].plain.count();
+  for (const auto& [rotation, plain] : diagonals) {
+    require(plain.count() == rows && plain.basis() == plan.extended,
+            "a diagonal is one polynomial for each row, on the extended basis");
+    check_rotation(rotation);
+  }
+  require(giants.empty() || std::ssize(giants) == rows, "give one giant step for each row");
+  for (const Rotation& giant : giants) check_rotation(giant);
+  return divided_rows(x, giants.empty() ? rows : 1, plan, [&](const Polys& share) {
+    const Polys sums = baby_steps(share, diagonals, plan);
+    return giants.empty() ? sums : giant_steps(sums, giants, plan);
+  });
+}
+
+Polys Server::rotations(const Polys& x, const std::vector<Rotation>& rotations) {
+  const KeySwitchPlan& plan = backend_.planner().key_switch(x.basis(), x.basis());
+  require(!rotations.empty(), "give at least one rotation");
+  for (const Rotation& rotation : rotations) check_rotation(rotation);
+  const auto rows = static_cast<int>(rotations.size());
+  return divided_rows(x, rows, plan, [&](const Polys& share) {
+    const Hoisted hoisted = hoist(share, plan);
+    Polys images = backend_.allocate(plan.extended, rows * share.count());
+    for (int row = 0; row < rows; ++row) {
+      rotate_hoisted(images.range(row * share.count(), share.count()), hoisted, rotations[row],
+                     plan, /*first=*/true);
+    }
+    return images;
+  });
+}
+
+}  // namespace cipherbench

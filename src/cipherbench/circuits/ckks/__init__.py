@@ -1,0 +1,1 @@
+"""Deep circuits on approximate numbers: bootstrapping, and what is built on it."""

@@ -1,0 +1,150 @@
+"""What bootstrapping does at each level of a parameter set, and the error that it expects."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebinterpolate
+
+from cipherbench.errors import BadInput
+from cipherbench.fhe.noise import Noise, Recipe
+from cipherbench.fhe.schemes import Ckks
+from cipherbench.parameters import Parameters
+
+STAGES = 3
+"""Matrices, and so levels, in SlotToCoeff and again in CoeffToSlot."""
+DEGREE, DOUBLINGS = 30, 3
+"""Of the cosine's series, and of its angle afterwards."""
+DEPTH = 2 * STAGES + DEGREE.bit_length() + DOUBLINGS
+SPARSE_WEIGHT = 32
+MOST_WRAPS = 15
+"""The largest multiple of Q in a raised coefficient that the cosine covers."""
+SPAN = MOST_WRAPS + 0.3
+"""Of the cosine's argument, in turns: that, its shift by a quarter, and the message."""
+_FREQUENCY = 2 * math.pi * SPAN / 2**DOUBLINGS
+_COSINE = chebinterpolate(lambda u: np.cos(_FREQUENCY * u), 2 * DEGREE)
+_GAUSSIAN = 6 / 16
+"""Of a bound in `Noise`, for an error that sums very many products."""
+_TYPICAL = 1 / 3
+"""Of the bound on all noise, the largest that a ciphertext usually has."""
+
+
+@dataclass(frozen=True)
+class RefreshPlan:
+    """Raises BadInput if the set cannot bootstrap."""
+
+    parameters: Parameters
+
+    def __post_init__(self) -> None:
+        p = self.parameters
+        if p.scheme != "ckks":
+            raise BadInput(f"{p.name}: bootstrapping takes a CKKS set")
+        if self.levels < 1:
+            raise BadInput(f"{p.name}: bootstrapping spends {DEPTH} levels, and it has {p.top}")
+        if len(p.bases[0]) > 1:
+            raise BadInput(f"{p.name}: bootstrapping takes one prime at level 0")
+
+    @property
+    def levels(self) -> int:
+        """That a circuit may spend between two bootstrappings."""
+        return self.parameters.top - DEPTH
+
+    @property
+    def output_level(self) -> int:
+        return STAGES + self.levels
+
+    @cached_property
+    def scales(self) -> list[float]:
+        return list(map(Ckks(self.parameters).scale_at, range(self.parameters.top + 1)))
+
+    @cached_property
+    def ratio(self) -> float:
+        """Q at level 0, over the largest message there.
+
+        The sine departs from a line by less as it grows, but all noise is multiplied by it.
+        """
+        ratios = (2 ** (k / 4) for k in range(16, 80))
+        return min(
+            ratios, key=lambda r: _TYPICAL * self._noise_at(r) + _truncation(r) + _cubic(r) / 4
+        )
+
+    def gain(self, minimax: bool) -> float:
+        """On the sine. With `minimax` its largest error is a quarter, but it is not 0 near zero."""
+        return 1 + 0.75 * _cubic(self.ratio) * minimax
+
+    def error(self, minimax: bool = False) -> float:
+        """A bound on what bootstrapping adds to a real or imaginary part in [-1, 1]."""
+        ratio = self.ratio
+        return self._noise_at(ratio) + _truncation(ratio) + _cubic(ratio) / (4 if minimax else 1)
+
+    @property
+    def sparse_log_pq(self) -> float:
+        """Of the only key that is encrypted under the sparse secret."""
+        p = self.parameters
+        return math.log2(p.moduli[0] * p.primes[p.special[0]])
+
+    def log_failure(self, coefficients: int) -> float:
+        """log2 of the chance that any of so many wraps more often than the cosine covers.
+
+        Each sums SPARSE_WEIGHT + 1 uniform fractions, so it has the Irwin-Hall distribution.
+        """
+        n = SPARSE_WEIGHT + 1
+        x = Fraction(n, 2) - MOST_WRAPS - 1 + Fraction(1 / self.ratio)
+        tail = sum((-1) ** k * math.comb(n, k) * (x - k) ** n for k in range(math.floor(x) + 1))
+        return math.log2(2 * coefficients * tail / math.factorial(n))
+
+    def _noise_at(self, ratio: float) -> float:
+        p, noise, scales = self.parameters, self._noise, self.scales
+        merged = noise.rounding(len(p.special) + 2)
+        q, first, root = p.moduli[0], p.top - STAGES, math.sqrt(p.degree)
+
+        # Errors in turns. They are largest where a coefficient does not wrap.
+        raised = noise.key_switch[p.top] * scales[0] / scales[p.top]
+        turns = [_GAUSSIAN * e / (root * q) for e in (merged, noise.small_key_switch, raised)]
+        entry = (math.prod(scales[first + 1 :]) * scales[0] / (SPAN * q * root)) ** (1 / STAGES)
+        diagonals = 64 * STAGES * p.degree / 12
+        turns.append(6 * math.sqrt(diagonals * (SPARSE_WEIGHT + 1) / 12) / entry)
+        turns.append(SPAN * (merged + noise.key_switch[first]) / scales[first])
+        turns.append(_slope(0) * _FREQUENCY**2 / 8 * merged / scales[first - 1])
+        turns.append(_slope(0) * _FREQUENCY / 2 * merged / scales[first - 2])
+        for k, amplitude in enumerate(amplitudes(ratio / (2 * math.pi))):
+            turns.append(
+                _slope(k) * merged / (amplitude * scales[self.output_level + DOUBLINGS - k])
+            )
+        before = (merged + noise.key_switch[STAGES]) / scales[STAGES]
+        return math.hypot(ratio * math.hypot(*turns), before)
+
+    @cached_property
+    def _noise(self) -> Noise:
+        return Noise(self.parameters, Recipe())
+
+
+def amplitudes(last: float) -> list[float]:
+    """Of the cosine before each doubling, and after all: y^2 - a^2 / 2 has amplitude a^2 / 2."""
+    found = [last]
+    for _ in range(DOUBLINGS):
+        found.insert(0, math.sqrt(2 * found[0]))
+    return found
+
+
+def cosine_series(amplitude: float) -> list[float]:
+    """The Chebyshev coefficients of the cosine that is to be doubled. It is even."""
+    return [0 if j % 2 else amplitude * c for j, c in enumerate(_COSINE[: DEGREE + 1].tolist())]
+
+
+def _cubic(ratio: float) -> float:
+    """How far the sine is from a line at the largest message."""
+    return (2 * math.pi / ratio) ** 2 / 6
+
+
+def _truncation(ratio: float) -> float:
+    """What the rest of the cosine's series would have added, at the most."""
+    return ratio * _slope(0) * float(abs(_COSINE[DEGREE + 1 :]).sum())
+
+
+def _slope(doublings: int) -> float:
+    """Turns for each unit of error in the cosine after so many doublings, at a quarter turn."""
+    share = 2 ** (doublings - DOUBLINGS)
+    return float(1 / (2 * math.pi * share * math.sin(math.pi / 2 * share)))

@@ -1,0 +1,64 @@
+"""ReLU as x times a step, which is a composition of minimax polynomials."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebval, chebvander
+from numpy.typing import NDArray
+
+from cipherbench.circuits.ckks.chebyshev import depth
+from cipherbench.circuits.ckks.deep import Deep
+from cipherbench.fhe.evaluator import Ciphertext
+
+Reals = NDArray[np.floating[Any]]
+DEGREES = (7, 7, 15)
+LEVELS = sum(degree.bit_length() for degree in DEGREES) + 1
+_GAP = 1 / 60
+"""The early polynomials take the sign only outside it. It gives about the least error in ReLU."""
+_CEILING = 0.99
+"""Of their values, so that noise does not push the next one outside [-1, 1]."""
+
+
+@cache
+def step_polynomials() -> list[Reals]:
+    """Chebyshev coefficients, first to last. x times their composition is ReLU within 2^-10."""
+    stages, lowest = [], _GAP
+    x = y = np.geomspace(_GAP / 30, 8 * _GAP, 150)
+    for degree in DEGREES[:-1]:
+        points = _nodes(lowest, degree)
+        c, error = _minimax(points, np.ones_like(points), degree)
+        stages.append(c * (_CEILING / (1 + error)))
+        lowest, y = _CEILING * (1 - error) / (1 + error), chebval(y, stages[-1])
+    # The last one is weighted by x, as its error is. Outside the gap that may be as much as 1.
+    points = _nodes(lowest, DEGREES[-1])
+    c, _ = _minimax(np.r_[y, points], np.r_[x, np.ones_like(points)], DEGREES[-1])
+    c[0] = 1
+    return [np.round(stage, 8) for stage in (*stages, c / 2)]
+
+
+def _nodes(lowest: float, degree: int) -> Reals:
+    """From there to 1, and denser at the ends, as the extremes of the error are."""
+    angles = np.linspace(0, np.pi / 2, 20 * degree)
+    return np.asarray(np.hypot(lowest * np.cos(angles), np.sin(angles)))
+
+
+def _minimax(points: Reals, weights: Reals, degree: int) -> tuple[Reals, float]:
+    """The odd polynomial whose largest weighted distance from 1 is least, and that distance."""
+    from scipy.optimize import linprog  # Every cell's process imports this module.
+
+    odd, error = chebvander(points, degree)[:, 1::2] * weights[:, None], -np.ones((len(points), 1))
+    goal, rows = np.eye(odd.shape[1] + 1)[-1], np.block([[odd, error], [-odd, error]])
+    best = linprog(goal, rows, np.r_[weights, -weights], bounds=(None, None)).x
+    c = np.zeros(degree + 1)
+    c[1::2] = best[:-1]
+    return c, float(best[-1])
+
+
+def relu(deep: Deep, x: Ciphertext, stages: Sequence[Reals]) -> Ciphertext:
+    """For real slots in [-1, 1]."""
+    x = step = deep.reserve(x, depth(stages[0].tolist()))
+    for coefficients in stages:
+        step = deep.polynomial(step, coefficients.tolist())
+    return deep.multiply(x, step)
