@@ -2,6 +2,7 @@
 // it, in seven launches. Only half-transformed limbs pass between them.
 #pragma once
 
+#include "baby_steps.cuh"
 #include "cipherbench/cuda/backend.cuh"
 #include "key_rows.cuh"
 #include "tensor_conversion.cuh"
@@ -54,6 +55,23 @@ class Fused final : public Base {
   void rotate(const Polys& out, const Polys& x, u32 galois, const Polys& key,
               const KeySwitchPlan& plan) override {
     switch_operand(out, stored(x, 2, galois), key, plan);
+  }
+
+  void rotated_sums(const Polys& out, const Polys& digits, const Polys& lifted,
+                    std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
+                    bool first) override {
+    const u32 batch = lifted.count() / 2, rows = out.count() / lifted.count();
+    if (rows > BabySteps<V>::kRows) {
+      return Backend::rotated_sums(out, digits, lifted, diagonals, plan, first);
+    }
+    const Stage stage(*this, "baby_steps");
+    BabySteps<V> work{out, digits, lifted, batch, rows, 0, ring().log_transform_size(), first};
+    for (const auto& [rotation, plain] : diagonals) {
+      if (rotation.key) work.keys[work.terms] = *rotation.key;
+      work.plains[work.terms] = plain;
+      work.galois[work.terms++] = rotation.galois;
+    }
+    this->template kernels<V>().sum_digits(work, plan);
   }
 
   std::size_t scratch_bytes() const override { return device()->memory_bytes() / 48; }

@@ -133,3 +133,36 @@ thesis-tab-4.3:
   Memory (GB), without the slot manager: [5.5, 8.4, 1.6, 2.8, 2.2, 3.5]
   Memory (GB), with the slot manager: [4.5, 6.5, 1.1, 1.6, 1.4, 2.5]
   Saving (%): [19, 23, 32, 44, 35, 29.3]
+
+# Seconds for bootstrapping, an iteration of HELR, and ResNet-20, -32 and -56, by set.
+neo-tab-5:
+  "": {"CPU, from CraterLake": [17.2, 356, 1380, null, null]}
+  F: {TensorFHE on an A100: [0.53, 0.90, 35.27, 57.70, 102.71]}
+  G: {Neo on an A100: [0.17, 0.19, 9.11, 14.90, 26.48]}
+  A: {TensorFHE on an A100: [0.67, 0.96, 41.07, 67.18, 119.49]}
+  B: {TensorFHE on an A100: [0.74, 0.78, 38.77, 64.22, 114.15]}
+  C:
+    TensorFHE on an A100: [0.85, 0.73, 40.68, 66.19, 117.30]
+    Neo on an A100: [0.24, 0.22, 12.03, 19.68, 34.98]
+  D: {Neo on an A100: [0.27, 0.25, 13.39, 21.83, 38.78]}
+  E: {HEonGPU on an A100: [0.36, 0.26, 16.42, 27.00, 47.99]}
+
+# Amortised nanoseconds, then milliseconds for bootstrapping, HE-LR and ResNet-20.
+gme-tab-8:
+  Lattigo on a CPU: [88000, 39000, 23293, null]
+  HyPHEN on a CPU: [2110, 21000, null, 37000]
+  F1, an ASIC: [260000, null, 1024, null]
+  BTS, an ASIC: [45, 58.9, 28.4, 1910]
+  CraterLake, an ASIC: [17, 4.5, 15.2, 321]
+  ARK, an ASIC: [14, 3.7, 7.42, 125]
+  FAB on an FPGA: [470, 92.4, 103, null]
+  100x on a V100: [740, 528, 775, null]
+  HyPHEN on a V100: [null, 830, null, 1400]
+  TensorFHE on an A100: [404, 157, 178, 3793]
+  Baseline on an MI100: [863, 413, 658, 9989]
+  GME, simulated: [74.5, 33.63, 54.5, 982]
+
+# Milliseconds, bits in the worst slot and levels left, for 2^15 slots on an H100.
+cipherbench-bootstrap:
+  Cheddar, 32-bit words: [23.3, 20, 13]
+  Cheddar, 64-bit words: [35.5, 16, 10]

@@ -7,7 +7,7 @@ from cipherbench.records import Effective, Record
 
 LOG_Q_TOLERANCE = 0.02
 """Libraries choose their own primes, so their moduli may differ by this share of the bits."""
-_SETTINGS = ("level", "steps")
+_SETTINGS = ("level", "steps", "iterations", "multiply")
 
 
 @dataclass(frozen=True)

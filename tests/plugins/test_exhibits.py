@@ -13,6 +13,7 @@ from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.variants import SEARCH_PATH
 
 ROOT = Path(__file__).parents[2]
+ONLY_ON_GPUS = ["cipherbench-deep-stages", "gme-tab-8", "neo-tab-5"]
 SWEEP = {"title": "A sweep", "workloads": ["hadd"], "params": ["toy"], "variants": ["cpu"]}
 
 
@@ -42,7 +43,7 @@ def test_the_examples(cli, rows, monkeypatch, no_reference_redraw):
 @pytest.mark.parametrize(
     ("form", "exceptions"),
     [
-        ("cpu", ["cipherbench-kernels", "boostcom-tab-4", "cipherbench-neo"]),
+        ("cpu", ["cipherbench-kernels", "boostcom-tab-4", "cipherbench-neo", *ONLY_ON_GPUS]),
         ("cuda", ["thesis-fig-4.3"]),
     ],
 )
@@ -53,7 +54,7 @@ def test_a_variant_is_planned_for_every_exhibit_of_its_workloads(cli, form, exce
         variants = {c.variant for c in exhibit.cells("paper") if c.workload not in LITE_WORKLOADS}
         lacking |= {name} if variants and "mine" not in variants else set()
     without_variants = {"cipherbench-img-col", "thesis-tab-5.7", "thesis-tab-5.8"}
-    of_neo = {f"neo-fig-{n}" for n in (3, 12, 13, 15, 16)} | {f"neo-tab-{n}" for n in (2, 7, 8)}
+    of_neo = {f"neo-fig-{n}" for n in (3, *range(12, 18))} | {f"neo-tab-{n}" for n in (2, 7, 8)}
     assert lacking == {"thesis-fig-4.2", "boostcom-fig-2", *of_neo, *without_variants, *exceptions}
 
 

@@ -1,6 +1,8 @@
 #include "kernels.hpp"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "cipherbench/backend.hpp"
@@ -55,6 +57,11 @@ void tensor_sum(Backend& backend, const Polys& out, const std::vector<Polys>& a,
   backend.tensor_sum(out, a, b, xs, weights);
 }
 
+void rotated_sums(Backend& backend, const Polys& out, const Polys& digits, const Polys& lifted,
+                  const Terms& terms, const KeySwitchPlan& plan, bool first) {
+  backend.rotated_sums(out, digits, lifted, diagonals_of(terms), plan, first);
+}
+
 void sample(Backend& backend, const Polys& out, Distribution distribution, u64 stream) {
   backend.sample(out, {{{1, 2, 3, 4, 5, 6, 7, 8}}, stream, distribution});
 }
@@ -96,6 +103,7 @@ void bind_kernels(nb::module_& m) {
       .def("tensor", &Backend::tensor)
       .def("tensor_sum", tensor_sum)
       .def("rotated_product", &Backend::rotated_product)
+      .def("rotated_sums", rotated_sums)
       .def("mod_up", &Backend::mod_up)
       .def("inner_product", &Backend::inner_product)
       .def("key_product", &Backend::key_product)

@@ -123,8 +123,8 @@ Polys encode_slots(Engine& engine, const SlotArray& slots, double scale, const B
 
 using Keyed = std::vector<std::tuple<u32, std::optional<Polys>>>;
 
-std::vector<Server::Rotation> rotations_of(const Keyed& keyed) {
-  std::vector<Server::Rotation> rotations;
+std::vector<Rotation> rotations_of(const Keyed& keyed) {
+  std::vector<Rotation> rotations;
   for (const auto& [galois, key] : keyed) rotations.push_back({galois, key});
   return rotations;
 }
@@ -133,14 +133,11 @@ Polys rotations(Engine& engine, const Polys& x, const Keyed& keyed) {
   return engine.run([&] { return engine.rotations(x, rotations_of(keyed)); });
 }
 
-Polys linear_transform(Engine& engine, const Polys& x,
-                       const std::vector<std::tuple<u32, std::optional<Polys>, Polys>>& terms,
-                       const Basis& target, const Keyed& giants) {
-  std::vector<Server::Diagonal> diagonals;
-  diagonals.reserve(terms.size());
-  for (const auto& [galois, key, plain] : terms) diagonals.push_back({{galois, key}, plain});
-  return engine.run(
-      [&] { return engine.linear_transform(x, diagonals, target, rotations_of(giants)); });
+Polys linear_transform(Engine& engine, const Polys& x, const Terms& terms, const Basis& target,
+                       const Keyed& giants) {
+  return engine.run([&] {
+    return engine.linear_transform(x, diagonals_of(terms), target, rotations_of(giants));
+  });
 }
 
 /// Transforms each row in place, modulo a prime that need not be one of a ring's.

@@ -1,5 +1,7 @@
 #include "cipherbench/backend.hpp"
 
+#include "cipherbench/klss.hpp"
+
 namespace cipherbench {
 
 Backend::Backend(Ring ring, Recipe recipe)
@@ -108,9 +110,28 @@ void Backend::rotated_product(const Polys& out, const Polys& digits, const Polys
   const Polys moved = allocate(digits.basis(), digits.count());
   const Polys product = first ? out : allocate(out.basis(), out.count());
   automorphism(moved, digits, galois);
-  inner_product(product, moved, key, plan);
+  plan.klss ? klss::inner_product(*this, product, moved, key, plan)
+            : inner_product(product, moved, key, plan);
   add_moved(product.part(0, 2), body, galois);
   if (!first) combine(Operator::add, out, out, product);
+}
+
+void Backend::rotated_sums(const Polys& out, const Polys& digits, const Polys& lifted,
+                           std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
+                           bool first) {
+  std::vector<Polys> images;
+  std::vector<Polys> plains;
+  for (const auto& [rotation, plain] : diagonals) {
+    plains.push_back(plain);
+    images.push_back(rotation.key ? allocate(lifted.basis(), lifted.count()) : lifted);
+    if (!rotation.key) continue;
+    const Polys body = lifted.part(0, 2);
+    plan.klss
+        ? Backend::rotated_product(images.back(), digits, body, rotation.galois, *rotation.key,
+                                   plan, true)
+        : rotated_product(images.back(), digits, body, rotation.galois, *rotation.key, plan, true);
+  }
+  multiply_accumulate(out, images, plains, first);
 }
 
 void Backend::key_product(const Polys& out, const Polys& x, const Polys& key,

@@ -41,12 +41,8 @@ void Server::rotate_hoisted(const Polys& out, const Hoisted& x, const Rotation& 
   if (!rotation.key) {
     first ? backend_.copy(out, x.lifted) : backend_.combine(Operator::add, out, out, x.lifted);
   } else if (plan.klss) {
-    const Polys moved = like(x.digits);
-    const Polys product = first ? out : like(out);
-    backend_.automorphism(moved, x.digits, rotation.galois);
-    klss::inner_product(backend_, product, moved, *rotation.key, plan);
-    backend_.add_moved(product.part(0, 2), body, rotation.galois);
-    if (!first) backend_.combine(Operator::add, out, out, product);
+    backend_.Backend::rotated_product(out, x.digits, body, rotation.galois, *rotation.key, plan,
+                                      first);
   } else {
     backend_.rotated_product(out, x.digits, body, rotation.galois, *rotation.key, plan, first);
   }
@@ -57,15 +53,11 @@ Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
   const Hoisted hoisted = hoist(x, plan);
   Polys sums = backend_.allocate(plan.extended, x.count() * diagonals[0].plain.count());
   for (std::size_t start = 0; start < diagonals.size(); start += kMaxTerms) {
-    std::vector<Polys> images;
-    std::vector<Polys> plains;
-    for (const auto& [rotation, plain] :
-         diagonals.subspan(start, std::min(kMaxTerms, diagonals.size() - start))) {
-      plains.push_back(plain);
-      images.push_back(rotation.key ? like(hoisted.lifted) : hoisted.lifted);
-      if (rotation.key) rotate_hoisted(images.back(), hoisted, rotation, plan, /*first=*/true);
-    }
-    backend_.multiply_accumulate(sums, images, plains, /*first=*/start == 0);
+    const auto some = diagonals.subspan(start, std::min(kMaxTerms, diagonals.size() - start));
+    const bool first = start == 0;
+    plan.klss
+        ? backend_.Backend::rotated_sums(sums, hoisted.digits, hoisted.lifted, some, plan, first)
+        : backend_.rotated_sums(sums, hoisted.digits, hoisted.lifted, some, plan, first);
   }
   return sums;
 }

@@ -169,6 +169,16 @@ def _rotated_product(p: Parameters, level: int) -> Iterator[Call]:
         yield Call(form, (*operands, galois, _key(p), _switch(p, level), first))
 
 
+def _rotated_sums(p: Parameters, level: int) -> Iterator[Call]:
+    basis, keys = p.bases[level] + p.special, (None, *[_key(p)] * 2)
+    operands = _on(basis, digits=2 * _digits(p, level), lifted=4)
+    for rows, first in ((4, False), (1, True)):
+        terms = zip((1, *_galois_elements(p)), keys, _terms("plains", basis, rows, 3), strict=True)
+        arguments = *_on(basis, out=4 * rows), *operands, list(map(list, terms))
+        form = f"{rows} rows, first = {str(first).lower()}"
+        yield Call(form, (*arguments, _switch(p, level), first))
+
+
 def _key_product(p: Parameters, level: int) -> Iterator[Call]:
     operands = *_on(p.bases[level] + p.special, out=4), *_on(p.bases[level], x=2)
     yield Call("", (*operands, _key(p), _switch(p, level)))
@@ -251,6 +261,7 @@ KERNELS = {
     "mod_up": Kernel(_mod_up, evaluations=True),
     "inner_product": Kernel(_inner_product, evaluations=True),
     "rotated_product": Kernel(_rotated_product, evaluations=True),
+    "rotated_sums": Kernel(_rotated_sums, evaluations=True),
     "key_product": Kernel(_key_product, evaluations=True),
     "divide": Kernel(_divide, evaluations=True),
     "switch_key": Kernel(_switch_key, evaluations=True),

@@ -37,6 +37,11 @@ _FILLS = {
 }
 
 
+def _operands(arguments: list[Any]) -> Iterator[Operand]:
+    for x in arguments:
+        yield from _operands(x) if isinstance(x, list) else [x] * isinstance(x, Operand)
+
+
 @dataclass(frozen=True)
 class _Case:
     kernel: str
@@ -51,8 +56,7 @@ class _Case:
 
     @property
     def operands(self) -> list[Operand]:
-        flat = (x for a in self.call.arguments for x in (a if isinstance(a, list) else [a]))
-        return list(dict.fromkeys(x for x in flat if isinstance(x, Operand)))
+        return list(dict.fromkeys(_operands(list(self.call.arguments))))
 
     def is_strided(self, x: Operand) -> bool:
         """If so it is every other polynomial of an allocation, and lacks its first limb."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cipherbench import catalogue
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.exhibits import boostcom, ceiling, compression, gme, lite, neo, own, users
+from cipherbench.exhibits import boostcom, ceiling, compression, deep, gme, lite, neo, own, users
 from cipherbench.exhibits.base import Exhibit
 
 _OWN = (
@@ -16,6 +16,7 @@ _OWN = (
     *lite.OWN,
     *compression.OWN,
     *neo.OWN,
+    *deep.OWN,
 )
 _PAPERS = (e for system in (boostcom, compression, gme, lite, neo) for e in system.EXHIBITS)
 EXHIBITS = {e.id: e for e in (*_OWN, *_PAPERS)}

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -22,6 +23,17 @@ constexpr std::size_t kMaxProducts = 4;
 struct Footprint {
   std::size_t bytes;
   int deferred;  ///< How many of them are still to be worked out, and so take no bytes yet.
+};
+
+struct Rotation {
+  u32 galois;
+  std::optional<Polys> key;  ///< Empty when galois is 1.
+};
+
+/// One term of a linear transform.
+struct Diagonal {
+  Rotation rotation;
+  Polys plain;  ///< A polynomial for each row, on the extended basis.
 };
 
 /// Arithmetic on batches of limbs. A variant supplies the primitives and overrides whichever
@@ -68,7 +80,8 @@ class Backend {
   /// The matrix product of a conversion; `prepared` has been through its `prepare` map.
   virtual void convert(const Polys& out, const Polys& prepared, const Conversion& conversion) = 0;
 
-  // Composites, all in evaluation form. Keys are hybrid ones, on all primes of P Q.
+  // Composites, all in evaluation form. Keys are hybrid ones, on all primes of P Q. Only the
+  // default bodies of the two `rotated` ones also take a KLSS plan, with its digits and keys.
 
   /// (c0 + plain, c1) for each ciphertext; `plain` is one polynomial or one for each.
   virtual void add_plain(const Polys& out, const Polys& ciphertexts, const Polys& plain);
@@ -95,6 +108,11 @@ class Backend {
   /// same added to each first part. The result is added to `out`, or if `first` replaces it.
   virtual void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
                                const Polys& key, const KeySwitchPlan& plan, bool first);
+  /// `multiply_accumulate` of at most kMaxTerms `rotated_product`s. `lifted` has both parts of each
+  /// ciphertext, and is itself the term of a diagonal with no key.
+  virtual void rotated_sums(const Polys& out, const Polys& digits, const Polys& lifted,
+                            std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
+                            bool first);
   /// `mod_up`, then `inner_product`.
   virtual void key_product(const Polys& out, const Polys& x, const Polys& key,
                            const KeySwitchPlan& plan);
@@ -108,9 +126,6 @@ class Backend {
   /// `automorphism`, then `switch_key`.
   virtual void rotate(const Polys& out, const Polys& x, u32 galois, const Polys& key,
                       const KeySwitchPlan& plan);
-
-  /// Adds x under X -> X^galois to `sum`.
-  void add_moved(const Polys& sum, const Polys& x, u32 galois);
 
   // The steps of KLSS key switching. The first three are in coefficient form.
 
@@ -158,6 +173,8 @@ class Backend {
   const std::vector<Slot>& slot_twiddles();
 
  private:
+  /// Adds x under X -> X^galois to `sum`.
+  void add_moved(const Polys& sum, const Polys& x, u32 galois);
   /// Adds a division's share of x to its correction.
   void add_kept(const Polys& out, const Polys& x, const Division& division);
 

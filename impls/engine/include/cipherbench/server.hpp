@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <optional>
 
 #include "cipherbench/backend.hpp"
 
@@ -54,17 +53,9 @@ class Server {
   /// A hybrid key in the form that KLSS takes.
   Polys decompose_key(const Polys& key);
 
-  struct Rotation {
-    u32 galois;
-    std::optional<Polys> key;  ///< Empty when galois is 1.
-  };
   /// Indexed [rotation][ciphertext]. The digits are raised once.
   Polys rotations(const Polys& x, const std::vector<Rotation>& rotations);
 
-  struct Diagonal {
-    Rotation rotation;
-    Polys plain;  ///< A polynomial for each row, on x's basis and the special primes.
-  };
   /// For each row, the sum of plain * x(X^galois), indexed [row][ciphertext]. The digits are raised
   /// once, and each row is divided once, to `target`. Given a giant step for each row, it is the
   /// sum of the rows so rotated, which is divided once: double hoisting.

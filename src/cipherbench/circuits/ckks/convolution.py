@@ -129,7 +129,8 @@ class Convolutions:
             return np.equal(np.arange(slots)[None] // (slots // len(spread)), copy)
 
         def rows(baby: int) -> NDArray[Any]:
-            return np.append(weights, 0).take(_taps(source, target, weights.shape, slots)[baby])
+            taps = _taps(source, target, weights.shape, slots)[baby]
+            return np.asarray(np.append(weights, 0)[taps])
 
         if tuple(spread) not in self._spreads:
             self._spreads[tuple(spread)] = Matrix(rotations, spread, [0], mask)

@@ -56,9 +56,10 @@ class Deep:
         padded = np.pad(rows, ((0, 0), (0, self.slots - rows.shape[1])))
         return self.evaluator.encode(np.tile(padded, whole // self.slots))
 
-    def encrypt(self, values: ArrayLike) -> Ciphertext:
-        """The same, with as many levels as bootstrapping leaves."""
-        return self.evaluator.encrypt(self.encode(values).values, self.level)
+    def encrypt(self, values: ArrayLike, levels: int | None = None) -> Ciphertext:
+        """The same, with so many levels to spend, or as many as bootstrapping leaves."""
+        level = self.level if levels is None else STAGES + levels
+        return self.evaluator.encrypt(self.encode(values).values, level)
 
     def matrix(self, diagonals: Mapping[int, ArrayLike]) -> Matrix:
         """The sum of diagonals[k] * rotate(x, k), for `transform`. A short diagonal is repeated."""

@@ -69,8 +69,13 @@ class ResNet:
         self._logits = np.flatnonzero(corner)[np.argsort(channel[corner])][: len(dense.bias)]
 
     def encrypt(self, images: Reals) -> Ciphertext:
-        """Indexed [image][row][column][colour]."""
-        return self.deep.encrypt(self._source.pack(images, self.deep.slots))
+        """Indexed [image][row][column][colour].
+
+        If each layer bootstraps once, it has just the levels of a convolution. Each of those then
+        comes last before a bootstrapping, where its many diagonals have the fewest limbs.
+        """
+        levels = convolution.LEVELS if self.deep.levels == LEVELS else None
+        return self.deep.encrypt(self._source.pack(images, self.deep.slots), levels)
 
     def logits(self, slots: Slots) -> Reals:
         return np.asarray(slots[:, self._logits].real)

@@ -1,6 +1,14 @@
 """Neo: Towards Efficient Fully Homomorphic Encryption Acceleration using Tensor Core."""
 
-from cipherbench.exhibits.neo import complexity, kernels, operations, sensitivity, sets, traffic
+from cipherbench.exhibits.neo import (
+    applications,
+    complexity,
+    kernels,
+    operations,
+    sensitivity,
+    sets,
+    traffic,
+)
 
 EXHIBITS = (
     complexity.OPERATION_COUNTS,
@@ -9,11 +17,14 @@ EXHIBITS = (
     complexity.VALID_FRACTIONS,
     sets.PLATFORM,
     sets.SETS,
+    applications.TIMES,
     operations.TIMES,
     kernels.RATES,
     kernels.STEPS,
+    applications.STEPS,
     traffic.SAVINGS,
     sensitivity.DIGITS,
     sensitivity.WORD_SIZES,
+    applications.BATCHES,
 )
 OWN = (operations.ABLATION,)

@@ -12,6 +12,13 @@ SMALL_BATCH = 16
 """One fragment's rows. The studies that have many cells take it."""
 ORIGINAL: dict[str, Value] = {"dataflow": False, "radix16": False, "fp64": False}
 """KLSS on the kernels of tensorfhe."""
+CUMULATIVE: dict[str, dict[str, Value]] = {
+    "+ KLSS": ORIGINAL,
+    "+ BConv and IP as matrix products": {"radix16": False, "fp64": False},
+    "+ radix-16 NTT": {"fp64": False},
+    "+ FP64 tensor cores: neo": {},
+}
+"""neo's options for each of the paper's steps from tensorfhe."""
 FAMILIES = ("BConv", "IP", "NTT")
 TOGETHER = sharing(lambda cell: "all")
 """The sides of an exhibit that compares all of its cells."""

@@ -11,7 +11,7 @@ from cipherbench.exhibits.base import (
     measured,
     variants_for,
 )
-from cipherbench.exhibits.neo.cells import BATCH, ORIGINAL, SET, TOP
+from cipherbench.exhibits.neo.cells import BATCH, CUMULATIVE, SET, TOP
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import Value, Variant, find_variant
@@ -98,10 +98,7 @@ def _hmult(variant: str, options: dict[str, Value] | None = None, params: str = 
 _TENSORFHE, _NEO = _hmult("tensorfhe"), _hmult("neo")
 _STEPS = {
     "tensorfhe": _TENSORFHE,
-    "+ KLSS": _hmult("neo", ORIGINAL),
-    "+ BConv and IP as matrix products": _hmult("neo", {"radix16": False, "fp64": False}),
-    "+ radix-16 NTT": _hmult("neo", {"fp64": False}),
-    "+ FP64 tensor cores: neo": _NEO,
+    **{title: _hmult("neo", options) for title, options in CUMULATIVE.items()},
     "neo, hybrid": _hmult("neo", {"klss": False}),
     "neo, unfused": _hmult("neo", {"fuse": False}),
     "neo, one stream": _hmult("neo", {"streams": "1"}),
@@ -172,5 +169,4 @@ ABLATION = Exhibit(
     " thing from neo. With fuse=false, tuned is the engine's kernels with FP64 butterflies, and"
     f" uses no tensor cores. The last rows are neo on Neo's other KLSS sets, and rescaling by one"
     f" prime and, on {SET}-ds, by two.",
-    deviations=("The paper takes these steps on whole applications, and this is one operation.",),
 )

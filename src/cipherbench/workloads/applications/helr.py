@@ -33,7 +33,7 @@ DIGITS = (3, 8)
 MINI_BATCHES = 4
 """They take turns. Each is drawn from the training images, with repeats."""
 _RATE = 0.5
-_TOLERANCE, _POINTS = 2.0**-8, 1
+_TOLERANCES, _POINTS = (2.0**-8, WEIGHT_BOUND / 4), 1
 _HELD_OUT = 5
 """One image in so many."""
 
@@ -118,7 +118,7 @@ class Helr(DeepApplication[HelrSettings]):
     def tolerance(self, task: Task) -> float:
         """Of a weight. Whatever it is, the accuracy must hold."""
         error = WEIGHT_BOUND * RefreshPlan(task.parameters).error()
-        return max(_TOLERANCE, math.sqrt(self.settings_of(task).iterations) * error)
+        return float(np.clip(math.sqrt(self.settings_of(task).iterations) * error, *_TOLERANCES))
 
     def least_tolerance(self, task: Task) -> float:
         planned(task.parameters, logistic.LEVELS)

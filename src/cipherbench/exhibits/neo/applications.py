@@ -1,0 +1,228 @@
+"""Bootstrapping, HELR and ResNet: their times, what each of Neo's steps is worth, and batches."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+
+from cipherbench.catalogue import published
+from cipherbench.exhibits import style
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, label, measured, sharing
+from cipherbench.exhibits.deep.cells import ONE_CIRCUIT, THREE, TITLES, bits, cell, guests
+from cipherbench.exhibits.neo.cells import BATCH, CUMULATIVE, SET_C_FOR_B, SMALL_BATCH
+from cipherbench.records import Cell, Record, Scale
+from cipherbench.tables import Table, figures, shown
+from cipherbench.variants import Value, find_variant
+from cipherbench.verdicts import Finding
+from cipherbench.workloads import WORKLOADS
+
+_BATCHES = {"bootstrap": SMALL_BATCH, "helr": 8}
+_SYSTEMS = {
+    "F": ["tensorfhe"],
+    "G": ["neo"],
+    "A": ["tensorfhe"],
+    "B": ["tensorfhe"],
+    "C": ["tensorfhe", "neo"],
+    "D": ["neo"],
+    "E": ["hundred_x"],
+}
+_DOUBLE, _SINGLE = ("A", "B", "C"), ("F", "G")
+_SIZES = (8, 16, 32, 64, BATCH)
+_LARGEST = {"bootstrap": 64, "helr": 32, "resnet20": 32}
+"""Of those, the batches that fit an H100 beside their keys and take under two minutes."""
+_BY_WORKLOAD = sharing(lambda cell: cell.workload)
+_IN_BATCHES = (
+    f"Bootstrapping takes batches of {SMALL_BATCH}, HELR of {_BATCHES['helr']} trainings, and"
+    f" ResNet one image. The paper's {BATCH} do not fit, as neo-fig-17 shows."
+)
+
+
+def _cell(workload: str, letter: str, variant: str, **options: Value) -> Cell:
+    params = f"neo-{letter}" + "-boot" * (letter in _DOUBLE)
+    return cell(
+        workload, params, variant, "timing", **{"batch": _BATCHES.get(workload, 1)} | options
+    )
+
+
+def _row(letter: str, variant: str) -> list[Cell]:
+    """Single scaling cannot hold a ResNet."""
+    return [_cell(w, letter, variant) for w in (THREE[:2] if letter in _SINGLE else TITLES)]
+
+
+def _rows() -> list[tuple[str, str]]:
+    own = [(letter, name) for letter, names in _SYSTEMS.items() for name in names]
+    return own + [("C", variant.name) for variant in guests("resnet20", "gpu")]
+
+
+def _time_cells(scale: Scale) -> list[Cell]:
+    if scale == "quick":
+        return [_cell(w, "C", name) for name in _SYSTEMS["C"] for w in THREE]
+    return [c for letter, name in _rows() for c in _row(letter, name)]
+
+
+def _speedup(results: Results, old: tuple[str, str], new: tuple[str, str]) -> Finding | str:
+    """The paper's mean, which is of the first three applications. It may compare two sets."""
+    pairs = list(zip(*(map(results.ok, _row(*system)) for system in (old, new)), strict=True))
+    ratios = [
+        a.median_s / b.median_s if a and b and a.median_s and b.median_s else 0 for a, b in pairs
+    ]
+    if not all(ratios[:3]):
+        return f"needs {', '.join(THREE)} on {old[1]} at set {old[0]}, and on {new[1]} at {new[0]}"
+    text = "The arithmetic mean of " + ", ".join(
+        f"{figures(ratio)} for {TITLES[w]}" for w, ratio in zip(THREE, ratios, strict=False)
+    )
+    if all(ratios):
+        text += f"; the geometric mean of all five is {figures(statistics.geometric_mean(ratios))}"
+    records = tuple(r for pair in pairs for r in pair if r)
+    return Finding(statistics.fmean(ratios[:3]), "measured", records, f"{text}.")
+
+
+def _over_heongpu(results: Results) -> Finding | str:
+    found = _speedup(results, ("E", "hundred_x"), ("D", "neo"))
+    if isinstance(found, str):
+        return found
+    text = f"HEonGPU is not run. This is against hundred_x, on CUDA cores too. {found.explanation}"
+    return Finding(100 * (found.value - 1), "measured", found.records, text, comparable=False)
+
+
+def _draw_times(results: Results) -> Drawing:
+    times = (f"{title} (s)" for title in TITLES.values())
+    table = Table(
+        ["Set", "System", "Origin", *times, "Bootstrapping (bits)", "Levels left", "Notes"]
+    )
+    for letter, systems in published("neo-tab-5").items():
+        for system, values in systems.items():
+            table.add(letter, system, "quoted", *values, "", "", "")
+        for name in (name for at, name in _rows() if at == letter):
+            records = list(map(results.ok, cells := _row(letter, name)))
+            if any(records):
+                row = [shown(r.median_s if r else None) for r in records] + [""] * (
+                    len(TITLES) - len(cells)
+                )
+                levels = records[0] and f"{records[0].counters['levels_left']:g}"
+                notes = [results.notes(cells), "too few bits for ResNet" * (letter in _SINGLE)]
+                row += [bits(records[0]), levels or "", "; ".join(filter(None, notes))]
+                table.add(letter, label(find_variant(name)), "measured", *row)
+    findings = {
+        "neo-claim-01": _speedup(results, ("B", "tensorfhe"), ("C", "neo")),
+        "neo-claim-02": _speedup(results, ("C", "tensorfhe"), ("C", "neo")),
+        "neo-claim-03": _over_heongpu(results),
+    }
+    return Drawing(table, findings=findings)
+
+
+def _relative_bars(
+    table: Table, series: Mapping[str, Sequence[float | None]], unit: str, records: list[Record]
+) -> Drawing:
+    if not any(map(any, series.values())):
+        return Drawing(table)
+    figure, [[axes]] = style.new_figure(7, 3.8, 1, 1)
+    style.grouped_bars(axes, [TITLES[workload] for workload in THREE], series)
+    axes.set_ylabel(f"Time relative to {unit}")
+    axes.grid(axis="y")
+    style.legend_above(figure, axes, columns=3)
+    style.origin_line(figure, "Ratios of measured medians on neo-C-boot, on:", records)
+    return Drawing(table, figure)
+
+
+def _steps(workloads: Sequence[str] = THREE) -> dict[str, list[Cell]]:
+    steps = {
+        title: [_cell(w, "C", "neo", **o) for w in workloads] for title, o in CUMULATIVE.items()
+    }
+    return {"tensorfhe": [_cell(w, "C", "tensorfhe") for w in workloads]} | steps
+
+
+def _draw_steps(results: Results) -> Drawing:
+    table = Table(["Application", "Step", "Origin", "Time (ms)", "Relative to tensorfhe", "Notes"])
+    steps = _steps()
+    series: dict[str, list[float | None]] = {title: [] for title in steps}
+    for i, workload in enumerate(THREE):
+        for title, cells in steps.items():
+            series[title].append(relative := gain(results, cells[i], steps["tensorfhe"][i]))
+            if record := results.ok(cells[i]):
+                row = [shown(record.median_s, 1e-3), shown(relative), results.notes([cells[i]])]
+                table.add(TITLES[workload], title, "measured", *row)
+    records = measured(results, (c for cells in steps.values() for c in cells))
+    return _relative_bars(table, series, "tensorfhe", records)
+
+
+def _sweep(workload: str) -> dict[int, Cell]:
+    return {n: _cell(workload, "C", "neo", batch=n) for n in _SIZES if n <= _LARGEST[workload]}
+
+
+def _batch_cells(scale: Scale) -> list[Cell]:
+    return [c for w in (THREE if scale == "paper" else THREE[:1]) for c in _sweep(w).values()]
+
+
+def _draw_batches(results: Results) -> Drawing:
+    columns = ["Time (ms)", "Relative to the largest", "Peak device memory (GB)", "Notes"]
+    table = Table(["Application", "Batch", "Origin", *columns])
+    series: dict[str, list[float | None]] = {f"batch {n}": [] for n in _SIZES}
+    for workload in THREE:
+        found = {n: r for n, c in _sweep(workload).items() if (r := results.ok(c))}
+        times = {n: r.median_s or 0 for n, r in found.items()}
+        peaks = {n: r.costs.peak_device_bytes or 0 for n, r in found.items()}
+        for n in _SIZES:
+            relative = times[n] / times[max(times)] if n in times else None
+            series[f"batch {n}"].append(relative)
+            if n in found:
+                row = [shown(times[n], 1e-3), shown(relative), shown(peaks[n], 1e9)]
+                table.add(TITLES[workload], n, "measured", *row, results.notes([found[n].cell]))
+            elif n > _LARGEST[workload] and len(found) > 1:
+                slope, fixed = statistics.linear_regression(*zip(*peaks.items(), strict=True))
+                needs = f"would take about {n * times[max(times)] * _items(workload):.0f} s"
+                row = ["", "", shown(fixed + slope * n, 1e9), f"not run; extrapolated; {needs}"]
+                table.add(TITLES[workload], n, "derived", *row)
+    drawn = {name: heights for name, heights in series.items() if any(heights)}
+    return _relative_bars(
+        table, drawn, "the largest batch", measured(results, _batch_cells("paper"))
+    )
+
+
+def _items(workload: str) -> int:
+    found = WORKLOADS[workload]
+    return found.items(found.settings_model())
+
+
+TIMES = Exhibit(
+    "neo-tab-5",
+    "Time of each application",
+    _draw_times,
+    cells=_time_cells,
+    sides=_BY_WORKLOAD,
+    method="The median time for one ciphertext, iteration or image, with at most 40 GB of keys."
+    " A to C rescale by two primes inside bootstrapping, and F and G by one. Precision is that of"
+    " the worst slot. The first and third claims compare different sets, as the paper does.",
+    deviations=(
+        ONE_CIRCUIT,
+        _IN_BATCHES,
+        "With single scaling, bootstrapping is far too coarse for logits within 0.05, so F and G"
+        " refuse the ResNets. They run HELR, whose accuracy holds.",
+        "The paper bootstraps to L = 57, which none of its sets has. Each takes its own L here.",
+        "HEonGPU is not run. Like it, hundred_x uses no tensor cores.",
+        "The quoted rows ran on other hardware, so no ratio to them is given.",
+    ),
+)
+STEPS = Exhibit(
+    "neo-fig-14",
+    "The applications as Neo's steps are added",
+    _draw_steps,
+    cells=lambda scale: [
+        c for cells in _steps(THREE if scale == "paper" else THREE[:1]).values() for c in cells
+    ],
+    method="Each step is added to those before it. KLSS keys are larger, so under the same 40 GB"
+    " more of their rotations are composed.",
+    deviations=(_IN_BATCHES,),
+)
+BATCHES = Exhibit(
+    "neo-fig-17",
+    "The applications by batch size",
+    _draw_batches,
+    cells=_batch_cells,
+    sides=_BY_WORKLOAD,
+    method="neo's median time for one ciphertext, iteration or image. A batch of HELR is so many"
+    " independent trainings. A batch that would not fit the card, or take over two minutes, is not"
+    " run, and its memory is a line through the measured peaks.",
+    deviations=(
+        SET_C_FOR_B,
+        f"Times are relative to the largest batch that runs, where the paper's are to {BATCH}.",
+    ),
+)
