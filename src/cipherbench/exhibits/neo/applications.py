@@ -13,6 +13,7 @@ from cipherbench.tables import Table, figures, shown
 from cipherbench.variants import Value, find_variant
 from cipherbench.verdicts import Finding
 from cipherbench.workloads import WORKLOADS
+from cipherbench.workloads.applications.resnet import TOLERANCE
 
 _BATCHES = {"bootstrap": SMALL_BATCH, "helr": 8}
 _SYSTEMS = {
@@ -43,8 +44,11 @@ def _cell(workload: str, letter: str, variant: str, **options: Value) -> Cell:
 
 
 def _row(letter: str, variant: str) -> list[Cell]:
-    """Single scaling cannot hold a ResNet."""
-    return [_cell(w, letter, variant) for w in (THREE[:2] if letter in _SINGLE else TITLES)]
+    """Single scaling cannot hold a ResNet's tolerance. The smallest shows by how much."""
+    if letter not in _SINGLE:
+        return [_cell(workload, letter, variant) for workload in TITLES]
+    loose = _cell("resnet20", letter, variant, tolerance="1")
+    return [*(_cell(workload, letter, variant) for workload in THREE[:2]), loose]
 
 
 def _rows() -> list[tuple[str, str]]:
@@ -83,6 +87,14 @@ def _over_heongpu(results: Results) -> Finding | str:
     return Finding(100 * (found.value - 1), "measured", found.records, text, comparable=False)
 
 
+def _missed(record: Record | None) -> str:
+    if not (record and record.check and "tolerance" in record.cell.options):
+        return ""
+    return (
+        f"ResNet's logits are off by {record.check.worst_error:.2g}, where {TOLERANCE} is allowed"
+    )
+
+
 def _draw_times(results: Results) -> Drawing:
     times = (f"{title} (s)" for title in TITLES.values())
     table = Table(
@@ -98,7 +110,7 @@ def _draw_times(results: Results) -> Drawing:
                     len(TITLES) - len(cells)
                 )
                 levels = records[0] and f"{records[0].counters['levels_left']:g}"
-                notes = [results.notes(cells), "too few bits for ResNet" * (letter in _SINGLE)]
+                notes = [results.notes(cells), *map(_missed, records)]
                 row += [bits(records[0]), levels or "", "; ".join(filter(None, notes))]
                 table.add(letter, label(find_variant(name)), "measured", *row)
     findings = {
@@ -124,9 +136,8 @@ def _relative_bars(
 
 
 def _steps(workloads: Sequence[str] = THREE) -> dict[str, list[Cell]]:
-    steps = {
-        title: [_cell(w, "C", "neo", **o) for w in workloads] for title, o in CUMULATIVE.items()
-    }
+    each = CUMULATIVE | {"neo without KLSS": {"klss": False}}
+    steps = {title: [_cell(w, "C", "neo", **o) for w in workloads] for title, o in each.items()}
     return {"tensorfhe": [_cell(w, "C", "tensorfhe") for w in workloads]} | steps
 
 
@@ -194,8 +205,8 @@ TIMES = Exhibit(
     deviations=(
         ONE_CIRCUIT,
         _IN_BATCHES,
-        "With single scaling, bootstrapping is far too coarse for logits within 0.05, so F and G"
-        " refuse the ResNets. They run HELR, whose accuracy holds.",
+        f"With single scaling, bootstrapping is too coarse for logits within {TOLERANCE}, so F and G"
+        " refuse the ResNets. ResNet-20 is shown with a tolerance of 1. HELR's accuracy holds.",
         "The paper bootstraps to L = 57, which none of its sets has. Each takes its own L here.",
         "HEonGPU is not run. Like it, hundred_x uses no tensor cores.",
         "The quoted rows ran on other hardware, so no ratio to them is given.",
@@ -208,8 +219,8 @@ STEPS = Exhibit(
     cells=lambda scale: [
         c for cells in _steps(THREE if scale == "paper" else THREE[:1]).values() for c in cells
     ],
-    method="Each step is added to those before it. KLSS keys are larger, so under the same 40 GB"
-    " more of their rotations are composed.",
+    method="Each step is added to those before it, and the last series, which the paper lacks, takes"
+    " KLSS away again. KLSS keys are larger, so under the same 40 GB more rotations are composed.",
     deviations=(_IN_BATCHES,),
 )
 BATCHES = Exhibit(

@@ -116,9 +116,9 @@ class Helr(DeepApplication[HelrSettings]):
         return 32 * len(task.parameters.primes)
 
     def tolerance(self, task: Task) -> float:
-        """Of a weight. Whatever it is, the accuracy must hold."""
+        """Of a weight. Momentum carries each error on. Whatever it is, the accuracy must hold."""
         error = WEIGHT_BOUND * RefreshPlan(task.parameters).error()
-        return float(np.clip(math.sqrt(self.settings_of(task).iterations) * error, *_TOLERANCES))
+        return float(np.clip(self.settings_of(task).iterations * error, *_TOLERANCES))
 
     def least_tolerance(self, task: Task) -> float:
         planned(task.parameters, logistic.LEVELS)
