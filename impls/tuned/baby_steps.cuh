@@ -1,81 +1,95 @@
 // A linear transform's hoisted rotations, multiplied by their diagonals while still in registers.
 // Only keys and diagonals then come from DRAM: a limb's digits stay in L2 for all rotations.
+//
+// It takes FP64 limbs alone. Sums of 128 bits leave too few warps to hide the loads, and are slower
+// than separate kernels.
 #pragma once
 
 #include "cipherbench/cuda/elementwise.cuh"
 
 namespace cipherbench::tuned {
 
-/// Backend::rotated_sums, for at most kRows rows. More sums would spill.
+using cuda::fetch;
+
+/// The operands of Backend::rotated_sums.
 template <class V>
 struct BabySteps {
-  static constexpr int kWidth = 2;
   static constexpr u32 kRows = 4;
-  using Site = cuda::elementwise::Site<kWidth>;
-  using Values = cuda::Run<u64, kWidth>;
 
   V out, digits, lifted;
-  u32 batch, rows, terms;
+  u32 rows, terms;
   int log_degree;
   bool first;
   V keys[kMaxTerms]{}, plains[kMaxTerms]{};
   u32 galois[kMaxTerms]{};
   cuda::PrimeList key_indices{};
   u32 digit_count = 0;
+};
 
-  __device__ void operator()(const Site& s) const {
-    u128 sums[kRows][2][kWidth] = {};
-    for (u32 k = 0; k < terms; ++k) {
-      Values plain[kRows] = {};
+/// Four blocks on a multiprocessor is the most that spills no sum.
+constexpr int kBabyThreads = 128, kBabyWidth = 4, kBabyBlocks = 4;
+
+/// The grid is (ciphertext, part of a limb, limb).
+template <class V>
+__global__ void __launch_bounds__(kBabyThreads, kBabyBlocks)
+    baby_steps_kernel(const cuda::Prime* table, const __grid_constant__ cuda::PrimeList primes,
+                      const __grid_constant__ BabySteps<V> a) {
+  using A = cuda::FloatArithmetic;
+  constexpr u32 kRows = BabySteps<V>::kRows;
+  const int prime = primes.at[blockIdx.z];
+  const u32 item = blockIdx.x, position = (blockIdx.y * kBabyThreads + threadIdx.x) * kBabyWidth;
+  const cuda::elementwise::Site<kBabyWidth> site{item, prime, position, {}};
+  const A m(table[prime]);
+  const auto once = [&](const V& x, u32 poly) {
+    return fetch<kBabyWidth, cuda::Reuse::never>(x.limb(poly, prime), position);
+  };
+  cuda::await_previous_kernel();
+
+  double sums[kRows][2][kBabyWidth] = {};
+  for (u32 k = 0; k < a.terms; ++k) {
+    const cuda::elementwise::Gather gather{a.galois[k], a.log_degree};
+    const bool keyed = a.galois[k] != 1;
+    double image[2][kBabyWidth] = {};
 #pragma unroll
-      for (u32 row = 0; row < kRows; ++row) {
-        if (row < rows) plain[row] = s.load(plains[k], row);
-      }
-      Values image[2];
-      rotate(image, s, k);
+    for (int part = 0; part < 2; ++part) {
+      if (keyed && part == 1) break;
+      const auto x = gather.load(a.lifted, 2 * item + part, site);
+      for (int i = 0; i < kBabyWidth; ++i) image[part][i] = A::from_residue(x.at[i]);
+    }
+#pragma unroll 1
+    for (u32 d = 0; d < (keyed ? a.digit_count : 0); ++d) {
+      const auto x = gather.load(a.digits, d * gridDim.x + item, site);
 #pragma unroll
-      for (u32 row = 0; row < kRows; ++row) {
-#pragma unroll
-        for (int i = 0; i < 2 * kWidth; ++i) {
-          const int part = i / kWidth, at = i % kWidth;
-          sums[row][part][at] += u128{image[part].at[at]} * plain[row].at[at];
+      for (int part = 0; part < 2; ++part) {
+        const auto key = once(a.keys[k], 2 * a.key_indices.at[d] + part);
+        for (int i = 0; i < kBabyWidth; ++i) {
+          const double term = m.product(A::from_residue(x.at[i]), A::from_residue(key.at[i]));
+          image[part][i] = m.tighten(image[part][i] + term);
         }
       }
     }
 #pragma unroll
-    for (u32 i = 0; i < 2 * kRows; ++i) {
-      const u32 row = i / 2, part = i % 2, poly = 2 * (row * batch + s.item) + part;
-      if (row >= rows) break;
-      const Values before = first ? Values{} : s.load(out, poly);
-      for (int at = 0; at < kWidth; ++at) sums[row][part][at] += before.at[at];
-      store_products(out, poly, s, sums[row][part]);
+    for (u32 row = 0; row < kRows; ++row) {
+      // A row past the last repeats the first, so that no branch holds the loads back.
+      const auto plain = once(a.plains[k], row < a.rows ? row : 0);
+      for (int i = 0; i < kBabyWidth; ++i) {
+        const double factor = A::from_residue(plain.at[i]);
+        for (int part = 0; part < 2; ++part)
+          sums[row][part][i] += m.product(image[part][i], factor);
+      }
     }
   }
 
- private:
-  __device__ void rotate(Values (&image)[2], const Site& s, u32 k) const {
-    const cuda::elementwise::Gather gather{galois[k], log_degree};
-    image[0] = gather.load(lifted, 2 * s.item, s);
-    if (galois[k] == 1) {
-      image[1] = s.load(lifted, 2 * s.item + 1);
-      return;
-    }
-    u128 products[2][kWidth] = {};
-#pragma unroll 3
-    for (u32 d = 0; d < digit_count; ++d) {
-      const Values x = gather.load(digits, d * batch + s.item, s);
 #pragma unroll
-      for (int part = 0; part < 2; ++part) {
-        const Values key = s.load(keys[k], 2 * key_indices.at[d] + part);
-        for (int i = 0; i < kWidth; ++i) products[part][i] += u128{x.at[i]} * key.at[i];
-      }
+  for (u32 n = 0; n < 2 * kRows; ++n) {
+    const u32 row = n / 2, part = n % 2, poly = 2 * (row * gridDim.x + item) + part;
+    if (row >= a.rows) break;
+    auto run = a.first ? cuda::Run<u64, kBabyWidth>{} : once(a.out, poly);
+    for (int i = 0; i < kBabyWidth; ++i) {
+      run.at[i] = m.to_residue(sums[row][part][i] + A::from_residue(run.at[i]));
     }
-    for (int i = 0; i < kWidth; ++i) products[0][i] += image[0].at[i];
-#pragma unroll
-    for (int part = 0; part < 2; ++part) {
-      cuda::reduce_products(image[part].at, products[part], s.m, digit_count + 1);
-    }
+    site.store(a.out, poly, run);
   }
-};
+}
 
 }  // namespace cipherbench::tuned

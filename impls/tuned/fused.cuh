@@ -60,18 +60,23 @@ class Fused final : public Base {
   void rotated_sums(const Polys& out, const Polys& digits, const Polys& lifted,
                     std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
                     bool first) override {
-    const u32 batch = lifted.count() / 2, rows = out.count() / lifted.count();
-    if (rows > BabySteps<V>::kRows) {
+    const u32 rows = out.count() / lifted.count();
+    const auto is_float = [&](int prime) { return transforms().is_float(prime); };
+    if (rows > BabySteps<V>::kRows || !std::ranges::all_of(plan.extended, is_float)) {
       return Backend::rotated_sums(out, digits, lifted, diagonals, plan, first);
     }
     const Stage stage(*this, "baby_steps");
-    BabySteps<V> work{out, digits, lifted, batch, rows, 0, ring().log_transform_size(), first};
+    BabySteps<V> a{out, digits, lifted, rows, 0, ring().log_transform_size(), first};
     for (const auto& [rotation, plain] : diagonals) {
-      if (rotation.key) work.keys[work.terms] = *rotation.key;
-      work.plains[work.terms] = plain;
-      work.galois[work.terms++] = rotation.galois;
+      if (rotation.key) a.keys[a.terms] = *rotation.key;
+      a.plains[a.terms] = plain;
+      a.galois[a.terms++] = rotation.galois;
     }
-    this->template kernels<V>().sum_digits(work, plan);
+    for (const auto& digit : plan.digits) a.key_indices.at[a.digit_count++] = digit.key_index;
+    const dim3 blocks(lifted.count() / 2, ring().limb_size() / (kBabyThreads * kBabyWidth),
+                      out.limbs());
+    device()->launch(baby_steps_kernel<V>, {blocks, kBabyThreads}, transforms().tables().primes,
+                     cuda::list_of(plan.extended), a);
   }
 
   std::size_t scratch_bytes() const override { return device()->memory_bytes() / 48; }

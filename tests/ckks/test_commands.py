@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cipherbench.errors import WrongResult
+from cipherbench.errors import BadInput, WrongResult
 from cipherbench.measure.job import make_job
 from cipherbench.variants import find_variant
+from cipherbench.workloads.applications import resnet_network
 
 TOY = "--variant cpu --params toy-boot"
 
@@ -52,6 +53,36 @@ def test_helr_trains_as_in_the_clear_and_is_timed_by_iteration(cli, mnist):
     )
     assert record["check"]["worst_error"] < 1e-4
     assert 14 * sum(record["samples_s"]) < record["wall_s"] < 100 * sum(record["samples_s"]) + 20
+
+
+def test_helr_trains_on_a_users_images(cli):
+    images = np.zeros((10, 785), int)
+    images[:5, 0], images[:5, 1:100], images[5:, -100:] = 1, 255, 255
+    column("mine.csv", images)
+    record = cli(f"run helr {TOY} --set iterations=2 --input mine.csv --json").record
+    assert (record["accuracy"], "data" in record["provenance"]) == (
+        {"right": 2, "images": 2},
+        False,
+    )
+    ((_, first, *_, last),) = record["output"]
+    assert first > 0 > last
+
+
+def test_a_users_picture_is_refused_outside_the_ranges(tmp_path):
+    column(path := tmp_path / "image.csv", np.full((2, 3072), 128))
+    assert make_job("resnet20", None, "cpu", operands=path).task().settings.images == 2
+    column(path, np.full(3072, 255))
+    np.savez(
+        tmp_path / "cifar10_test_100.npz", images=np.full((100, 32, 32, 3), 120), labels=[0] * 100
+    )
+    weights = {"linear.weight": np.ones((10, 64)), "linear.bias": np.ones(10)}
+    for name, shape in resnet_network.shapes(20).items():
+        weights[f"{name}.weight"] = np.full(shape, 0.01)
+        for part in ("weight", "bias", "running_mean", "running_var"):
+            weights[f"{name.replace('conv', 'bn')}.{part}"] = np.ones(shape[0])
+    np.savez(tmp_path / "resnet20.npz", **weights)
+    with pytest.raises(BadInput, match="gives ReLU 1 an input of"):
+        make_job("resnet20", None, "cpu", operands=path, data=tmp_path).task()
 
 
 def test_helr_at_full_size_learns_and_worse_weights_are_refused(mnist):

@@ -119,6 +119,7 @@ def _describe(record: Record) -> list[tuple[str, str]]:
         "host peak": costs.peak_host_bytes,
         "device peak": costs.peak_device_bytes,
     }
+    origin = record.provenance.data or record.cell.options.get("input")
     times = {"set-up": costs.setup_s, "upload": costs.upload_s, "download": costs.download_s}
     return [
         (
@@ -136,7 +137,7 @@ def _describe(record: Record) -> list[tuple[str, str]]:
             for c in record.contexts
         ),
         *(
-            ("accuracy", f"{a.right} of {a.images} held-out images, from {record.provenance.data}")
+            ("accuracy", f"{a.right} of {a.images} held-out images, from {origin}")
             for a in filter(None, [record.accuracy])
         ),
         *(

@@ -205,8 +205,8 @@ TIMES = Exhibit(
     deviations=(
         ONE_CIRCUIT,
         _IN_BATCHES,
-        f"With single scaling, bootstrapping is too coarse for logits within {TOLERANCE}, so F and G"
-        " refuse the ResNets. ResNet-20 is shown with a tolerance of 1. HELR's accuracy holds.",
+        f"With single scaling, bootstrapping is too coarse for logits within {TOLERANCE}, so F and"
+        " G refuse the ResNets. ResNet-20 is shown with a tolerance of 1. HELR's accuracy holds.",
         "The paper bootstraps to L = 57, which none of its sets has. Each takes its own L here.",
         "HEonGPU is not run. Like it, hundred_x uses no tensor cores.",
         "The quoted rows ran on other hardware, so no ratio to them is given.",
@@ -219,8 +219,9 @@ STEPS = Exhibit(
     cells=lambda scale: [
         c for cells in _steps(THREE if scale == "paper" else THREE[:1]).values() for c in cells
     ],
-    method="Each step is added to those before it, and the last series, which the paper lacks, takes"
-    " KLSS away again. KLSS keys are larger, so under the same 40 GB more rotations are composed.",
+    method="Each step is added to those before it, and the last series, which the paper lacks,"
+    " takes KLSS away again. KLSS keys are larger, so under the same 40 GB more rotations are"
+    " composed.",
     deviations=(_IN_BATCHES,),
 )
 BATCHES = Exhibit(

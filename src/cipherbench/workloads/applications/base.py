@@ -51,6 +51,8 @@ class Application(Workload, Generic[S]):
     usual_set = "p3-B"
     fixed_by_input: ClassVar[tuple[str, ...]] = ("seed",)
     """The settings that a user's file leaves no say in."""
+    input_replaces_data = False
+    """Whether it reads no `data_files` when it has a user's file."""
 
     @abstractmethod
     def check(self, parameters: Parameters, settings: S) -> None:

@@ -94,6 +94,7 @@ class Helr(DeepApplication[HelrSettings]):
     settings_model = HelrSettings
     item = "iteration"
     traceable = False
+    input_replaces_data = True
     keys = 45
 
     def domain(self, parameters: Parameters) -> Domain:

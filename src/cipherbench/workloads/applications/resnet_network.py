@@ -80,15 +80,15 @@ def calibrated(layers: Sequence[Layer], x: Reals) -> list[Layer]:
     return [layer._replace(bound=b) for layer, b in zip(layers, [*bounds, 1], strict=True)]
 
 
-def _shapes(depth: int) -> dict[str, tuple[int, ...]]:
+def shapes(depth: int) -> dict[str, tuple[int, ...]]:
     """Of the convolutions, by their names in a checkpoint."""
-    shapes: dict[str, tuple[int, ...]] = {"conv1": (CHANNELS[0], COLOURS, 3, 3)}
+    found: dict[str, tuple[int, ...]] = {"conv1": (CHANNELS[0], COLOURS, 3, 3)}
     inputs = CHANNELS[0]
     for stage, outputs in enumerate(CHANNELS, 1):
         for block in range((depth - 2) // 6):
             for k in (1, 2):
-                shapes[f"layer{stage}.{block}.conv{k}"], inputs = (outputs, inputs, 3, 3), outputs
-    return shapes
+                found[f"layer{stage}.{block}.conv{k}"], inputs = (outputs, inputs, 3, 3), outputs
+    return found
 
 
 def _checked(
@@ -102,7 +102,7 @@ def _checked(
 
 def _read(path: Path, depth: int) -> Network:
     arrays, layers = read_arrays(path), []
-    for name, shape in _shapes(depth).items():
+    for name, shape in shapes(depth).items():
         gain, shift, mean, variance = (
             _checked(path, arrays, f"{name.replace('conv', 'bn')}.{part}", shape[0]).astype(float)
             for part in ("weight", "bias", "running_mean", "running_var")
@@ -117,16 +117,16 @@ def _read(path: Path, depth: int) -> Network:
     return Network(layers, images, _checked(path, arrays, "labels", IMAGES))
 
 
-def seeded_layers(shapes: Sequence[tuple[int, ...]]) -> list[Layer]:
+def seeded_layers(sizes: Sequence[tuple[int, ...]]) -> list[Layer]:
     """Each keeps the size of its input, or less."""
     normal = np.random.default_rng(0).normal
-    return [Layer(normal(0, np.prod(s[1:]) ** -0.5, s), normal(0, 0.1, s[0])) for s in shapes]
+    return [Layer(normal(0, np.prod(s[1:]) ** -0.5, s), normal(0, 0.1, s[0])) for s in sizes]
 
 
 def _stand_in(depth: int) -> Network:
     generator = np.random.default_rng(1)
     return Network(
-        seeded_layers([*_shapes(depth).values(), (CLASSES, CHANNELS[-1], 1, 1)]),
+        seeded_layers([*shapes(depth).values(), (CLASSES, CHANNELS[-1], 1, 1)]),
         generator.integers(0, 256, (IMAGES, SIDE, SIDE, COLOURS), np.uint8),
         generator.integers(0, CLASSES, IMAGES, np.uint8),
     )
