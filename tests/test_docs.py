@@ -126,6 +126,18 @@ def test_the_readme_repeats_the_records():
         assert {(r["Variant"], r["Speedup over helib"]) for r in means} == {
             (row[0], row[column]) for row in shown
         }
+    refreshes, deep = (
+        list(
+            csv.DictReader(
+                (ROOT / f"paper_tables/h100/cipherbench-{name}.csv").read_text().splitlines()
+            )
+        )
+        for name in ("bootstrap", "deep")
+    )
+    plain = [r for r in refreshes if r["Set"] == "boot"] + deep
+    for name in ("cpu", "hundred_x (reimplementation)", "tuned"):
+        times = [r["Time (ms)"] for r in plain if (r["System"], r["Options"]) == (name, "")]
+        assert "| {} | {} ms | {} ms | {} ms |".format(name, *times) in readme
     floors = (ROOT / "paper_tables/h100/cipherbench-lite.csv").read_text().splitlines()
     *_, mean = csv.DictReader(floors)
     assert (mean["Set"], f"| {mean['plain (us)']} us |" in readme) == ("lite-large", True)

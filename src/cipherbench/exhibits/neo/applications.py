@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from cipherbench.catalogue import published
 from cipherbench.exhibits import style
@@ -12,7 +13,6 @@ from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, figures, shown
 from cipherbench.variants import Value, find_variant
 from cipherbench.verdicts import Finding
-from cipherbench.workloads import WORKLOADS
 from cipherbench.workloads.applications.resnet import TOLERANCE
 
 _BATCHES = {"bootstrap": SMALL_BATCH, "helr": 8}
@@ -27,8 +27,8 @@ _SYSTEMS = {
 }
 _DOUBLE, _SINGLE = ("A", "B", "C"), ("F", "G")
 _SIZES = (8, 16, 32, 64, BATCH)
-_LARGEST = {"bootstrap": 64, "helr": 32, "resnet20": 32}
-"""Of those, the batches that fit an H100 beside their keys and take under two minutes."""
+_LARGEST = 32
+"""Of those, the batch that fits an H100 beside its keys, for each of the three applications."""
 _BY_WORKLOAD = sharing(lambda cell: cell.workload)
 _IN_BATCHES = (
     f"Bootstrapping takes batches of {SMALL_BATCH}, HELR of {_BATCHES['helr']} trainings, and"
@@ -62,9 +62,11 @@ def _time_cells(scale: Scale) -> list[Cell]:
     return [c for letter, name in _rows() for c in _row(letter, name)]
 
 
-def _speedup(results: Results, old: tuple[str, str], new: tuple[str, str]) -> Finding | str:
+def _speedup(
+    results: Results, old: tuple[str, str], new: tuple[str, str], **options: Value
+) -> Finding | str:
     """The paper's mean, which is of the first three applications. It may compare two sets."""
-    pairs = list(zip(*(map(results.ok, _row(*system)) for system in (old, new)), strict=True))
+    pairs = [(results.ok(_cell(w, *old)), results.ok(_cell(w, *new, **options))) for w in TITLES]
     ratios = [
         a.median_s / b.median_s if a and b and a.median_s and b.median_s else 0 for a, b in pairs
     ]
@@ -77,6 +79,24 @@ def _speedup(results: Results, old: tuple[str, str], new: tuple[str, str]) -> Fi
         text += f"; the geometric mean of all five is {figures(statistics.geometric_mean(ratios))}"
     records = tuple(r for pair in pairs for r in pair if r)
     return Finding(statistics.fmean(ratios[:3]), "measured", records, f"{text}.")
+
+
+def _over_tensorfhe(results: Results, letter: str) -> Finding | str:
+    old = letter, "tensorfhe"
+    found, hybrid = (
+        _speedup(results, old, ("C", "neo")),
+        _speedup(results, old, ("C", "neo"), klss=False),
+    )
+    profile = results.ok(cell("bootstrap", "neo-C-boot", "neo", "profile"))
+    if isinstance(found, str) or isinstance(hybrid, str) or not profile:
+        return found
+    recovering = sum(k.seconds for k in profile.kernels if k.stage == "recover_limbs")
+    text = (
+        " A hoisted rotation needs no transform by the hybrid method, but KLSS recovers its limbs"
+        f" each time: {recovering / sum(k.seconds for k in profile.kernels):.0%} of a bootstrapping."
+        f" Without KLSS the mean is {figures(hybrid.value)}."
+    )
+    return replace(found, explanation=found.explanation + text)
 
 
 def _over_heongpu(results: Results) -> Finding | str:
@@ -114,8 +134,8 @@ def _draw_times(results: Results) -> Drawing:
                 row += [bits(records[0]), levels or "", "; ".join(filter(None, notes))]
                 table.add(letter, label(find_variant(name)), "measured", *row)
     findings = {
-        "neo-claim-01": _speedup(results, ("B", "tensorfhe"), ("C", "neo")),
-        "neo-claim-02": _speedup(results, ("C", "tensorfhe"), ("C", "neo")),
+        "neo-claim-01": _over_tensorfhe(results, "B"),
+        "neo-claim-02": _over_tensorfhe(results, "C"),
         "neo-claim-03": _over_heongpu(results),
     }
     return Drawing(table, findings=findings)
@@ -156,7 +176,7 @@ def _draw_steps(results: Results) -> Drawing:
 
 
 def _sweep(workload: str) -> dict[int, Cell]:
-    return {n: _cell(workload, "C", "neo", batch=n) for n in _SIZES if n <= _LARGEST[workload]}
+    return {n: _cell(workload, "C", "neo", batch=n) for n in _SIZES if n <= _LARGEST}
 
 
 def _batch_cells(scale: Scale) -> list[Cell]:
@@ -177,20 +197,14 @@ def _draw_batches(results: Results) -> Drawing:
             if n in found:
                 row = [shown(times[n], 1e-3), shown(relative), shown(peaks[n], 1e9)]
                 table.add(TITLES[workload], n, "measured", *row, results.notes([found[n].cell]))
-            elif n > _LARGEST[workload] and len(found) > 1:
+            elif n > _LARGEST and len(found) > 1:
                 slope, fixed = statistics.linear_regression(*zip(*peaks.items(), strict=True))
-                needs = f"would take about {n * times[max(times)] * _items(workload):.0f} s"
-                row = ["", "", shown(fixed + slope * n, 1e9), f"not run; extrapolated; {needs}"]
+                row = ["", "", shown(fixed + slope * n, 1e9), "not run: beyond an H100's memory"]
                 table.add(TITLES[workload], n, "derived", *row)
     drawn = {name: heights for name, heights in series.items() if any(heights)}
     return _relative_bars(
         table, drawn, "the largest batch", measured(results, _batch_cells("paper"))
     )
-
-
-def _items(workload: str) -> int:
-    found = WORKLOADS[workload]
-    return found.items(found.settings_model())
 
 
 TIMES = Exhibit(
@@ -204,6 +218,8 @@ TIMES = Exhibit(
     " the worst slot. The first and third claims compare different sets, as the paper does.",
     deviations=(
         ONE_CIRCUIT,
+        "The circuit hoists its rotations, and takes more baby steps than giant ones. That suits the"
+        " hybrid method better than KLSS, and the paper does not say what its own does.",
         _IN_BATCHES,
         f"With single scaling, bootstrapping is too coarse for logits within {TOLERANCE}, so F and"
         " G refuse the ResNets. ResNet-20 is shown with a tolerance of 1. HELR's accuracy holds.",
@@ -231,8 +247,9 @@ BATCHES = Exhibit(
     cells=_batch_cells,
     sides=_BY_WORKLOAD,
     method="neo's median time for one ciphertext, iteration or image. A batch of HELR is so many"
-    " independent trainings. A batch that would not fit the card, or take over two minutes, is not"
-    " run, and its memory is a line through the measured peaks.",
+    " independent trainings. The memory of a batch that is not run is a line through the measured"
+    " peaks. Those include working space that neo would give up, but even so a bootstrapping of 64"
+    " runs out of memory.",
     deviations=(
         SET_C_FOR_B,
         f"Times are relative to the largest batch that runs, where the paper's are to {BATCH}.",

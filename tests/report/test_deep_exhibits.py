@@ -1,0 +1,54 @@
+"""The exhibits of the workloads that bootstrap, on the reference's records and on changed ones."""
+
+import statistics
+
+import pytest
+
+from cipherbench import home
+from cipherbench.exhibits import EXHIBITS
+from cipherbench.exhibits.base import Results
+from cipherbench.exhibits.deep.cells import cell
+from cipherbench.store import REFERENCE, Store, current
+
+RECORDS = current(Store(home.data(), REFERENCE).records())
+BATCHES = {"bootstrap": 16, "helr": 8, "resnet20": 1}
+
+
+def drawn(name, without=None):
+    records = {c: r for c, r in RECORDS.items() if c != without}
+    drawing = EXHIBITS[name].draw(Results("changed", records))
+    rows = [dict(zip(drawing.table.columns, row, strict=True)) for row in drawing.table.rows]
+    return rows, drawing.findings
+
+
+def test_neos_claim_is_the_mean_of_three_ratios_and_needs_them_all():
+    old, new = (
+        [cell(w, params, variant, batch=n) for w, n in BATCHES.items()]
+        for params, variant in (("neo-B-boot", "tensorfhe"), ("neo-C-boot", "neo"))
+    )
+    ratios = [RECORDS[a].median_s / RECORDS[b].median_s for a, b in zip(old, new, strict=True)]
+    _, findings = drawn("neo-tab-5")
+    assert findings["neo-claim-01"].value == pytest.approx(statistics.fmean(ratios))
+    assert not findings["neo-claim-03"].comparable
+    _, findings = drawn("neo-tab-5", without=old[1])
+    assert findings["neo-claim-01"].startswith("needs bootstrap, helr, resnet20 on tensorfhe")
+    assert findings["neo-claim-02"].origin == "measured"
+
+
+def test_a_resnet_at_a_looser_tolerance_says_so():
+    rows = [row for row in drawn("neo-tab-5")[0] if row["Origin"] == "measured"]
+    assert [row["Set"] for row in rows if "logits are off" in row["Notes"]] == ["F", "G"]
+
+
+def test_the_amortised_time_is_equation_1():
+    (row,) = (row for row in drawn("gme-tab-8")[0] if row["System"] == "tuned")
+    seconds = RECORDS[cell("bootstrap", "gme", "tuned", multiply=True)].median_s
+    assert float(row["Amortised (ns)"]) == pytest.approx(1e9 * seconds / 9 / 2**15, rel=0.005)
+
+
+def test_a_batch_that_was_not_run_has_no_time():
+    rows, _ = drawn("neo-fig-17")
+    for row in rows:
+        was_run = int(row["Batch"]) <= 32
+        assert (row["Origin"] == "measured", bool(row["Time (ms)"])) == (was_run, was_run)
+    assert len(rows) == 15
