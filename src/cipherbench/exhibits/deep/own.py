@@ -90,8 +90,7 @@ def _draw_applications(results: Results) -> Drawing:
     checks = ["Error", "Error from true ReLU", "Images", "Right", "Right in clear", "Agreeing"]
     costs = ["Time (ms)", f"Speedup over {_BASELINE}", "Bootstraps", "Peak memory (GB)"]
     table = Table(["Workload", "System", "Options", "Origin", *costs, *checks, "Notes"])
-    records = measured(results, _application_cells("paper"))
-    for r in records:
+    for r in measured(results, _application_cells("paper")):
         assert r.check and r.clear and r.accuracy
         baseline = cell(r.cell.workload, "boot", _BASELINE)
         table.add(
@@ -112,14 +111,16 @@ def _draw_applications(results: Results) -> Drawing:
         for name, cells in rows.items()
         if measured(results, cells)
     }
-    if not records:
+    drawn = measured(results, [c for cells in rows.values() for c in cells])
+    if not drawn:
         return Drawing(table)
     figure, [[axes]] = style.new_figure(7, 3.6, 1, 1)
     style.grouped_bars(axes, [TITLES[workload] for workload in THREE], series)
     style.log_y(axes)
-    axes.set_ylabel("ms for one ciphertext, iteration or image")
+    axes.set_ylim(bottom=1)
+    axes.set_ylabel("Time for one (ms)")
     style.legend_above(figure, axes)
-    style.origin_line(figure, "Measured medians on boot, on:", records)
+    style.origin_line(figure, "Measured medians on boot, on:", drawn)
     return Drawing(table, figure)
 
 

@@ -91,9 +91,10 @@ def _over_tensorfhe(results: Results, letter: str) -> Finding | str:
     if isinstance(found, str) or isinstance(hybrid, str) or not profile:
         return found
     recovering = sum(k.seconds for k in profile.kernels if k.stage == "recover_limbs")
+    share = recovering / sum(k.seconds for k in profile.kernels)
     text = (
         " A hoisted rotation needs no transform by the hybrid method, but KLSS recovers its limbs"
-        f" each time: {recovering / sum(k.seconds for k in profile.kernels):.0%} of a bootstrapping."
+        f" each time: {share:.0%} of a bootstrapping."
         f" Without KLSS the mean is {figures(hybrid.value)}."
     )
     return replace(found, explanation=found.explanation + text)
@@ -218,8 +219,8 @@ TIMES = Exhibit(
     " the worst slot. The first and third claims compare different sets, as the paper does.",
     deviations=(
         ONE_CIRCUIT,
-        "The circuit hoists its rotations, and takes more baby steps than giant ones. That suits the"
-        " hybrid method better than KLSS, and the paper does not say what its own does.",
+        "The circuit hoists its rotations, and takes more baby steps than giant ones. That suits"
+        " the hybrid method better than KLSS, and the paper does not say what its own does.",
         _IN_BATCHES,
         f"With single scaling, bootstrapping is too coarse for logits within {TOLERANCE}, so F and"
         " G refuse the ResNets. ResNet-20 is shown with a tolerance of 1. HELR's accuracy holds.",
