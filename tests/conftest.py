@@ -12,10 +12,9 @@ from typing import NamedTuple
 import pytest
 from filelock import FileLock
 
-from cipherbench import data, rebuild, report
+from cipherbench import data, rebuild
 from cipherbench.cli import main
 from cipherbench.data import convert
-from cipherbench.store import REFERENCE
 from cipherbench.variants import SEARCH_PATH
 
 ROOT = Path(__file__).parents[1]
@@ -87,13 +86,6 @@ def cli(tmp_path, monkeypatch, capsys):
         return Ran(code, *capsys.readouterr())
 
     return run
-
-
-@pytest.fixture
-def no_reference_redraw(monkeypatch):
-    """Spares a test of its own sweep the H100's figures, which take longer than the sweep."""
-    draw = report.draw_and_say
-    monkeypatch.setattr(report, "draw_and_say", lambda s: s.name == REFERENCE or draw(s))
 
 
 @pytest.fixture

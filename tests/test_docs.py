@@ -34,7 +34,7 @@ def run(line, folder, prefix=sys.prefix):
     """Runs a documented command in a folder, with the programs of an environment."""
     words = shlex.split(re.sub(r"--params gme\S*", "--params toy", line))
     if words[:2] == ["cipherbench", "reproduce"]:
-        words += ["--budget", "8s"]
+        words += ["--budget", "3s"]
     if words[0] == "make":  # Uses the build under test, and leaves it and the checkout alone.
         words += ["-C", ROOT, "-o", "build", "-o", f"{sys.prefix}/.base", f"VENV={sys.prefix}"]
         words += ["BUDGET=8s", f"ARGS=--out {folder}", f"BUNDLE={folder}/dist/bundle"]
@@ -53,6 +53,8 @@ def test_command(line, tmp_path):
             pytest.skip(f"{name} {variant.obstacle()}")
     if line.startswith("compute-sanitizer"):
         pytest.skip("needs a GPU, and runs this suite again")
+    if line == "cipherbench report --platform h100":
+        pytest.skip("test_report.py runs it, and compares every file")
     for name in ("examples", "workflows"):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / "Snakefile", tmp_path)

@@ -140,8 +140,10 @@ class Workflow:
 
     def draw(self) -> None:
         """Raises CannotMeasure, after drawing, if a cell was lost."""
-        on_nodes = self._config.cluster and self._store.paths()
-        (draw_and_say if on_nodes else draw_after_sweep)(self._store)
+        if self._config.cluster and self._store.paths():
+            draw_and_say(self._store)
+        else:
+            draw_after_sweep(self._store, self._exhibits)
         lost = sweep.lost(self._store.latest(self._cells).values())
         lost += [
             f"The ratios of {group.wanted[0]} mix jobs: a side could not be measured again."

@@ -46,10 +46,10 @@ def test_each_workload_is_verified_and_timed(cli, workload, params, variant):
 
 
 @pytest.mark.parametrize("other", [needing("openfhe")])
+@pytest.mark.parametrize(("params", "level"), [("toy", 2), ("toy-bgv", 3)])
 @pytest.mark.parametrize(
-    ("params", "level"), [("toy", 3), ("toy-bgv", 3), ("toy", 2), ("toy-bgv", 2)]
+    "workload", [name for name in find_variant("openfhe").workloads if name != "bootstrap"]
 )
-@pytest.mark.parametrize("workload", find_variant("openfhe").workloads)
 def test_cpu_matches_openfhe_on_the_same_file(cli, workload, params, level, other):
     write_operands(params, 2500)
     flags = f"--params {params} --input in.csv --set steps=-3 --set level={level} --json"

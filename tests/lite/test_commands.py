@@ -183,10 +183,10 @@ def test_ratios_need_the_same_work(cli, guest, rows):
     assert other["Notes"] == "memory is pretended against not encrypted; seeded stand-in"
     assert "no speedup: inputs" in reseeded["Notes"]
     cli("compare cpu cpu:iterations=9 --workload stencil --params lite-toy")
-    assert "no speedup: sizes" in rows("comparisons/*/stencil-*.csv")[1]["Notes"]
+    assert "no speedup: iterations is 9" in rows("comparisons/*/stencil-*.csv")[1]["Notes"]
 
 
-def test_a_sweep_over_sizes_reaches_the_report(cli, guest, rows, no_reference_redraw):
+def test_a_sweep_over_sizes_reaches_the_report(cli, guest, rows):
     Path("plugins/sizes").mkdir(parents=True)
     keys = "title: Sizes, workloads: [fw], params: [lite-toy], variants: [cpu, guest]"
     Path("plugins/sizes/exhibit.yaml").write_text(f"{{{keys}, vary: {{vertices: [8, 61]}}}}")

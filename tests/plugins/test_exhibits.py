@@ -10,7 +10,6 @@ import yaml
 
 from cipherbench import exhibits
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
-from cipherbench.variants import SEARCH_PATH
 
 ROOT = Path(__file__).parents[2]
 ONLY_ON_GPUS = ["cipherbench-deep-stages", "gme-tab-8", "neo-tab-5"]
@@ -23,7 +22,7 @@ def write(name, text):
     path.write_text(text)
 
 
-def test_the_examples(cli, rows, monkeypatch, no_reference_redraw):
+def test_the_examples(cli, rows, monkeypatch):
     page = (ROOT / "docs/extending.md").read_text()
     ((setting, _, *words),) = map(shlex.split, re.findall(r"```console\n(.*)\n```", page))
     shutil.copytree(ROOT / "examples", "examples")
@@ -38,6 +37,7 @@ def test_the_examples(cli, rows, monkeypatch, no_reference_redraw):
     (figure,) = Path().glob("figures/*/precision.svg")
     report = Path("results", figure.parent.name, "report.html").read_text()
     assert "Precision after one operation" in report
+    assert not Path("figures/h100").exists()
 
 
 @pytest.mark.parametrize(
@@ -66,19 +66,7 @@ def test_a_measured_variant_is_a_new_series(cli, rows, mock):
     )
 
 
-def test_unmeasured_plug_ins_leave_the_reference_as_it_is(cli, monkeypatch):
-    monkeypatch.setenv(SEARCH_PATH, str(ROOT / "examples/plugins"))
-    for form in ("cpu", "cuda", "program"):
-        cli(f"variant new my_{form} --form {form}")
-    assert cli("report --platform h100").code == 0
-    for folder in ("figures/h100", "paper_tables/h100"):
-        drawn, committed = (
-            {p.name: p.read_bytes() for p in d.iterdir()} for d in (Path(folder), ROOT / folder)
-        )
-        assert [name for name in drawn | committed if drawn.get(name) != committed.get(name)] == []
-
-
-def test_a_sweep_keeps_users_text_and_shows_a_lost_cell(cli, rows, mock, no_reference_redraw):
+def test_a_sweep_keeps_users_text_and_shows_a_lost_cell(cli, rows, mock):
     keys = {"title": "<b>$x$ & 5%", "variants": ["cpu", "mock"]}
     write(
         "mine/exhibit.yaml", yaml.safe_dump(SWEEP | keys | {"vary": {"fault": ["=$_$", "raise"]}})

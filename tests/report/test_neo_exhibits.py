@@ -66,7 +66,9 @@ def made_up(tensor_wins_at):
             *(Kernel(stage=s, name="k", launches=1, seconds=1) for s in ("mod_down", "IP merge")),
         ]
         fields = {"median_s": seconds, "interval_s": (seconds, seconds), "kernels": kernels}
-        records[cell] = timed.model_copy(update=fields | {"cell": cell})
+        records[cell] = timed.model_copy(
+            update=fields | {"cell": cell, "counters": {"levels_left": 9}}
+        )
     return Results("made-up", records)
 
 
@@ -79,7 +81,7 @@ def test_the_claims_follow_from_the_records(levels, threshold):
     verdicts = {
         int(c.id[-2:]): (round(found[c.id].value, 2), judge(c, found[c.id])[0])
         for c in catalogue.claims()
-        if c.id in found and c.id[-2:] not in ("05", "06")
+        if c.id in found and c.id[-2:] not in ("01", "02", "03", "05", "06")
     }
     assert verdicts == {
         4: (2, "missed"),

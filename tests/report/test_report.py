@@ -7,12 +7,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cipherbench import home
+from cipherbench import home, report
 from cipherbench.cli import main
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
 from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store, current
+from cipherbench.variants import SEARCH_PATH
 
 COMMITTED = Store(home.data(), REFERENCE)
 KINDS = ("results", "figures", "paper_tables")
@@ -31,9 +32,15 @@ def changed(cell, **fields):
 
 @pytest.fixture(scope="module")
 def redrawn(tmp_path_factory):
-    """The folder of one redraw of the reference, and the committed files as they were before it."""
+    """The folder of one redraw of the reference, and the committed files as they were before it.
+
+    Plug-ins that it has no record of must change nothing.
+    """
     before, folder = files(COMMITTED), tmp_path_factory.mktemp("redrawn")
-    with chdir(folder):
+    with chdir(folder), pytest.MonkeyPatch.context() as patch:
+        patch.setenv(SEARCH_PATH, str(Path(__file__).parents[2] / "examples/plugins"))
+        for form in ("cpu", "cuda", "program"):
+            assert main(["variant", "new", f"my_{form}", "--form", form]) == 0
         assert main(["report", "--platform", "h100"]) == 0
     return folder, before
 
@@ -107,6 +114,8 @@ def test_a_ratio_with_cpu_time_needs_one_cpu_model():
 
 def test_a_platform_without_a_gpu_says_so(cli, rows, monkeypatch):
     monkeypatch.setattr("cipherbench.machine.gpu", lambda: None)
+    draw = report.draw  # The reference's figures are slow, and are tested above.
+    monkeypatch.setattr(report, "draw", lambda s: Path() if s.name == REFERENCE else draw(s))
     cli("run hadd --variant cpu --params gme")
     ran = cli("reproduce gme-tab-3")
     assert "measured on this machine" in ran.out

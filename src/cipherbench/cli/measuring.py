@@ -88,7 +88,7 @@ def reproduce(arguments: Namespace) -> int:
     for line in sweep.lost(records):
         print(line, file=sys.stderr)
     if not arguments.no_draw:
-        draw_after_sweep(store)
+        draw_after_sweep(store, chosen)
     return sweep.exit_code(records, may_skip=True)
 
 

@@ -1,6 +1,6 @@
 """Draws one platform's tables, figures and report from its stored records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -77,10 +77,12 @@ def draw_and_say(store: Store) -> None:
     print(f"{source}: {draw(store).resolve()}", flush=True)
 
 
-def draw_after_sweep(store: Store) -> None:
-    """Draw this machine's records, and the reference too if they have nothing from a GPU."""
+def draw_after_sweep(store: Store, swept: Iterable[Exhibit]) -> None:
+    """Draw this machine's records, and without a GPU's the reference, if it has such exhibits."""
     if store.paths():
         draw_and_say(store)
+        if this_platform().gpu or not any(exhibit.id in EXHIBITS for exhibit in swept):
+            return
     reference = Store(store.root, REFERENCE)
-    if store != reference and reference.paths() and not (this_platform().gpu and store.paths()):
+    if store != reference and reference.paths():
         draw_and_say(reference)
