@@ -66,7 +66,8 @@ def _speedup(
     results: Results, old: tuple[str, str], new: tuple[str, str], **options: Value
 ) -> Finding | str:
     """The paper's mean, which is of the first three applications. It may compare two sets."""
-    pairs = [(results.ok(_cell(w, *old)), results.ok(_cell(w, *new, **options))) for w in TITLES]
+    cells = ((_cell(w, *old), _cell(w, new[0], new[1], **options)) for w in TITLES)
+    pairs = [(results.ok(a), results.ok(b)) for a, b in cells]
     ratios = [
         a.median_s / b.median_s if a and b and a.median_s and b.median_s else 0 for a, b in pairs
     ]
