@@ -40,6 +40,9 @@ class CpuBackend : public Backend {
                            std::span<const Polys> plains, bool first) override;
   void inner_product(const Polys& out, const Polys& digits, const Polys& key,
                      const KeySwitchPlan& plan) override;
+  void convolve(const Polys& out, const Polys& x, const Filters& filters) override;
+  void key_product(const Polys& out, const Polys& x, const Polys& key,
+                   const KeySwitchPlan& plan) override;
   void divide(const Polys& out, const Polys& x, const Division& division) override;
   void switch_key(const Polys& out, const Polys& x, const Polys& key,
                   const KeySwitchPlan& plan) override;
@@ -102,6 +105,8 @@ class CpuBackend : public Backend {
   /// root mean square of such a polynomial's values.
   void write_fractions(double* out, LimbKernels::Operands prepared, const Conversion& conversion,
                        std::size_t start, std::size_t n) const;
+  /// Each digit of the operand's last part on the limbs that are not its own, staged.
+  std::vector<Polys> raise_digits(const Operand& operand, const KeySwitchPlan& plan);
   void switch_operand(const Polys& out, const Operand& operand, const Polys& key,
                       const KeySwitchPlan& plan);
   template <class Finish>

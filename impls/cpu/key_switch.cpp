@@ -178,10 +178,7 @@ void CpuBackend::sum_pieces(const Basis& basis, const Operand& operand,
   });
 }
 
-// The limbs that the division drops go first, so that the others can be finished as they are
-// summed.
-void CpuBackend::switch_operand(const Polys& out, const Operand& operand, const Polys& key,
-                                const KeySwitchPlan& plan) {
+std::vector<Polys> CpuBackend::raise_digits(const Operand& operand, const KeySwitchPlan& plan) {
   const Polys staged = allocate(plan.basis, operand.batch());
   each_piece(plan.basis, operand.batch(), [&](const LimbKernels& k, const Piece& p) {
     const int limb = position_in(plan.basis, p.prime);
@@ -194,7 +191,24 @@ void CpuBackend::switch_operand(const Polys& out, const Operand& operand, const 
     raised.push_back(allocate(digit.raise.to, operand.batch()));
     convert_staged(raised.back(), staged, digit.raise);
   }
+  return raised;
+}
 
+void CpuBackend::key_product(const Polys& out, const Polys& x, const Polys& key,
+                             const KeySwitchPlan& plan) {
+  if (!fuse_) return Backend::key_product(out, x, key, plan);
+  const Operand operand(x, 1);
+  sum_pieces(plan.extended, operand, raise_digits(operand, plan), key, plan,
+             [&](const LimbKernels& /*kernels*/, const Piece& p, const u64* sum) {
+               std::copy_n(sum, piece_size_, limb_of(out, p.poly, p.prime) + p.start);
+             });
+}
+
+// The limbs that the division drops go first, so that the others can be finished as they are
+// summed.
+void CpuBackend::switch_operand(const Polys& out, const Operand& operand, const Polys& key,
+                                const KeySwitchPlan& plan) {
+  const std::vector<Polys> raised = raise_digits(operand, plan);
   const Division& lower = plan.lower;
   const Polys dropped = allocate(lower.correction.from, out.count());
   sum_pieces(dropped.basis(), operand, raised, key, plan,

@@ -48,6 +48,49 @@ void CpuBackend::multiply_accumulate(const Polys& out, std::span<const Polys> xs
   });
 }
 
+// A chunk of a few taps stays in cache for all of a window's filters. Each sum so far is the first
+// term of the next, so a row of weights begins with 1.
+void CpuBackend::convolve(const Polys& out, const Polys& x, const Filters& filters) {
+  if (!fuse_) return Backend::convolve(out, x, filters);
+  constexpr int kTaps = 59;
+  alignas(64) static constexpr std::array<u64, kChunk> kZeros{};
+  const int chunks = static_cast<int>(limb_size_ / kChunk);
+  const int windows = filters.results() / filters.each;
+  const std::size_t row = filters.taps + (filters.taps + kTaps - 1) / kTaps;
+  std::vector<u64> weights(row * filters.groups * filters.each);
+  for (int limb = 0; limb < out.limbs(); ++limb) {
+    const Modulus& m = ring().modulus(out.basis()[limb]);
+    for (std::size_t i = 0, next = 0; i < filters.weights.size(); ++i) {
+      if (i % filters.taps % kTaps == 0) weights[next++] = 1;
+      weights[next++] = m.reduce_signed(filters.weights[i]);
+    }
+    parallel(2 * chunks * windows, [&](int task) {
+      const int window = task % windows;
+      const int part = task / windows % 2;
+      const std::size_t start = task / windows / 2 * kChunk;
+      std::array<const u64*, kTaps + 1> terms{};
+      for (int first = 0; first < filters.taps; first += kTaps) {
+        std::size_t count = 1;
+        for (const int source :
+             filters.window(window).subspan(first, std::min(kTaps, filters.taps - first))) {
+          terms[count++] =
+              source == Filters::kPadding ? kZeros.data() : at(x, 2 * source + part, limb) + start;
+        }
+        for (int result = window * filters.each; result < (window + 1) * filters.each; ++result) {
+          const std::size_t filter = filters.filter_of(result);
+          const u64 shift =
+              first == 0 && part == 0 ? filters.shifts[filter * out.limbs() + limb] : 0;
+          u64* sum = at(out, 2 * result + part, limb) + start;
+          terms[0] = first == 0 ? kZeros.data() : sum;
+          kernels(out, limb).weighted_sum(sum, {terms.data(), count},
+                                          &weights[filter * row + first + first / kTaps], shift,
+                                          static_cast<int>(std::bit_width(m.q)), kChunk);
+        }
+      }
+    });
+  }
+}
+
 void CpuBackend::inner_product(const Polys& out, const Polys& digits, const Polys& key,
                                const KeySwitchPlan& plan) {
   if (!fuse_) return Backend::inner_product(out, digits, key, plan);

@@ -2,7 +2,7 @@ description: Threads over limbs, AVX-512 IFMA where the processor has it, and a 
 kind: ours
 device: cpu
 library: cpu
-schemes: [bgv, ckks, lite]
+schemes: [bgv, bfv, ckks, lite]
 oracle: true
 colour: "#0072b2"
 marker: s

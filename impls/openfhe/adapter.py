@@ -1,12 +1,14 @@
 """OpenFHE behind the process protocol, and the worked example of it.
 
 OpenFHE chooses its own primes, of the sizes asked for, and special primes of 60 bits. Rescaling and
-modulus switching are manual, so that each workload times the one call that it names.
+modulus switching are manual, so that each workload times the one call that it names. BFV
+takes the HPS form.
 """
 
 import json
 import math
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
@@ -26,38 +28,14 @@ BINARY = {
     "pmult": ("EvalMult", False),
     "hmult": ("EvalMult", True),
 }
+VECTORS = {"hvadd": "hadd", "hvmul": "hmult"}
 
 
 def _refusal(error: RuntimeError) -> Unsupported:
     return Unsupported(f"OpenFHE refuses this set: {str(error).split('(): ')[-1]}")
 
 
-def make_context(parameters: Json, bootstraps: bool = False) -> Any:
-    bases, order, p = parameters["bases"], parameters["order"], parameters["plain_modulus"]
-    if order & (order - 1) or p % order != 1:
-        raise Unsupported("OpenFHE packs slots only if m is a power of two and p is 1 modulo it")
-    sizes = [parameters["primes"][i].bit_length() for i in bases[-1]]
-    if [len(basis) for basis in bases] != list(range(1, len(sizes) + 1)) or len(set(sizes[1:])) > 1:
-        raise Unsupported("OpenFHE takes one prime a level, all but the first of one size")
-    if parameters["scheme"] == "bgv":
-        settings = openfhe.CCParamsBGVRNS()
-        settings.SetPlaintextModulus(parameters["plain_modulus"])
-    else:
-        settings = openfhe.CCParamsCKKSRNS()
-    settings.SetSecurityLevel(openfhe.HEStd_NotSet)
-    settings.SetRingDim(parameters["order"] // 2)
-    settings.SetMultiplicativeDepth(len(sizes) - 1)
-    settings.SetFirstModSize(sizes[0])
-    # Its CKKS primes lie on both sides of 2^size, and none may have more than 60 bits.
-    settings.SetScalingModSize(min(sizes[-1], 59) if parameters["scheme"] == "ckks" else sizes[-1])
-    settings.SetScalingTechnique(openfhe.FIXEDMANUAL)
-    settings.SetKeySwitchTechnique(openfhe.HYBRID)
-    settings.SetNumLargeDigits(len(parameters["digits"]))
-    if bootstraps:  # It needs room above the message at level 0, and to manage the scales itself.
-        settings.SetFirstModSize(min(sizes[0] + 1, SPECIAL_BITS))
-        settings.SetScalingTechnique(openfhe.FLEXIBLEAUTO)
-        settings.SetSecretKeyDist(openfhe.SPARSE_ENCAPSULATED)
-        settings.SetCKKSDataType(openfhe.COMPLEX)
+def _generated(settings: Any) -> Any:
     try:
         context = openfhe.GenCryptoContext(settings)
     except RuntimeError as error:
@@ -65,6 +43,52 @@ def make_context(parameters: Json, bootstraps: bool = False) -> Any:
     for feature in (openfhe.PKE, openfhe.KEYSWITCH, openfhe.LEVELEDSHE, openfhe.ADVANCEDSHE):
         context.Enable(feature)
     return context
+
+
+def _bfv_context(settings: Any, parameters: Json, sizes: list[int]) -> Any:
+    """It works out the number of primes from a depth, so this finds the least that has enough."""
+    if parameters["plain_modulus"].bit_length() >= sizes[-1]:
+        raise Unsupported("OpenFHE's BFV takes only primes that are longer than the plain modulus")
+    settings.SetMultiplicationTechnique(openfhe.HPS)
+    if not parameters["special"]:
+        settings.SetKeySwitchTechnique(openfhe.BV)
+
+    def context(depth: int) -> Any:
+        settings.SetMultiplicativeDepth(depth)
+        return _generated(settings)
+
+    bits_a_level = math.log2(parameters["plain_modulus"] * parameters["order"]) / 2
+    depths = range(1, math.ceil(sum(sizes) / bits_a_level) + 1)
+    return context(1 + bisect_left(depths, len(sizes), key=lambda d: len(primes_of(context(d)))))
+
+
+def make_context(parameters: Json, bootstraps: bool = False) -> Any:
+    bases, order, p = parameters["bases"], parameters["order"], parameters["plain_modulus"]
+    if order & (order - 1) or (p % order != 1 and p % 2):
+        raise Unsupported("OpenFHE packs slots only if m is a power of two and p is 1 modulo it")
+    sizes = [parameters["primes"][i].bit_length() for i in bases[-1]]
+    if [len(basis) for basis in bases] != list(range(1, len(sizes) + 1)) or len(set(sizes[1:])) > 1:
+        raise Unsupported("OpenFHE takes one prime a level, all but the first of one size")
+    settings = getattr(openfhe, f"CCParams{parameters['scheme'].upper()}RNS")()
+    if parameters["scheme"] != "ckks":
+        settings.SetPlaintextModulus(p)
+    settings.SetSecurityLevel(openfhe.HEStd_NotSet)
+    settings.SetRingDim(parameters["order"] // 2)
+    # Its CKKS primes lie on both sides of 2^size, and none may have more than 60 bits.
+    settings.SetScalingModSize(min(sizes[-1], 59) if parameters["scheme"] == "ckks" else sizes[-1])
+    settings.SetKeySwitchTechnique(openfhe.HYBRID)
+    settings.SetNumLargeDigits(len(parameters["digits"]))
+    if parameters["scheme"] == "bfv":
+        return _bfv_context(settings, parameters, sizes)
+    settings.SetMultiplicativeDepth(len(sizes) - 1)
+    settings.SetFirstModSize(sizes[0])
+    settings.SetScalingTechnique(openfhe.FIXEDMANUAL)
+    if bootstraps:  # It needs room above the message at level 0, and to manage the scales itself.
+        settings.SetFirstModSize(min(sizes[0] + 1, SPECIAL_BITS))
+        settings.SetScalingTechnique(openfhe.FLEXIBLEAUTO)
+        settings.SetSecretKeyDist(openfhe.SPARSE_ENCAPSULATED)
+        settings.SetCKKSDataType(openfhe.COMPLEX)
+    return _generated(settings)
 
 
 def _moduli(node: Any) -> Iterator[int]:
@@ -77,14 +101,21 @@ def _moduli(node: Any) -> Iterator[int]:
         yield from _moduli(child)
 
 
+def primes_of(context: Any) -> list[int]:
+    return list(_moduli(json.loads(openfhe.Serialize(context, openfhe.JSON))))
+
+
 class Library:
     def __init__(self, request: Json) -> None:
-        self.workload, self.settings = request["workload"], request["settings"]
-        self.parameters = request["parameters"]
-        self.bgv = self.parameters["scheme"] == "bgv"
+        self.workload = VECTORS.get(request["workload"], request["workload"])
+        self.parameters, self.settings = request["parameters"], request["settings"]
+        self.exact, bfv = self.parameters["scheme"] != "ckks", self.parameters["scheme"] == "bfv"
+        top = len(self.parameters["bases"]) - 1
+        if bfv and (self.settings["level"] < top or self.workload == "rescale"):
+            raise Unsupported("OpenFHE's BFV stays at the top level")
         self.context = context = make_context(self.parameters, self.workload == "bootstrap")
-        self.primes = list(_moduli(json.loads(openfhe.Serialize(context, openfhe.JSON))))
-        self.limbs = self.settings["level"] + 1
+        self.primes = primes_of(context)
+        self.limbs = len(self.primes) if bfv else self.settings["level"] + 1
         self.secret = self.reader = context.KeyGen().secretKey
         if self.workload == "hmult":
             context.EvalMultKeyGen(self.secret)
@@ -96,10 +127,11 @@ class Library:
 
     def encode(self, row: NDArray[Any]) -> Any:
         dropped = len(self.primes) - self.limbs
-        if not self.bgv:
+        if not self.exact:
             return self.context.MakeCKKSPackedPlaintext(row.tolist(), 1, dropped)
         p = self.parameters["plain_modulus"]
-        plain = self.context.MakePackedPlaintext(((row + p // 2) % p - p // 2).tolist(), 1, dropped)
+        make = self.context.MakePackedPlaintext if p % 2 else self.context.MakeCoefPackedPlaintext
+        plain = make(np.where(row > p // 2, row - p, row).tolist(), 1, dropped)
         plain.SetFormat(openfhe.EVALUATION)
         return plain
 
@@ -125,8 +157,12 @@ class Library:
 
     def decrypt(self, ciphertext: Any) -> NDArray[Any]:
         plain = self.context.Decrypt(self.reader, ciphertext)
-        if self.bgv:
-            return np.asarray(np.array(plain.GetPackedValue()) % self.parameters["plain_modulus"])
+        p = self.parameters["plain_modulus"]
+        if p % 2 == 0:  # The one slot is the constant term, and any other term is an error.
+            constant, *others = plain.GetCoefPackedValue()
+            return np.array([-1 if any(others) else constant % p])
+        if self.exact:
+            return np.asarray(np.array(plain.GetPackedValue()) % p)
         values = np.array(plain.GetRealPackedValue())
         if self.workload == "rescale":  # FIXEDMANUAL takes the dropped prime to equal the scale.
             values *= self.primes[self.limbs - 1] / self.context.GetScalingFactorReal(0)
@@ -140,11 +176,13 @@ class Library:
         alpha = math.ceil(len(self.primes) / dnum)
         digits = (self.primes[i : i + alpha] for i in range(0, len(self.primes), alpha))
         special = math.ceil(max(math.prod(digit).bit_length() for digit in digits) / SPECIAL_BITS)
+        if not self.parameters["special"]:
+            dnum, special = len(self.primes), 0
         log_q = math.log2(math.prod(self.primes))
         effective = {
             "scheme": self.parameters["scheme"],
             "n": n,
-            "plain_modulus": self.context.GetPlaintextModulus() if self.bgv else 1,
+            "plain_modulus": self.context.GetPlaintextModulus() if self.exact else 1,
             "log_q": log_q,
             "log_pq": log_q + special * SPECIAL_BITS,
             "limbs": self.limbs,

@@ -3,7 +3,8 @@ kind: library
 device: cpu
 colour: "#7a5195"
 marker: D
-workloads: [hadd, padd, pmult, hmult, hrotate, rescale, keyswitch, bootstrap]
+schemes: [bgv, bfv, ckks]
+workloads: [hadd, padd, pmult, hmult, hrotate, rescale, keyswitch, bootstrap, hvadd, hvmul]
 program:
   script: adapter.py
   imports: [openfhe, numpy]

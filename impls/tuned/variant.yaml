@@ -2,7 +2,7 @@ description: Our GPU design, with FP64 transforms, tensor-core base conversion a
 kind: ours
 device: gpu
 library: tuned
-schemes: [bgv, ckks, lite]
+schemes: [bgv, bfv, ckks, lite]
 colour: "#d55e00"
 marker: o
 options:

@@ -7,8 +7,10 @@ from cipherbench import machine
 from cipherbench.circuits.ckks.deep import Deep
 from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError, NoiseExhausted
 from cipherbench.fhe.cleartext import CleartextEvaluator
+from cipherbench.fhe.crt import recombine, run_wide
 from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext
+from cipherbench.fhe.filters import Filters
 from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.parameters import Parameters, load_parameters
@@ -23,6 +25,7 @@ __all__ = [
     "Deep",
     "EngineEvaluator",
     "Evaluator",
+    "Filters",
     "NoiseExhausted",
     "Parameters",
     "Plaintext",
@@ -30,6 +33,8 @@ __all__ = [
     "TracingEvaluator",
     "evaluator",
     "load_parameters",
+    "recombine",
+    "run_wide",
 ]
 
 

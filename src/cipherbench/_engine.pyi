@@ -25,6 +25,8 @@ class Recipe:
         centred_rounding: bool,
         auxiliary: _Basis = (),
         key_digits: Sequence[_Basis] = (),
+        message_modulus: int = 0,
+        extension: _Basis = (),
     ) -> None: ...
 
 class Polys:
@@ -116,6 +118,14 @@ class Engine:
         weights: Sequence[int] = (),
     ) -> Polys: ...
     def dot_plain(self, xs: Sequence[Polys], plains: Sequence[Polys], /) -> Polys: ...
+    def convolve(
+        self,
+        x: Polys,
+        windows: NDArray[np.int32],
+        weights: NDArray[np.int64],
+        shifts: NDArray[np.uint64],
+        /,
+    ) -> Polys: ...
     def add_in_place(self, x: Polys, residues: Sequence[int], /) -> None: ...
     def switch_small_key(self, x: Polys, key: Polys, /) -> Polys: ...
     def rotations(self, x: Polys, rotations: _Rotations, /) -> Polys: ...

@@ -81,7 +81,7 @@ class Manifest(Strict):
     program: Program | None = None
     kernels: Kernels | None = None
     workloads: list[str] | None = None
-    schemes: list[Literal["bgv", "ckks", "lite"]] = ["bgv", "ckks"]
+    schemes: list[Literal["bgv", "bfv", "ckks", "lite"]] = ["bgv", "ckks"]
     oracle: bool = False
     """A backend that answers LITE's benchmarks with their own oracles."""
     colour: Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")] = "#555555"

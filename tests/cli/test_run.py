@@ -123,6 +123,7 @@ def test_an_exhausted_budget_gives_advice_that_works(cli, rows, workload, text):
         ("hmult --variant cpu --params toy --set level=4", "level = 4: toy has 0 to 3"),
         ("hmult --variant cpu --params toy --set fuse=maybe", "fuse = maybe: must be one of true"),
         ("hrotate --variant cpu --params toy --set steps=1024", "would move no slot"),
+        ("hrotate --variant cpu --params fv-vectors", "would move no slot"),
         ("hmult --variant cpu --params toy --platform ../up", r"platform = \.\./up"),
         ("hmult --variant tuned --params toy --set simd=auto", "simd: unknown key"),
     ],

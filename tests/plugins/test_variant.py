@@ -35,7 +35,7 @@ def faulty(cli, faulty_folder, monkeypatch):
 
 def test_the_suite_has_every_arithmetic_call_of_a_backend():
     header = (ROOT / "impls/engine/include/cipherbench/backend.hpp").read_text()
-    assert set(re.findall(r"virtual void (\w+)\((?:Operator \w+, )?const Polys& out", header)) == {
+    assert set(re.findall(r"virtual void (\w+)\((?:Operator \w+, )?const Polys& ", header)) == {
         *KERNELS,
         "upload",
     }

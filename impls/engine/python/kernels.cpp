@@ -25,6 +25,7 @@ void bind_plans(nb::module_& m) {
   const nb::class_<Conversion> conversion(m, "Conversion");
   const nb::class_<Division> division(m, "Division");
   const nb::class_<Recovery> recovery(m, "Recovery");
+  const nb::class_<ProductPlan> product(m, "ProductPlan");
   nb::class_<KlssPlan>(m, "KlssPlan").def_prop_ro("first_recovery", [](const KlssPlan& plan) {
     return &plan.key_digits[0].recovery;
   });
@@ -35,6 +36,7 @@ void bind_plans(nb::module_& m) {
   nb::class_<Planner>(m, "Planner")
       .def("extension", &Planner::extension, nb::rv_policy::reference_internal)
       .def("division", &Planner::division, nb::rv_policy::reference_internal)
+      .def("product", &Planner::product, nb::rv_policy::reference_internal)
       .def("key_switch", &Planner::key_switch, nb::rv_policy::reference_internal);
 }
 
@@ -55,6 +57,12 @@ void tensor_sum(Backend& backend, const Polys& out, const std::vector<Polys>& a,
                 const std::vector<Polys>& b, const std::vector<Polys>& xs,
                 const std::vector<i64>& weights) {
   backend.tensor_sum(out, a, b, xs, weights);
+}
+
+void convolve(Backend& backend, const Polys& out, const Polys& x,
+              const Array<const int, 2>& windows, const Array<const i64, 3>& weights,
+              const Array<const u64, 3>& shifts) {
+  backend.convolve(out, x, filters_of(windows, weights, shifts));
 }
 
 void rotated_sums(Backend& backend, const Polys& out, const Polys& digits, const Polys& lifted,
@@ -102,6 +110,9 @@ void bind_kernels(nb::module_& m) {
       .def("multiply_accumulate", multiply_accumulate)
       .def("tensor", &Backend::tensor)
       .def("tensor_sum", tensor_sum)
+      .def("scaled_tensor", &Backend::scaled_tensor)
+      .def("scale_and_round", &Backend::scale_and_round)
+      .def("convolve", convolve)
       .def("rotated_product", &Backend::rotated_product)
       .def("rotated_sums", rotated_sums)
       .def("mod_up", &Backend::mod_up)

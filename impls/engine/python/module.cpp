@@ -25,11 +25,6 @@ using namespace nb::literals;
 namespace cipherbench {
 namespace {
 
-template <class T, std::size_t Dimensions>
-using Array = nb::ndarray<T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
-
-auto flat(const auto& array) { return std::span(array.data(), array.size()); }
-
 /// One backend with its key holder and its operations. Python threads take turns at it.
 struct Engine : Client, Server {
   Engine(std::shared_ptr<Backend> owned, const Seed& public_seed, const Seed& secret_seed,
@@ -121,6 +116,11 @@ Polys encode_slots(Engine& engine, const SlotArray& slots, double scale, const B
   return engine.run([&] { return engine.encode_slots(slots_of(slots), scale, basis); });
 }
 
+Polys convolve(Engine& engine, const Polys& x, const Array<const int, 2>& windows,
+               const Array<const i64, 3>& weights, const Array<const u64, 3>& shifts) {
+  return engine.run([&] { return engine.convolve(x, filters_of(windows, weights, shifts)); });
+}
+
 using Keyed = std::vector<std::tuple<u32, std::optional<Polys>>>;
 
 std::vector<Rotation> rotations_of(const Keyed& keyed) {
@@ -157,9 +157,11 @@ void bind_values(nb::module_& m) {
       .def_prop_ro("limb_size", &Ring::limb_size);
 
   nb::class_<Recipe>(m, "Recipe")
-      .def(nb::init<Basis, std::vector<Basis>, u64, bool, bool, Basis, std::vector<Basis>>(),
+      .def(nb::init<Basis, std::vector<Basis>, u64, bool, bool, Basis, std::vector<Basis>, u64,
+                    Basis>(),
            "special"_a, "digits"_a, "plain_modulus"_a, "centred_digits"_a, "centred_rounding"_a,
-           "auxiliary"_a = Basis{}, "key_digits"_a = std::vector<Basis>{});
+           "auxiliary"_a = Basis{}, "key_digits"_a = std::vector<Basis>{}, "message_modulus"_a = 0,
+           "extension"_a = Basis{});
 
   nb::class_<Polys>(m, "Polys")
       .def_prop_ro("count", &Polys::count)
@@ -228,6 +230,7 @@ void bind_engine(nb::module_& m) {
       .def("sum_of_products", in_turn(&Server::sum_of_products), "a"_a, "b"_a, "key"_a, "target"_a,
            "xs"_a = std::vector<Polys>{}, "weights"_a = std::vector<i64>{})
       .def("dot_plain", in_turn(&Server::dot_plain))
+      .def("convolve", convolve)
       .def("add_in_place", in_turn(&Server::add_in_place))
       .def("switch_small_key", in_turn(&Server::switch_small_key))
       .def("rotations", rotations)

@@ -163,7 +163,8 @@ void Backend::switch_key(const Polys& out, const Polys& x, const Polys& key,
                          const KeySwitchPlan& plan) {
   const int batch = out.count() / 2;
   const int parts = x.count() / batch;
-  const Polys sums = allocate(plan.extended, 2 * batch);
+  const bool divides = !plan.lower.correction.from.empty();
+  const Polys sums = divides ? allocate(plan.extended, 2 * batch) : out;
   key_product(sums, x.part(parts - 1, parts), key, plan);
   // P times the other parts vanishes on the special primes, so adding it before the division equals
   // adding them after it. Only a merged division needs the dearer order.
@@ -173,7 +174,7 @@ void Backend::switch_key(const Polys& out, const Polys& x, const Polys& key,
     affine(lifted, x.part(part, parts), plan.lift);
     combine(Operator::add, sum, sum, lifted);
   }
-  divide(out, sums, plan.lower);
+  if (divides) divide(out, sums, plan.lower);
   for (int part = 0; !plan.merged() && part < parts - 1; ++part) {
     combine(Operator::add, out.part(part, 2), out.part(part, 2), x.part(part, parts));
   }
@@ -201,10 +202,12 @@ void Backend::extend(const Polys& out, const Polys& x, const Conversion& convers
 
 void Backend::recover(const Polys& out, const Polys& x, const Recovery& recovery) {
   const Conversion& top = recovery.top;
-  const Polys overshoot = allocate(top.to, x.count());
   affine(x, x, recovery.conversion.prepare);
-  convert(overshoot, x.on(top.from), top);
-  combine(Operator::add, x.on(top.to), x.on(top.to), overshoot);
+  if (!top.from.empty()) {
+    const Polys overshoot = allocate(top.to, x.count());
+    convert(overshoot, x.on(top.from), top);
+    combine(Operator::add, x.on(top.to), x.on(top.to), overshoot);
+  }
   convert(out, x, recovery.conversion);
 }
 

@@ -51,7 +51,7 @@ void Client::encrypt_zero(const Polys& out, const Polys& secret) {
 }
 
 Basis Client::key_basis() const {
-  Basis all(backend_.ring().prime_count() - backend_.planner().recipe().auxiliary.size());
+  Basis all(backend_.planner().recipe().key_limbs(backend_.ring()));
   std::iota(all.begin(), all.end(), 0);
   return all;
 }
@@ -193,6 +193,8 @@ void Client::decrypt(std::span<double> values, std::span<u64> remainders, const 
   const std::size_t n = backend_.ring().limb_size();
   require(2 * values.size() == n * ciphertexts.count(), "a ciphertext has two parts");
   const Reconstructor reconstructor(backend_.ring(), basis);
+  const Recipe& recipe = backend_.planner().recipe();
+  const u64 t = recipe.extension.empty() ? recipe.plain_modulus : recipe.message_modulus;
   const Polys phase = backend_.allocate(basis, 1);
   std::vector<u64> residues(n * basis.size());
   for (int i = 0; i < ciphertexts.count() / 2; ++i) {
@@ -201,8 +203,7 @@ void Client::decrypt(std::span<double> values, std::span<u64> remainders, const 
     backend_.inverse(phase, phase);
     backend_.download(residues, phase);
     reconstructor.run(residues, values.subspan(i * n, n),
-                      remainders.empty() ? remainders : remainders.subspan(i * n, n),
-                      backend_.planner().recipe().plain_modulus, threads_);
+                      remainders.empty() ? remainders : remainders.subspan(i * n, n), t, threads_);
   }
 }
 

@@ -6,6 +6,10 @@
 
 namespace cipherbench {
 
+void Server::divide(const Polys& out, const Polys& x, const Division& division) {
+  division.correction.from.empty() ? backend_.copy(out, x) : backend_.divide(out, x, division);
+}
+
 void Server::check_rotation(const Rotation& rotation) const {
   require(std::gcd(rotation.galois, backend_.ring().order()) == 1,
           "a Galois element must be prime to m");
@@ -24,6 +28,7 @@ Server::Hoisted Server::hoist(const Polys& x, const KeySwitchPlan& plan) {
   const Basis& special = backend_.planner().recipe().special;
   Hoisted h{raised_digits(x.part(1, 2), plan), backend_.allocate(plan.extended, 2 * batch)};
   backend_.affine(h.lifted.on(plan.basis), x, plan.lift);
+  if (special.empty()) return h;
   // Any residues on the special primes serve, times zero.
   const Polys any =
       plan.klss ? backend_.allocate(special, batch) : h.digits.range(0, batch).on(special);
@@ -66,14 +71,14 @@ Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
 Polys Server::giant_steps(const Polys& rows, std::span<const Rotation> giants,
                           const KeySwitchPlan& plan) {
   const int count = rows.count() / static_cast<int>(giants.size());
-  const Division& by_p = backend_.planner().division(plan.extended, plan.basis);
+  const Division& by_p = backend_.planner().key_switch(plan.basis, plan.basis).lower;
   Polys sum = backend_.allocate(plan.extended, count);
   for (int row = 0; const Rotation& giant : giants) {
     const Polys x = rows.range(row * count, count);
     Hoisted hoisted{x, x};
     if (giant.key) {
       const Polys mask = backend_.allocate(plan.basis, count / 2);
-      backend_.divide(mask, x.part(1, 2), by_p);
+      divide(mask, x.part(1, 2), by_p);
       hoisted.digits = raised_digits(mask, plan);
     }
     rotate_hoisted(sum, hoisted, giant, plan, /*first=*/row++ == 0);
@@ -90,8 +95,8 @@ Polys Server::divided_rows(const Polys& x, int rows, const KeySwitchPlan& plan,
     // Only the rows of a whole batch are adjacent in the result.
     const int together = count == batch ? rows : 1;
     for (int row = 0; row < rows; row += together) {
-      backend_.divide(out.range(2 * (row * batch + first), 2 * count * together),
-                      sums.range(2 * row * count, 2 * count * together), plan.lower);
+      divide(out.range(2 * (row * batch + first), 2 * count * together),
+             sums.range(2 * row * count, 2 * count * together), plan.lower);
     }
   });
   return out;

@@ -9,9 +9,7 @@ namespace {
 
 /// log2 of the most that centred fast conversion makes of a value on these primes.
 double log_bound(const Ring& ring, const Basis& digit) {
-  double bits = std::log2(static_cast<double>(digit.size()) / 2);
-  for (const int prime : digit) bits += std::log2(static_cast<double>(ring.modulus(prime).q));
-  return bits;
+  return std::log2(static_cast<double>(digit.size()) / 2) + ring.log_product(digit);
 }
 
 double largest_log_bound(const Ring& ring, const std::vector<Basis>& digits) {
@@ -40,32 +38,8 @@ void Planner::check_klss(const Basis& primes) const {
   const double needed = std::log2(1.001 * terms * (recipe_.centred_digits ? 1 : 2)) +
                         largest_log_bound(ring_, recipe_.digits) +
                         largest_log_bound(ring_, recipe_.key_digits);
-  const double half = log_bound(ring_, auxiliary) - std::log2(auxiliary.size());
-  require(half >= needed, "the auxiliary primes cannot hold the inner product");
-}
-
-// With B the product of all but the last prime t, fast conversion gives some v = x modulo B. Then
-// (x - v) / B is an integer within t / 2 of zero, which the last limb holds with t / 2 added.
-Recovery Planner::recovery(const Basis& to) const {
-  const Basis& from = recipe_.auxiliary;
-  const Basis lower(from.begin(), from.end() - 1);
-  const Modulus& last = ring_.modulus(from.back());
-  const u64 over_lower = last.invert(ring_.product(lower, last));
-  const std::vector<u64> ones(lower.size(), 1);
-
-  Recovery r{convert(lower, to, /*centred=*/false, ones, std::vector<u64>(to.size(), 1)),
-             convert(lower, {from.back()}, /*centred=*/false, ones, {last.negate(over_lower)})};
-  r.top.prepare = {};
-  Conversion& c = r.conversion;
-  c.from = from;
-  c.prepare.factors.push_back(over_lower);
-  c.prepare.shifts.push_back(last.q / 2);
-  for (std::size_t j = 0; j < to.size(); ++j) {
-    const Modulus& m = ring_.modulus(to[j]);
-    c.matrix[j].push_back(ring_.product(lower, m));
-    c.offsets[j] = m.negate(m.multiply(c.matrix[j].back(), last.q / 2));
-  }
-  return r;
+  require(ring_.log_product(auxiliary) - 1 >= needed,
+          "the auxiliary primes cannot hold the inner product");
 }
 
 KlssPlan Planner::klss(const KeySwitchPlan& hybrid) {
@@ -77,7 +51,7 @@ KlssPlan Planner::klss(const KeySwitchPlan& hybrid) {
   }
   for (int index = 0; index < std::ssize(recipe_.key_digits); ++index) {
     const Basis primes = common(recipe_.key_digits[index], hybrid.extended);
-    if (!primes.empty()) plan.key_digits.push_back({index, recovery(primes)});
+    if (!primes.empty()) plan.key_digits.push_back({index, recovery(recipe_.auxiliary, primes)});
   }
   return plan;
 }

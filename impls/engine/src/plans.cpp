@@ -21,7 +21,9 @@ Planner::Planner(const Ring& ring, Recipe recipe) : ring_(ring), recipe_(std::mo
   Basis all = recipe_.special;
   for (const Basis& digit : recipe_.digits) append(all, digit);
   if (!recipe_.auxiliary.empty()) check_klss(all);
+  if (!recipe_.extension.empty()) check_extension(all);
   append(all, recipe_.auxiliary);
+  append(all, recipe_.extension);
   ring.check(all);
   require(std::ssize(all) == ring.prime_count(), "digits and special primes must cover the ring");
   for (const Modulus& m : ring.moduli()) {
@@ -52,6 +54,35 @@ Conversion Planner::convert(const Basis& from, const Basis& to, bool centred,
     c.offsets.push_back(offset);
   }
   return c;
+}
+
+// With L the product of all but the last prime q, fast conversion gives some v = x modulo L. Then
+// (x - v) / L is an integer within q / 2 of zero, which the last limb holds with q / 2 added.
+Recovery Planner::recovery(const Basis& from, const Basis& to, u64 before,
+                           std::vector<u64> after) const {
+  const Basis lower(from.begin(), from.end() - 1);
+  const Modulus& last = ring_.modulus(from.back());
+  const u64 over_lower = last.invert(ring_.product(lower, last));
+  const std::vector<u64> factors(lower.size(), before);
+  after.resize(to.size(), 1);
+
+  Recovery r{convert(lower, to, /*centred=*/false, factors, after),
+             convert(lower, {from.back()}, /*centred=*/false, factors, {last.negate(over_lower)})};
+  r.top.prepare = {};
+  Conversion& c = r.conversion;
+  c.from = from;
+  c.prepare.factors.push_back(last.multiply(before, over_lower));
+  c.prepare.shifts.push_back(last.q / 2);
+  for (std::size_t j = 0; j < to.size(); ++j) {
+    const Modulus& m = ring_.modulus(to[j]);
+    c.matrix[j].push_back(m.multiply(after[j], ring_.product(lower, m)));
+    c.offsets[j] = m.negate(m.multiply(c.matrix[j].back(), last.q / 2));
+  }
+  return r;
+}
+
+const ProductPlan& Planner::product(const Basis& basis) {
+  return cached(products_, basis, recipe_.extension, [&] { return hps(basis); });
 }
 
 const Conversion& Planner::key_extension(int index) {
@@ -103,7 +134,8 @@ const Division& Planner::division(const Basis& from, const Basis& to) {
 
 const KeySwitchPlan& Planner::key_switch(const Basis& basis, const Basis& target) {
   return cached(key_switches_, basis, target, [&] {
-    require(!recipe_.special.empty(), "key switching needs special primes");
+    require(!recipe_.special.empty() || !recipe_.extension.empty(),
+            "only BFV switches keys without special primes");
     require(common(joined(basis, target), recipe_.special).empty(),
             "a ciphertext's basis may not hold a special prime");
     KeySwitchPlan plan;
@@ -121,7 +153,9 @@ const KeySwitchPlan& Planner::key_switch(const Basis& basis, const Basis& target
     for (const int prime : basis) {
       plan.lift.factors.push_back(ring_.product(recipe_.special, ring_.modulus(prime)));
     }
-    plan.lower = division(plan.extended, target);
+    plan.lower = plan.extended == target
+                     ? Division{basis, plan.lift.factors, {{}, basis, {}, {}, {}}}
+                     : division(plan.extended, target);
     if (!recipe_.auxiliary.empty()) plan.klss = std::make_shared<KlssPlan>(klss(plan));
     return plan;
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <iterator>
 #include <numeric>
 
@@ -121,6 +122,12 @@ u64 Ring::product(const Basis& basis, const Modulus& m) const {
   u64 result = 1;
   for (const int prime : basis) result = m.multiply(result, moduli_[prime].q);
   return result;
+}
+
+double Ring::log_product(const Basis& basis) const {
+  double bits = 0;
+  for (const int prime : basis) bits += std::log2(static_cast<double>(moduli_[prime].q));
+  return bits;
 }
 
 void Ring::check(const Basis& basis) const {

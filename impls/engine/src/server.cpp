@@ -16,7 +16,7 @@ void check_alike(const Polys& a, const Polys& b) {
 void check_hybrid_key(Backend& backend, const Polys& key) {
   const Recipe& recipe = backend.planner().recipe();
   require(key.count() == 2 * std::ssize(recipe.digits) &&
-              key.limbs() + std::ssize(recipe.auxiliary) == backend.ring().prime_count(),
+              key.limbs() == recipe.key_limbs(backend.ring()),
           "a switching key has two parts for each digit, on all of the ring's primes");
 }
 
@@ -70,8 +70,15 @@ Polys Server::decompose_key(const Polys& key) {
 
 void Server::switch_parts(const Polys& out, const Polys& x, const Polys& key,
                           const KeySwitchPlan& plan) {
-  plan.klss ? klss::switch_key(backend_, out, x, key, plan)
-            : backend_.switch_key(out, x, key, plan);
+  if (plan.klss) return klss::switch_key(backend_, out, x, key, plan);
+  plan.has_special_primes() ? backend_.switch_key(out, x, key, plan)
+                            : backend_.Backend::switch_key(out, x, key, plan);
+}
+
+void Server::tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                        std::span<const Polys> xs, std::span<const i64> weights) {
+  is_bfv() ? backend_.scaled_tensor(out, a[0], b[0], backend_.planner().product(out.basis()))
+           : backend_.tensor_sum(out, a, b, xs, weights);
 }
 
 void Server::each_share(int batch, int rows, const KeySwitchPlan& plan,
@@ -205,7 +212,7 @@ Polys Server::multiply(const Polys& a, const Polys& b, const Polys& key, const B
   check_alike(a, b);
   check_key(key);
   const KeySwitchPlan& plan = backend_.planner().key_switch(a.basis(), target);
-  if (plan.klss) return sum_of_products({a}, {b}, key, target);
+  if (plan.klss || is_bfv()) return sum_of_products({a}, {b}, key, target);
   return in_shares(batch_of(a), plan, [&](const Polys& out, int first, int count) {
     backend_.multiply(out, a.range(2 * first, 2 * count), b.range(2 * first, 2 * count), key, plan);
   });
@@ -219,18 +226,20 @@ Polys Server::sum_of_products(const std::vector<Polys>& a, const std::vector<Pol
     check_alike(a[0], a[i]);
     check_alike(a[0], b[i]);
   }
-  require(xs.size() <= kMaxTerms, "at most 8 terms may join a sum of products");
+  require(xs.size() <= (is_bfv() ? 0 : kMaxTerms),
+          "at most 8 terms may join a sum of products, and under BFV none");
+  const std::size_t together = is_bfv() ? 1 : kMaxProducts;
   check_terms(xs, weights, a[0]);
   check_key(key);
   const KeySwitchPlan& plan = backend_.planner().key_switch(a[0].basis(), target);
   return in_shares(batch_of(a[0]), plan, [&](const Polys& out, int first, int count) {
     const Polys sum = backend_.allocate(plan.basis, 3 * count);
-    for (std::size_t i = 0; i < a.size(); i += kMaxProducts) {
+    for (std::size_t i = 0; i < a.size(); i += together) {
       const Polys term = i == 0 ? sum : like(sum);
       const std::size_t terms = i == 0 ? xs.size() : 0;
-      backend_.tensor_sum(term, shares_of(some_of(a, i, kMaxProducts), first, count),
-                          shares_of(some_of(b, i, kMaxProducts), first, count),
-                          shares_of(some_of(xs, 0, terms), first, count), {weights.data(), terms});
+      tensor_sum(term, shares_of(some_of(a, i, together), first, count),
+                 shares_of(some_of(b, i, together), first, count),
+                 shares_of(some_of(xs, 0, terms), first, count), {weights.data(), terms});
       if (i > 0) backend_.combine(Operator::add, sum, sum, term);
     }
     switch_parts(out, sum, key, plan);
@@ -266,7 +275,9 @@ Polys Server::rotate(const Polys& x, u32 galois, const Polys& key) {
   const KeySwitchPlan& plan = backend_.planner().key_switch(x.basis(), x.basis());
   return in_shares(batch_of(x), plan, [&](const Polys& out, int first, int count) {
     const Polys share = x.range(2 * first, 2 * count);
-    if (!plan.klss) return backend_.rotate(out, share, galois, key, plan);
+    if (!plan.klss && plan.has_special_primes()) {
+      return backend_.rotate(out, share, galois, key, plan);
+    }
     const Polys moved = like(share);
     backend_.automorphism(moved, share, galois);
     switch_parts(out, moved, key, plan);

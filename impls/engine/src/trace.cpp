@@ -116,6 +116,11 @@ void TracingBackend::convert(const Polys& out, const Polys& prepared,
   nodes_.back().terms = conversion.from.size();
 }
 
+void TracingBackend::convolve(const Polys& out, const Polys& x, const Filters& filters) {
+  record("convolve", out, {x});
+  nodes_.back().terms = filters.taps;
+}
+
 void TracingBackend::inner_product(const Polys& out, const Polys& digits, const Polys& key,
                                    const KeySwitchPlan& plan) {
   key_switches_ += out.count() / 2;

@@ -20,8 +20,7 @@ from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
 from cipherbench.variants import Value, Variant, all_variants, find_variant
-from cipherbench.workloads import workload_names
-from cipherbench.workloads.applications import APPLICATIONS
+from cipherbench.workloads import WORKLOADS, workload_names
 
 _LOOKS = [("#000000", "*"), ("#999933", "X"), ("#882255", "*"), ("#44aa99", "X")]
 """Colours and markers that no built-in variant has."""
@@ -58,9 +57,9 @@ def _outcomes(variant: Variant, given: dict[str, Value], arguments: Namespace) -
     for_lite = {k: v for k, v in given.items() if k in lite_keys} if variant.kernels else given
     options, only = variant.with_defaults(own), arguments.only
     kernels = list(KERNELS) if variant.library else []
-    # Applications have no small rings, and are made of the operations that are checked here.
-    parts = (w for w in workload_names() if w not in {whole.name for whole in APPLICATIONS})
-    workloads = [w for w in parts if variant.runs(w, "bgv") or variant.runs(w, "ckks")]
+    # Those with a set of their own are made of the operations that are checked here.
+    parts = (w for w in workload_names() if w not in WORKLOADS or not WORKLOADS[w].usual_set)
+    workloads = [w for w in parts if any(variant.runs(w, s) for s in ("bgv", "bfv", "ckks"))]
     # An oracle would only be compared with itself.
     workloads += [w for w in LITE_WORKLOADS if variant.runs(w, "lite") and not variant.oracle]
     for unknown in set(only) - {*kernels, *workloads}:

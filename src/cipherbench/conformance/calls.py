@@ -8,6 +8,7 @@ import numpy as np
 
 from cipherbench._engine import Distribution, Operator
 from cipherbench.parameters import Parameters
+from cipherbench.parameters.chain import extension_primes
 from cipherbench.parameters.klss import decompose
 from cipherbench.parameters.model import Basis
 
@@ -28,7 +29,7 @@ class Plan(NamedTuple):
 
     kind: str
     basis: Basis
-    target: Basis
+    target: Basis | None = None
     members: tuple[str, ...] = ()
     """The path to the part of it that is meant."""
 
@@ -148,6 +149,27 @@ def _tensor_sum(p: Parameters, level: int) -> Iterator[Call]:
         yield Call(f"{products} products and {terms} terms", (*_on(basis, out=6), a, b, *weighted))
 
 
+def _scale_and_round(p: Parameters, level: int) -> Iterator[Call]:
+    if extension := tuple(range(len(p.primes), len(p.primes) + len(extension_primes(p)))):
+        operands = *_on(p.bases[level], x=3), *_on(extension, extended=3)
+        yield Call("", (*operands, Plan("product", p.bases[level])))
+
+
+def _scaled_tensor(p: Parameters, level: int) -> Iterator[Call]:
+    for form, arguments in _tensor(p, level) if p.scheme == "bfv" else ():
+        yield Call(form, (*arguments, Plan("product", p.bases[level])))
+
+
+def _convolve(p: Parameters, level: int) -> Iterator[Call]:
+    basis, generator = p.bases[level], np.random.default_rng(level)
+    for taps in (3, 70)[: 1 + (level == p.top and p.scheme == "bfv")]:
+        windows = generator.integers(-1, 3, (3, taps), np.int32)
+        weights = generator.choice([0, 1, -1, 7, 2**60, -(2**60)], (2, 2, taps))
+        shifts = generator.integers(0, [p.primes[i] for i in basis], (2, 2, len(basis)), np.uint64)
+        windows[2], shifts[1, 1] = -1, 0
+        yield Call(f"{taps} taps", (*_on(basis, out=12, x=6), windows, weights, shifts))
+
+
 def _switch(p: Parameters, level: int, lower: int = 0) -> Plan:
     return Plan("key_switch", p.bases[level], p.bases[level - lower])
 
@@ -240,6 +262,8 @@ class Kernel(NamedTuple):
     klss: bool = False
     """It takes the rings with a KLSS recipe, which no other does."""
     spends_operand: bool = False
+    special: bool = False
+    """It takes only rings with special primes."""
 
 
 KERNELS = {
@@ -251,7 +275,7 @@ KERNELS = {
     "forward": Kernel(_unary, primitive=True, evaluations=True),
     "inverse": Kernel(_unary, primitive=True),
     "automorphism": Kernel(_automorphism, primitive=True, evaluations=True),
-    "convert": Kernel(_convert, primitive=True),
+    "convert": Kernel(_convert, primitive=True, special=True),
     "add_plain": Kernel(_add_plain, evaluations=True),
     "weighted_sum": Kernel(_weighted_sum, evaluations=True),
     "multiply_accumulate": Kernel(_multiply_accumulate, evaluations=True),
@@ -263,13 +287,18 @@ KERNELS = {
     "rotated_product": Kernel(_rotated_product, evaluations=True),
     "rotated_sums": Kernel(_rotated_sums, evaluations=True),
     "key_product": Kernel(_key_product, evaluations=True),
-    "divide": Kernel(_divide, evaluations=True),
-    "switch_key": Kernel(_switch_key, evaluations=True),
-    "multiply": Kernel(lambda p, level: _switched(p, level, a=4, b=4), evaluations=True),
-    "rotate": Kernel(_rotate, evaluations=True),
-    "extend": Kernel(_convert, primitive=True),
+    "divide": Kernel(_divide, evaluations=True, special=True),
+    "switch_key": Kernel(_switch_key, evaluations=True, special=True),
+    "multiply": Kernel(
+        lambda p, level: _switched(p, level, a=4, b=4), evaluations=True, special=True
+    ),
+    "rotate": Kernel(_rotate, evaluations=True, special=True),
+    "extend": Kernel(_convert, primitive=True, special=True),
     "recover": Kernel(_recover, primitive=True, klss=True, spends_operand=True),
-    "divide_coefficients": Kernel(_divide),
+    "divide_coefficients": Kernel(_divide, special=True),
     "key_matrix": Kernel(_key_matrix, klss=True),
+    "scale_and_round": Kernel(_scale_and_round, spends_operand=True),
+    "scaled_tensor": Kernel(_scaled_tensor, evaluations=True),
+    "convolve": Kernel(_convolve, evaluations=True),
 }
 """Each comes after those that its default body calls, so the first to differ is the cause."""

@@ -96,9 +96,8 @@ class _Case:
                 whole: Polys = stored[x]
                 return whole.part(1, 2).on(x.basis) if self.is_strided(x) else whole
             if isinstance(x, Plan):
-                return reduce(
-                    getattr, x.members, getattr(backend.planner, x.kind)(x.basis, x.target)
-                )
+                plan = getattr(backend.planner, x.kind)(*filter(None, (x.basis, x.target)))
+                return reduce(getattr, x.members, plan)
             return list(map(argument, x)) if isinstance(x, list) else x
 
         getattr(backend, self.kernel)(*map(argument, self.call.arguments))
@@ -138,6 +137,7 @@ class _Case:
 def _cases(kernel: str, ring: Ring) -> Iterator[_Case]:
     fills = list(_FILLS) if ring.thorough else ["extreme"]
     applies = KERNELS[kernel].klss == bool(ring.recipe and ring.recipe.klss)
+    applies &= bool(ring.parameters.special) or not KERNELS[kernel].special
     for level in ring.levels if applies else ():
         for call in KERNELS[kernel].calls(ring.parameters, level):
             # The fills take turns below the top level, where the shapes are what differs.

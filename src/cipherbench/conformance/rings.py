@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from cipherbench.fhe.noise import Recipe
 from cipherbench.parameters import Parameters, load_parameters
+from cipherbench.parameters.chain import extension_primes
 
 _SMALL = {"scheme": "ckks", "log_n": 10}
 CHAINS: dict[str, dict[str, Any]] = {
@@ -18,6 +19,11 @@ CHAINS: dict[str, dict[str, Any]] = {
     "even order": {"scheme": "bgv", "m": 1026, "p": 7, "prime_bits": [60, 48, 40]},
 }
 """Each is tried at every level."""
+_BFV = _SMALL | {"scheme": "bfv"}
+BFV_CHAINS: dict[str, dict[str, Any]] = {
+    "bfv": _BFV | {"p": 5522259017729, "levels": 2, "prime_bits": 30},
+    "bfv with special primes": _BFV | {"p": 2, "prime_bits": [60, 31], "dnum": 2},
+}
 
 
 class Ring(NamedTuple):
@@ -30,16 +36,17 @@ class Ring(NamedTuple):
 
     @property
     def primes(self) -> tuple[int, ...]:
-        """With any that KLSS adds."""
+        """With any that KLSS or BFV adds."""
         auxiliary, _ = (self.recipe or Recipe()).decomposition(self.parameters)
-        return (*self.parameters.primes, *auxiliary)
+        return (*self.parameters.primes, *auxiliary, *extension_primes(self.parameters))
 
 
 def rings() -> Iterator[Ring]:
     """Smallest first, so that a fault is shown on the simplest case."""
-    for name, keys in CHAINS.items():
+    for name, keys in (CHAINS | BFV_CHAINS).items():
         parameters = load_parameters(keys)
-        yield Ring(name, parameters, range(parameters.top + 1))
+        # Without special primes, a lone digit has no limb to be raised to.
+        yield Ring(name, parameters, range(0 if parameters.special else 1, parameters.top + 1))
     mixed = load_parameters(CHAINS["mixed"])
     yield Ring("unsigned digits", mixed, range(4, 5), Recipe(False, True))
     yield Ring("rounding down", mixed, range(4, 5), Recipe(True, False))

@@ -16,7 +16,7 @@ from cipherbench.variants import Value, Variant
 from cipherbench.workloads import find_workload
 
 _SETS = ("toy", "toy-bgv", "toy-compare")
-_LITE_SET = "lite-toy"
+_BFV_SET, _LITE_SET = "toy-bfv", "lite-toy"
 _OPERANDS = "ciphertext 0 has seeded operands, and 1 has extremes"
 _EXCUSED = {"unsupported", "noise_exhausted"}
 """The harness finds an exhausted budget before the variant runs."""
@@ -43,7 +43,8 @@ def _jobs(
         yield make_job(workload, _LITE_SET, variant.name, options), _LITE_SET, "seeded inputs"
         return
     found = find_workload(workload)
-    for p in map(load_parameters, _SETS[::-1] if variant.library else _SETS):
+    sets = [*(_SETS[::-1] if variant.library else _SETS), *[_BFV_SET] * ("bfv" in variant.schemes)]
+    for p in map(load_parameters, sets):
         for level in [p.top] if variant.library else range(p.top, -1, -1):
             try:
                 settings = {**options, "batch": 2, "level": level}

@@ -8,10 +8,11 @@ import numpy as np
 
 from cipherbench.fhe.approximate import ApproximateEvaluator, Number
 from cipherbench.fhe.evaluator import Ciphertext, Slots, State
+from cipherbench.fhe.filters import FilteringEvaluator, Filters
 from cipherbench.parameters import Parameters
 
 
-class CleartextEvaluator(ApproximateEvaluator[Slots]):
+class CleartextEvaluator(ApproximateEvaluator[Slots], FilteringEvaluator[Slots]):
     """Computes without noise, but spends levels and noise budget exactly as the engine does."""
 
     def decrypt(self, x: Ciphertext) -> Slots:
@@ -49,6 +50,9 @@ class CleartextEvaluator(ApproximateEvaluator[Slots]):
 
     def _combine(self, xs: list[Slots], integers: list[int], weights: Sequence[float]) -> Slots:
         return reduce(self.scheme.add, map(self.scheme.weighted, xs, weights))
+
+    def _convolve(self, x: Slots, filters: Filters, result: State) -> Slots:
+        return filters.apply(x, self.parameters.plain_modulus)
 
     def _divide_by_p(self, x: Slots) -> Slots:
         """The top digit of each coefficient, which encryption leaves to the noise, becomes 1."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from cipherbench.fhe.cleartext import CleartextEvaluator
 from cipherbench.fhe.evaluator import Slots, State
+from cipherbench.fhe.filters import PADDING, Filters
 from cipherbench.fhe.noise import Recipe
 from cipherbench.parameters import Parameters
 
@@ -46,6 +47,14 @@ class CountingEvaluator(CleartextEvaluator):
         batch, scaled = len(xs[0]), sum(abs(integer) != 1 for integer in integers)
         self._counts.update(pmult=batch * scaled, hadd=batch * (len(xs) - 1))
         return super()._combine(xs, integers, weights)
+
+    def _convolve(self, x: Slots, filters: Filters, result: State) -> Slots:
+        """Every weight counts, whatever its value, unless all are 1."""
+        each, terms = filters.weights.shape[1], (filters.windows != PADDING).sum(axis=1)
+        self._counts.update(pmult=each * int(terms.sum()) * bool((filters.weights != 1).any()))
+        self._counts.update(hadd=each * int((terms - 1).clip(0).sum()))
+        self._counts.update(padd=filters.results * (filters.biases is not None))
+        return super()._convolve(x, filters, result)
 
     def _products(self, a: list[Slots], b: list[Slots], result: State) -> Slots:
         self._counts.update(hmult=len(a[0]) * len(a), hadd=len(a[0]) * (len(a) - 1))

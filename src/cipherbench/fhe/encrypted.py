@@ -15,17 +15,19 @@ from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.fhe.approximate import ApproximateEvaluator, Number
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots, State
 from cipherbench.fhe.family import Idle, fork_threads
+from cipherbench.fhe.filters import FilteringEvaluator, Filters, shifts
 from cipherbench.fhe.modular import Integers
 from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.schemes import Bgv
 from cipherbench.parameters import Parameters
+from cipherbench.parameters.chain import extension_primes
 
 _SEED_BYTES = 64
 _SCRATCH_BYTES = 256 << 20
 _LARGEST_WEIGHT = 2**60
 
 
-class EngineEvaluator(ApproximateEvaluator[Polys]):
+class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
     """Encrypts and computes on the backend in `library`.
 
     Keys and noise come from ChaCha under a seed from the operating system. A `key_seed` makes
@@ -44,8 +46,9 @@ class EngineEvaluator(ApproximateEvaluator[Polys]):
     ) -> None:
         super().__init__(parameters, (recipe or Recipe()).under(options or {}))
         auxiliary, key_digits = self.noise.recipe.decomposition(parameters)
-        self.primes = (*parameters.primes, *auxiliary)
-        """Those of its ring, with any that KLSS adds."""
+        self.primes = (*parameters.primes, *auxiliary, *extension_primes(parameters))
+        """Those of its ring, with any that KLSS or BFV adds."""
+        added, bfv = range(len(parameters.primes), len(self.primes)), parameters.scheme == "bfv"
         seed = os.urandom(_SEED_BYTES)
         if key_seed is not None:
             seed = hashlib.sha512(str(key_seed).encode()).digest()
@@ -56,11 +59,13 @@ class EngineEvaluator(ApproximateEvaluator[Polys]):
                 _engine.Recipe(
                     parameters.special,
                     parameters.digits,
-                    parameters.plain_modulus,
+                    1 if bfv else parameters.plain_modulus,
                     self.noise.recipe.centred_digits,
                     self.noise.recipe.centred_rounding,
-                    range(len(parameters.primes), len(self.primes)),
+                    () if bfv else added,
                     key_digits,
+                    parameters.plain_modulus * bfv,
+                    added if bfv else (),
                 ),
                 dict(options or {}),
                 threads,
@@ -123,11 +128,13 @@ class EngineEvaluator(ApproximateEvaluator[Polys]):
 
     def _phase(self, x: Ciphertext) -> tuple[NDArray[np.float64], NDArray[np.uint64], float]:
         values = np.empty((x.batch, self.parameters.limb_size))
-        residues = np.empty(values.shape if self.parameters.scheme == "bgv" else (0, 0), np.uint64)
+        residues = np.empty((0, 0) if self.parameters.scheme == "ckks" else values.shape, np.uint64)
         data, scale = x.data, x.state.scale
         if not self.parameters.is_power_of_two:  # Only m times the phase has small coefficients.
             data = self._scale(data, self.parameters.order)
             scale = self.scheme.scaled(scale, self.parameters.order)
+        if self.parameters.scheme == "bfv":  # Scaling and rounding: -[t x]_Q / Q, modulo t.
+            data, scale = self._scale(data, -self.parameters.plain_modulus), self._factor(x.state)
         self.engine.decrypt(values, residues, data, self.secret_key(x.state.secret))
         return values, residues, scale
 
@@ -168,6 +175,24 @@ class EngineEvaluator(ApproximateEvaluator[Polys]):
             return self.engine.encode_slots(values, state.scale, basis)
         return self.engine.encode(self._coefficients(values, state.scale), basis)
 
+    def _encode_term(self, values: Slots, state: State) -> Polys:
+        """BFV's is Q m / t rounded to nearest, which is -[Q m]_t / t modulo Q."""
+        if self.parameters.scheme != "bfv":
+            return self._encode(values, state)
+        plain = self._encode(values, state._replace(scale=self._factor(state)))
+        return self.engine.scale(plain, list(self._units(state.level).values()))
+
+    def _factor(self, state: State) -> int:
+        """What a term's message is multiplied by before it is centred."""
+        p = self.parameters
+        return p.moduli[state.level] % p.plain_modulus if p.scheme == "bfv" else int(state.scale)
+
+    def _units(self, level: int) -> dict[int, int]:
+        """And what it is multiplied by after that, by prime."""
+        p = self.parameters
+        primes = (p.primes[i] for i in p.bases[level])
+        return {q: pow(-p.plain_modulus, -1, q) if p.scheme == "bfv" else 1 for q in primes}
+
     def _coefficients(self, values: Slots, scale: float) -> Integers:
         return cast(Bgv, self.scheme).encode(values, scale)
 
@@ -200,6 +225,14 @@ class EngineEvaluator(ApproximateEvaluator[Polys]):
     def _combine(self, xs: list[Polys], integers: list[int], weights: Sequence[float]) -> Polys:
         xs, integers = self._in_words(xs, integers)
         return xs[0] if integers == [1] else self._server.weighted_sum(xs, integers)
+
+    def _convolve(self, x: Polys, filters: Filters, result: State) -> Polys:
+        p, units = self.parameters.plain_modulus, self._units(result.level)
+        windows = np.ascontiguousarray(filters.windows, np.int32)
+        weights = np.ascontiguousarray(filters.weights, np.int64)
+        return self._server.convolve(
+            x, windows, weights, shifts(filters, self._factor(result), p, units)
+        )
 
     def _scale(self, x: Polys, integer: int) -> Polys:
         return self._server.scale(x, self._residues(integer, x))

@@ -11,9 +11,9 @@ from cipherbench.errors import BadInput
 from cipherbench.parameters import Parameters
 
 Slots = NDArray[Any]
-"""Indexed [ciphertext][slot]: int64 in [0, p^r) for BGV, complex128 for CKKS.
+"""Indexed [ciphertext][slot]: int64 in [0, p^r) for BGV and BFV, complex128 for CKKS.
 
-Unless m is a power of two and p is 1 modulo it, BGV has a third axis for each slot's coefficients.
+Unless m is a power of two and p is 1 modulo it, a slot may have coefficients on a third axis.
 """
 
 
@@ -22,9 +22,9 @@ class State(NamedTuple):
 
     level: int
     scale: float
-    """The factor on the message: a real number for CKKS, an integer modulo p^r for BGV."""
+    """The factor on the message: real for CKKS, an integer modulo p^r for BGV, 1 for BFV."""
     size: int
-    """A bound on the scaled CKKS message. BGV counts its message as noise."""
+    """A bound on the scaled CKKS message. BGV and BFV count theirs as noise."""
     noise: int
     secret: int = 0
     """Which of the evaluator's secret keys opens it."""
@@ -102,7 +102,7 @@ class Evaluator(Protocol):
         """
 
     def rescale(self, x: Ciphertext) -> Ciphertext:
-        """Go down one level: CKKS rescaling, or BGV modulus switching."""
+        """Go down one level: CKKS rescaling, or else modulus switching."""
 
     def rotate(self, x: Ciphertext, steps: int, dimension: int = 0) -> Ciphertext:
         """Slot i of a dimension of the hypercube takes the value of slot i + steps, cyclically.
@@ -128,7 +128,7 @@ class Evaluator(Protocol):
     def linear_combination(
         self, xs: Sequence[Ciphertext], weights: Sequence[float], constant: float = 0
     ) -> Ciphertext:
-        """constant + the sum of weights[i] * xs[i]. For BGV they are integers."""
+        """constant + the sum of weights[i] * xs[i]. Only CKKS takes fractions."""
 
     def sum_of_products(
         self,

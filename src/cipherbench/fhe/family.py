@@ -87,7 +87,7 @@ class FamilyMember(StepTimer, ABC):
 
     def _blank(self, batch: int) -> Slots:
         p = self.parameters
-        return np.zeros((batch, p.slots), np.int64 if p.scheme == "bgv" else np.complex128)
+        return np.zeros((batch, p.slots), np.complex128 if p.scheme == "ckks" else np.int64)
 
     def _numbers(self, x: Ciphertext) -> Slots:
         """`decrypt` without the higher coefficients of slots, which are most of its work."""

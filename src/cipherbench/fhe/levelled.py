@@ -16,7 +16,7 @@ from cipherbench.fhe.family import FamilyMember
 from cipherbench.fhe.noise import Noise, Recipe
 from cipherbench.fhe.rotations import diagonal_parts, masked_parts
 from cipherbench.fhe.schemes import Bgv, Ckks, Scheme
-from cipherbench.fhe.subring import SubringBgv
+from cipherbench.fhe.subring import Constants, SubringBgv
 from cipherbench.parameters import Parameters
 from cipherbench.parameters.hypercube import Hypercube
 
@@ -26,6 +26,8 @@ D = TypeVar("D")
 def scheme_of(parameters: Parameters) -> Scheme:
     if parameters.scheme == "ckks":
         return Ckks(parameters)
+    if parameters.order % parameters.plain_prime == 0:
+        return Constants(parameters)
     if parameters.has_extension_slots:
         return ExtensionBgv(parameters)
     return Bgv(parameters) if parameters.slot_degree == 1 else SubringBgv(parameters)
@@ -58,7 +60,7 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
         slots = self.scheme.slots(values)
         state = self.scheme.encoded(slots, level, self.scheme.scale_at(level))
         state = self._fit(state._replace(noise=state.noise + self.noise.fresh(public)))
-        return Ciphertext(self._encrypt(self._encode(slots, state), public), len(slots), state)
+        return Ciphertext(self._encrypt(self._encode_term(slots, state), public), len(slots), state)
 
     def stack(self, xs: Sequence[Ciphertext]) -> Ciphertext:
         if len(xs) == 1:
@@ -82,7 +84,7 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
         return Ciphertext(self._subtract(a.data, b.data), a.batch, self._sum(a.state, b.state))
 
     def add_plain(self, x: Ciphertext, plain: Plaintext) -> Ciphertext:
-        data, state = self._encoding(plain, x, x.state.scale)
+        data, state = self._encoding(plain, x, x.state.scale, term=True)
         return Ciphertext(self._add_plain(x.data, data), x.batch, self._sum(x.state, state))
 
     def multiply_plain(self, x: Ciphertext, plain: Plaintext) -> Ciphertext:
@@ -106,7 +108,7 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
         if not a or len(a) != len(b):
             raise BadInput(f"{len(a)} and {len(b)} factors: give two lists of one length")
         a, b = self._factors(a, b)
-        terms = (self._times(x.state, y.state) for x, y in zip(a, b, strict=True))
+        terms = (self._tensor(x.state, y.state) for x, y in zip(a, b, strict=True))
         state = self._switched(reduce(self._sum, terms))
         if rescale or settle:
             state = self._descended(state, rescale, settle, len(self.parameters.special))
@@ -176,7 +178,9 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
     def raise_modulus(self, x: Ciphertext) -> Ciphertext:
         parameters = self.parameters
         if parameters.scheme != "ckks":
-            raise BadInput("raising the modulus would change a BGV message")
+            raise BadInput(
+                f"raising the modulus would change a {parameters.scheme.upper()} message"
+            )
         wraps = parameters.moduli[x.level] * self.noise.wraps(len(parameters.bases[x.level]))
         state = self._fit(x.state._replace(level=parameters.top, noise=x.state.noise + wraps))
         return Ciphertext(self._raise_modulus(x.data, state.level), x.batch, state)
@@ -184,7 +188,7 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
     def divide_by_p(self, x: Ciphertext) -> Ciphertext:
         p, r = self.parameters.plain_power
         if r == 1:
-            raise BadInput("dividing by p takes BGV with r above 1")
+            raise BadInput("dividing by p takes BGV or BFV with r above 1")
         state = x.state._replace(noise=-(-x.state.noise // p))
         return Ciphertext(self._divide_by_p(x.data), x.batch, state)
 
@@ -236,6 +240,12 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
         scale = self.scheme.scaled(a.scale, b.scale)
         return self._fit(State(a.level, scale, a.size * b.size, noise, a.secret))
 
+    def _tensor(self, a: State, b: State) -> State:
+        """Of two ciphertexts."""
+        if self.parameters.scheme != "bfv":
+            return self._times(a, b)
+        return self._fit(a._replace(noise=self.noise.scaled_product(a.noise, b.noise, a.level)))
+
     def _switched(self, state: State) -> State:
         return self._fit(state._replace(noise=state.noise + self.noise.key_switch[state.level]))
 
@@ -246,7 +256,7 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
         old, new = moduli[state.level], moduli[level]
         dropped = len(set(bases[state.level]) - set(bases[level])) + more_dropped
         noise = state.noise * new // old + self.noise.rounding(dropped)
-        scale = self.scheme.scaled(state.scale, new, old)
+        scale = 1 if self.parameters.scheme == "bfv" else self.scheme.scaled(state.scale, new, old)
         return self._fit(State(level, scale, state.size * new // old, noise, state.secret))
 
     def _descended(
@@ -273,19 +283,26 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
                 xs[i] = self._weighted(xs[i], 1, scaled(*first, int(xs[count + i].state.scale)))
         return xs[:count], xs[count:]
 
-    def _encoding(self, plain: Plaintext, x: Ciphertext, scale: float) -> tuple[Any, State]:
+    def _encoding(
+        self, plain: Plaintext, x: Ciphertext, scale: float, term: bool = False
+    ) -> tuple[Any, State]:
         if len(plain.values) not in (1, x.batch):
             raise BadInput(f"{len(plain.values)} plaintexts: give 1 or the batch size, {x.batch}")
-        return self._encoded(plain, x.level, scale)
+        return self._encoded(plain, x.level, scale, term=term)
 
     def _encoded(
-        self, plain: Plaintext, level: int, scale: float, extended: bool = False
+        self, plain: Plaintext, level: int, scale: float, extended: bool = False, term: bool = False
     ) -> tuple[Any, State]:
+        term &= self.parameters.scheme == "bfv"
         # Real scales that took different routes differ by rounding, and share an encoding.
-        key = (self, level, f"{scale:.13e}" if isinstance(scale, float) else scale, extended)
+        key = (self, level, f"{scale:.13e}" if isinstance(scale, float) else scale, extended, term)
         if key not in plain.encodings:
             state = self.scheme.encoded(plain.values, level, scale)
-            plain.encodings[key] = self._encode(plain.values, state, extended), state
+            values = plain.values
+            data = (
+                self._encode_term(values, state) if term else self._encode(values, state, extended)
+            )
+            plain.encodings[key] = data, state
         return plain.encodings[key]
 
     def _automorphism(self, x: Ciphertext, galois: int) -> Ciphertext:
@@ -319,7 +336,7 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
 
     def _lowered(self, x: Ciphertext, level: int) -> Ciphertext:
         """x at a lower level; for CKKS, at that level's scale."""
-        if self.parameters.scheme == "bgv" or level < 0:
+        if self.parameters.scheme != "ckks" or level < 0:
             return self._switch(x, level)
         bases, moduli = self.parameters.bases, self.parameters.moduli
         # CKKS may forget limbs, which makes the division cheaper.
@@ -361,6 +378,10 @@ class LevelledEvaluator(FamilyMember, Generic[D]):
 
     @abstractmethod
     def _encode(self, values: Slots, state: State, extended: bool = False) -> D: ...
+
+    def _encode_term(self, values: Slots, state: State) -> D:
+        """To be added to a ciphertext, or encrypted. Only BFV encodes a factor in another way."""
+        return self._encode(values, state)
 
     @abstractmethod
     def _encrypt(self, plain: D, public: bool) -> D: ...

@@ -2,6 +2,8 @@
 
 They depend on the parameters alone. A slot of the product of two random polynomials exceeds 16
 times its root mean square with probability about 10^-13, so each bound is that multiple.
+
+t times a BFV ciphertext is a BGV one, and its noise is counted as that one's.
 """
 
 import math
@@ -87,6 +89,12 @@ class Noise:
     def wraps(self, limbs: int) -> int:
         """The multiple of Q that raising the modulus of so many limbs adds."""
         return self._conversion(limbs, self.recipe.centred_digits, _SECRET_VARIANCE)
+
+    def scaled_product(self, a: int, b: int, level: int) -> int:
+        """Of BFV's product, from its operands'. Each meets the other's multiples of Q, times t."""
+        wraps = self._conversion(1, True, _SECRET_VARIANCE)
+        secret = math.ceil(_GAUSSIAN_TAIL * math.sqrt(self.parameters.terms * _SECRET_VARIANCE))
+        return wraps * (a + b) + 3 * a * b // self.parameters.moduli[level] + wraps * (secret + 1)
 
     @cached_property
     def key_switch(self) -> list[int]:

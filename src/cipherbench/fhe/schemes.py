@@ -1,4 +1,7 @@
-"""What differs between BGV and CKKS: the message space, its encoding, and what a scale means."""
+"""What differs between the schemes: the message space, its encoding, and what a scale means.
+
+BFV has BGV's messages and encodings, and its scale is always 1.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -25,7 +28,7 @@ class Scheme(ABC):
         self.parameters = parameters
         self.exponents = parameters.hypercube.exponents
         """Slot j is the value at the root to the power exponents[j]."""
-        self.frobenius = parameters.plain_prime if parameters.scheme == "bgv" else -1
+        self.frobenius = -1 if parameters.scheme == "ckks" else parameters.plain_prime
 
     def permute(self, values: Slots, galois: int) -> Slots:
         """The slots after X -> X^galois. Each is a conjugate of another's."""
@@ -67,7 +70,7 @@ class Scheme(ABC):
 
     @abstractmethod
     def decode(self, values: NDArray[np.float64], residues: NDArray[np.uint64], by: float) -> Slots:
-        """From centred coefficients, given as doubles and, for BGV, modulo p, at scale `by`."""
+        """From centred coefficients, given as doubles and, unless CKKS, modulo p, at scale `by`."""
 
     def decode_first(
         self, values: NDArray[np.float64], residues: NDArray[np.uint64], by: float
@@ -150,7 +153,7 @@ class Bgv(Scheme):
 
     def __init__(self, parameters: Parameters) -> None:
         super().__init__(parameters)
-        self._p = parameters.plain_modulus
+        self._p, self._name = parameters.plain_modulus, parameters.scheme.upper()
 
     @cached_property
     def _transform(self) -> _engine.HostTransform:
@@ -162,7 +165,7 @@ class Bgv(Scheme):
 
     def _admit(self, rows: Slots) -> Slots:
         if rows.dtype.kind not in "biu":
-            raise BadInput(f"BGV slots take 64-bit integers, not {rows.dtype}")
+            raise BadInput(f"{self._name} slots take 64-bit integers, not {rows.dtype}")
         wide = rows if rows.dtype == np.uint64 else rows.astype(np.int64)
         return (wide % self._p).astype(np.int64)
 
@@ -199,14 +202,14 @@ class Bgv(Scheme):
 
     def integer(self, weight: float, scale: float, target: float) -> int:
         if weight != int(weight):
-            raise BadInput(f"weight = {weight}: BGV weights are integers")
+            raise BadInput(f"weight = {weight}: {self._name} weights are integers")
         residue = int(self.scaled(weight, target, int(scale)))
         return residue - self._p if residue > self._p // 2 else residue
 
     # A product has noise n^2 under Q. After a switch by q it has the rounding floor squared under
     # Q / q, or less than that would suggest if n / q is still above the floor.
     def should_switch(self, state: State, noise: Noise) -> bool:
-        if state.level == 0:
+        if state.level == 0 or self.parameters.scheme == "bfv":
             return False
         lower, upper = self.parameters.moduli[state.level - 1 : state.level + 1]
         return state.noise**2 * lower > noise.step_down[state.level] ** 2 * upper

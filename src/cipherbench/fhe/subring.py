@@ -1,11 +1,11 @@
-"""BGV on a power-of-two ring whose few slots are fields of a very large degree."""
+"""Integers on a power-of-two ring whose few slots are of a very large degree."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cipherbench.fhe.evaluator import Slots
+from cipherbench.fhe.evaluator import Slots, State
 from cipherbench.fhe.field import Field
-from cipherbench.fhe.modular import Integers
+from cipherbench.fhe.modular import Integers, centred
 from cipherbench.fhe.schemes import Bgv
 from cipherbench.parameters import Parameters
 
@@ -49,3 +49,27 @@ class SubringBgv(Bgv):
         stray = np.count_nonzero(residues, axis=1) > np.count_nonzero(kept, axis=1)
         integers = slots[0] * pow(int(by), -1, self._p) % self._p
         return np.where((slots[1] != 0) | stray[:, None], -1, integers)
+
+
+class Constants(Bgv):
+    """For BFV with p = 2. The one slot is a polynomial's constant term, modulo 2^r."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__(parameters)
+        self.frobenius = 1
+
+    def permute(self, values: Slots, galois: int) -> Slots:
+        return values
+
+    def encode(self, values: Slots, scale: float) -> Integers:
+        rows = np.zeros((1, len(values), self.parameters.limb_size), np.int64)
+        rows[0, :, :1] = centred(values * int(scale), self._p)
+        return rows
+
+    def decode(self, values: NDArray[np.float64], residues: NDArray[np.uint64], by: float) -> Slots:
+        """A polynomial with any other term gives -1."""
+        constants = residues[:, :1].astype(np.int64) * pow(int(by), -1, self._p) % self._p
+        return np.where(residues[:, 1:].any(axis=1, keepdims=True), -1, constants)
+
+    def encoded(self, values: Slots, level: int, scale: float) -> State:
+        return State(level, scale, 0, self._p // 2)

@@ -45,7 +45,7 @@ def _roomier(task: Task) -> Iterator[tuple[str, Task]]:
         settings = task.settings.model_copy(update={"level": level})
         yield f"level={level}", replace(task, settings=settings)
     ring: dict[str, object] = {"scheme": old.scheme, "m": old.order}
-    if old.scheme == "bgv":
+    if old.scheme != "ckks":
         ring |= dict(zip("pr", old.plain_power, strict=True))
     if old.circuit:
         ring |= {"circuit": old.circuit, "d": old.slot_digits, "l": old.integer_slots}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import combinations, islice, pairwise
 
 from flint import fmpz
@@ -22,7 +23,8 @@ def resolve(spec: Spec, name: str, source: str) -> Parameters:
         if dnum > len(sizes):
             raise ValueError(f"dnum = {dnum}: must be at most the number of primes, {len(sizes)}")
         swaps = _SWAPS * _has_half_levels(spec, len(sizes))
-        alpha = math.ceil((len(sizes) + swaps) / dnum)
+        width = math.ceil((len(sizes) + swaps) / dnum) if spec.has_special_primes else 1
+        alpha = width * spec.has_special_primes
         # The special primes come first, so that P is larger than any digit.
         chosen = _choose(spec, [max(sizes)] * alpha + sizes)
         primes = chosen[alpha:] + (
@@ -36,7 +38,7 @@ def resolve(spec: Spec, name: str, source: str) -> Parameters:
             plain_modulus=(spec.p or 1) ** spec.r,
             primes=(*primes, *chosen[:alpha]),
             special=tuple(range(len(primes), len(primes) + alpha)),
-            digits=tuple(tuple(own[i : i + alpha]) for i in range(0, len(own), alpha)),
+            digits=tuple(tuple(own[i : i + width]) for i in range(0, len(own), width)),
             bases=_half_levels(primes) if swaps else _bases(spec, len(sizes)),
             circuit=spec.circuit or "",
             slot_digits=spec.d or 0,
@@ -46,9 +48,34 @@ def resolve(spec: Spec, name: str, source: str) -> Parameters:
             word_size_t=spec.word_size_t,
         )
         _check_levels(parameters)
+        extension_primes(parameters)
     except ValueError as error:
         raise BadInput(f"{source}: {error}") from None
     return parameters
+
+
+@cache
+def extension_primes(parameters: Parameters) -> tuple[int, ...]:
+    """The primes of B, which hold BFV's scaled product. No key has them. Raises ValueError."""
+    if parameters.scheme != "bfv":
+        return ()
+    own = parameters.product(tuple(i for digit in parameters.digits for i in digit))
+    needed = parameters.plain_modulus * parameters.degree * own
+    needed += needed // 500  # Exact recovery takes a little more.
+    bits, chosen = max(parameters.primes).bit_length(), list[int]()
+    for prime in ring_primes(parameters.order, 2**bits, 2 ** (MIN_PRIME_BITS - 1)):
+        chosen += [prime] * (prime not in (*parameters.primes, parameters.plain_prime))
+        if len(parameters.primes) + len(chosen) > MAX_PRIMES:
+            raise ValueError(
+                f"log_q = {parameters.log_q:.0f}: with the extension primes that BFV multiplies in"
+                f" there are over {MAX_PRIMES}"
+            )
+        if math.prod(chosen) > needed:
+            return tuple(chosen)
+    raise ValueError(
+        f"prime_bits = {bits}: BFV multiplies in {needed.bit_length()} more bits, and too few"
+        f" primes of this size suit m = {parameters.order}"
+    )
 
 
 def _prime_sizes(spec: Spec) -> list[int]:

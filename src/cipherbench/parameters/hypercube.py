@@ -60,6 +60,8 @@ def hypercube(m: int, p: int) -> Hypercube:
     """Each dimension is as long as it can be, and wraps exactly if any of that length does."""
     if m.bit_count() == 1 and p % m == 1:
         return Hypercube(m, (5, m - 1), (m // 4, 2))
+    if m % p == 0:  # BFV's p = 2, where the ring does not split.
+        return Hypercube(m, (1,), (1,))
     group, reached = units(m), powers(p, order_of(p, m), m)
     generators, sizes = [], []
     while (left := len(group) // len(reached)) > 1:

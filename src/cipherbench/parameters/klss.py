@@ -25,7 +25,7 @@ def decompose(
 ) -> Decomposition:
     """A size of 0 is the set's own. `centred` is the recipe's choice for raised digits.
 
-    Raises BadInput, or CannotMeasure for a ring that is no power of two.
+    Raises BadInput, or CannotMeasure for BFV or a ring that is no power of two.
     """
     size, bits = alpha_tilde or parameters.alpha_tilde, word_size_t or parameters.word_size_t
     if not 1 <= size <= MAX_PRIMES:
@@ -34,6 +34,8 @@ def decompose(
         raise BadInput(f"word_size_t = {bits}: must be from {MIN_PRIME_BITS} to {MAX_WORD_SIZE_T}")
     if not parameters.is_power_of_two:
         raise CannotMeasure("KLSS takes only power-of-two rings")
+    if parameters.scheme == "bfv":
+        raise CannotMeasure("KLSS takes only BGV and CKKS")
     # The special primes come first, so that a low level needs only the first key digits.
     order = (*parameters.special, *(i for digit in parameters.digits for i in digit))
     key_digits = tuple(order[i : i + size] for i in range(0, len(order), size))

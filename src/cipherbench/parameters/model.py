@@ -28,11 +28,11 @@ class Parameters:
     """A ring, its primes, and the basis of each level. Made by `load_parameters`."""
 
     name: str
-    scheme: Literal["bgv", "ckks"]
+    scheme: Literal["bgv", "bfv", "ckks"]
     order: int
     """m, the order of the cyclotomic ring."""
     plain_modulus: int
-    """BGV's p^r, and 1 for CKKS."""
+    """p^r, which BFV calls t, and 1 for CKKS."""
     primes: tuple[int, ...]
     special: Basis
     digits: tuple[Basis, ...]
@@ -104,7 +104,7 @@ class Parameters:
     def has_extension_slots(self) -> bool:
         """Whether slots hold elements of GF(p^d), or of its lift modulo p^r, and not integers."""
         plain = self.is_power_of_two and not 1 < self.slot_degree <= MAX_SLOT_DEGREE
-        return self.scheme == "bgv" and not plain
+        return self.scheme != "ckks" and not plain
 
     @property
     def digit_base(self) -> int:

@@ -39,7 +39,7 @@ def _listed(value: object) -> object:
 class Spec(Strict):
     """The keys of a parameter file; docs/parameters.md explains each."""
 
-    scheme: Annotated[Literal["bgv", "ckks"], BeforeValidator(_lower)]
+    scheme: Annotated[Literal["bgv", "bfv", "ckks"], BeforeValidator(_lower)]
     description: str = ""
     log_n: Annotated[StrictInt, Field(ge=0, le=62)] | None = None
     n: Count | None = None
@@ -66,6 +66,11 @@ class Spec(Strict):
             return self.m
         return 2 * self.n if self.n is not None else 2 << (self.log_n or 0)
 
+    @property
+    def has_special_primes(self) -> bool:
+        """Without dnum, BFV takes each prime as a digit and has none."""
+        return self.scheme != "bfv" or self.dnum is not None
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         given = [key for key in ("log_n", "n", "m") if getattr(self, key) is not None]
@@ -82,7 +87,7 @@ class Spec(Strict):
                     log_n > MAX_LOG_N
                 )
                 raise ValueError(f"{ring}: N must be from 2^{MIN_LOG_N} to 2^{MAX_LOG_N}{need}")
-        elif self.m is None or self.scheme == "ckks":
+        elif self.m is None or self.scheme != "bgv":
             raise ValueError(f"{ring}: the ring size must be a power of two, unless BGV is given m")
         elif self.m > MAX_ORDER:
             raise ValueError(
@@ -101,7 +106,9 @@ class Spec(Strict):
             raise ValueError(
                 f"{[*missing, 'p'][0]} is missing: comparison takes BGV, circuit, d and l"
             )
-        if self.p is None:
+        if self.circuit and self.scheme == "bfv":
+            raise ValueError(f"circuit = {self.circuit}: comparison takes BGV")
+        if self.p is None or self.order % self.p == 0:
             return
         m, p, degree = self.order, self.p, order_of(self.p % self.order, self.order)
         if (degree > 1 or m.bit_count() > 1) and p > MAX_FIELD_PRIME:
@@ -130,15 +137,15 @@ class Spec(Strict):
 
     def _check_plain_modulus(self) -> None:
         if self.p is None:
-            if self.scheme == "bgv":
-                raise ValueError("p is missing: BGV needs a plaintext modulus")
+            if self.scheme != "ckks":
+                raise ValueError(f"p is missing: {self.scheme.upper()} needs a plaintext modulus")
             if self.r > 1:
                 raise ValueError(f"r = {self.r}: CKKS has no plaintext modulus")
         elif self.scheme == "ckks":
             raise ValueError(f"p = {self.p}: CKKS has no plaintext modulus")
         elif not fmpz(self.p).is_prime():
             raise ValueError(f"p = {self.p}: the plaintext modulus must be prime; for p^r, give r")
-        elif self.order % self.p == 0:
+        elif self.order % self.p == 0 and self.scheme == "bgv":
             raise ValueError(f"p = {self.p}: must not divide m = {self.order}")
         elif self.p.bit_length() > MAX_PRIME_BITS:
             raise ValueError(f"p = {self.p}: must have at most {MAX_PRIME_BITS} bits")

@@ -11,7 +11,7 @@ from cipherbench.workloads.base import Circuit, Settings, Task, Workload
 from cipherbench.workloads.compare import COMPARE
 from cipherbench.workloads.norm import Norm
 from cipherbench.workloads.ntt import Ntt
-from cipherbench.workloads.operations import OPERATIONS
+from cipherbench.workloads.operations import OPERATIONS, VECTORS
 
 __all__ = [
     "WORKLOADS",
@@ -24,7 +24,8 @@ __all__ = [
 ]
 
 WORKLOADS: dict[str, Workload] = {
-    workload.name: workload for workload in (*OPERATIONS, Ntt(), Norm(), COMPARE, *APPLICATIONS)
+    workload.name: workload
+    for workload in (*OPERATIONS, Ntt(), Norm(), COMPARE, *VECTORS, *APPLICATIONS)
 }
 
 

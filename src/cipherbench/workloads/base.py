@@ -82,6 +82,8 @@ class Workload(ABC):
     """Whether each call is timed to its end, where others are queued back to back."""
     item = "ciphertext"
     """What its times are for."""
+    usual_set = ""
+    """The set that it runs on if none is named."""
 
     @abstractmethod
     def domain(self, parameters: Parameters) -> Domain:
@@ -152,14 +154,14 @@ class Circuit(Workload):
     def build(self, evaluator: Evaluator, task: Task) -> Callable[[], Ciphertext]: ...
 
     def domain(self, parameters: Parameters) -> Domain:
-        if parameters.scheme == "bgv":
+        if parameters.scheme != "ckks":
             return Domain(parameters.slots, int, 0, parameters.plain_modulus - 1)
         return Domain(parameters.slots, float, -_MAX_REAL, _MAX_REAL)
 
     def budget(self, task: Task) -> Budget:
         tracer = TracingEvaluator(task.parameters)
         state = self.build(tracer, task)().state
-        if task.parameters.scheme == "bgv":
+        if task.parameters.scheme != "ckks":
             return Budget(0, tracer.margin_bits(state))
         magnitude = max(1, state.size / state.scale)
         tolerance = max(_SLACK * state.noise / state.scale, _DOUBLE_FLOOR * magnitude)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator
-from cipherbench.workloads.base import Circuit, Task
+from cipherbench.workloads.base import MAX_BATCH, Circuit, Settings, Task
 
 Step = Callable[[], Ciphertext]
 
@@ -41,6 +42,25 @@ class _Binary(Circuit):
         return _slot_wise(self._oracle, task)
 
 
+class _Additions(Settings):
+    batch: Annotated[int, Field(ge=1, le=MAX_BATCH)] = 500
+
+
+class _Products(Settings):
+    batch: Annotated[int, Field(ge=1, le=MAX_BATCH)] = 250
+
+
+class _Vectors(_Binary):
+    """The multi-GPU paper's two, which differ from the single operations only in their defaults."""
+
+    usual_set = "fv-vectors"
+
+    def __init__(self, name: str, method: str, oracle: np.ufunc, model: type[Settings]) -> None:
+        summary = f"{method.capitalize()} two vectors of {model().batch} ciphertexts."
+        super().__init__(name, summary, method, oracle)
+        self.settings_model = model
+
+
 class _Unary(Circuit):
     operands = ("a",)
     polynomials = 4
@@ -64,7 +84,7 @@ class _Rotate(_Unary):
 
 class _Rescale(_Unary):
     name = "rescale"
-    summary = "Divide by the last prime: CKKS rescaling of a product, or BGV modulus switching."
+    summary = "Divide by the last prime: CKKS rescaling of a product, or else modulus switching."
 
     def build(self, evaluator: Evaluator, task: Task) -> Step:
         ones = evaluator.encode(np.ones(task.parameters.slots, np.int64))
@@ -88,4 +108,8 @@ OPERATIONS = (
     _Rotate(),
     _Rescale(),
     _KeySwitch(),
+)
+VECTORS = (
+    _Vectors("hvadd", "add", np.add, _Additions),
+    _Vectors("hvmul", "multiply", np.multiply, _Products),
 )

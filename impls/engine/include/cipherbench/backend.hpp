@@ -36,6 +36,24 @@ struct Diagonal {
   Polys plain;  ///< A polynomial for each row, on the extended basis.
 };
 
+/// Integer weights that slide over a batch of ciphertexts. The windows take the groups of filters
+/// in turn, and the results are indexed [window][filter of its group].
+struct Filters {
+  static constexpr int kPadding = -1;
+
+  int groups, each, taps;
+  std::span<const int> windows;  ///< Indexed [window][tap]: a ciphertext of the batch, or kPadding.
+  std::span<const i64> weights;  ///< Indexed [group][filter][tap], and within 2^60 of zero.
+  std::span<const u64> shifts;   ///< Indexed [group][filter][limb]. They join each first part.
+
+  int results() const { return static_cast<int>(windows.size() / taps) * each; }
+  std::span<const int> window(std::size_t index) const {
+    return windows.subspan(index * taps, taps);
+  }
+  /// Counted through all groups.
+  std::size_t filter_of(int result) const { return result % (groups * each); }
+};
+
 /// Arithmetic on batches of limbs. A variant supplies the primitives and overrides whichever
 /// composites it fuses.
 ///
@@ -99,6 +117,14 @@ class Backend {
   /// The sum of the `tensor`s of 1 to kMaxProducts pairs, and a `weighted_sum` of any ciphertexts.
   virtual void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
                           std::span<const Polys> xs, std::span<const i64> weights);
+  /// BFV's `tensor`: taken over the integers, times t / Q, and rounded to nearest.
+  virtual void scaled_tensor(const Polys& out, const Polys& a, const Polys& b,
+                             const ProductPlan& plan);
+  /// Its last step, in coefficient form and in place: x is a polynomial's limbs on Q, and
+  /// `extended` those on B, which it may overwrite.
+  virtual void scale_and_round(const Polys& x, const Polys& extended, const ProductPlan& plan);
+  /// A weighted sum of ciphertexts for each window and filter.
+  virtual void convolve(const Polys& out, const Polys& x, const Filters& filters);
   /// Every digit of x on the extended basis, indexed [digit][polynomial].
   virtual void mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan);
   /// The sum over digits of digit * key: a ciphertext on the extended basis for each polynomial.
@@ -131,7 +157,7 @@ class Backend {
 
   /// A whole conversion: its `prepare` map, then `convert`.
   virtual void extend(const Polys& out, const Polys& x, const Conversion& conversion);
-  /// It may overwrite x.
+  /// It may overwrite x. BFV's product uses it too.
   virtual void recover(const Polys& out, const Polys& x, const Recovery& recovery);
   virtual void divide_coefficients(const Polys& out, const Polys& x, const Division& division);
   /// `inner_product` with each of the plan's key digits, indexed [key digit][item][part].

@@ -1,4 +1,4 @@
-// The key holder's side of ring-LWE, common to BGV and CKKS.
+// The key holder's side of ring-LWE, common to BGV, BFV and CKKS.
 #pragma once
 
 #include "cipherbench/backend.hpp"
@@ -37,7 +37,7 @@ class Client {
   Polys encrypt_public(const Polys& messages, const Polys& public_key);
 
   /// The centred coefficients of c0 + c1 s, indexed [ciphertext][position], as doubles and, unless
-  /// `remainders` is empty, modulo t.
+  /// `remainders` is empty, modulo t, or modulo the message modulus of BFV.
   void decrypt(std::span<double> values, std::span<u64> remainders, const Polys& ciphertexts,
                const Polys& secret);
 

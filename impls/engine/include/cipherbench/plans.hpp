@@ -39,7 +39,15 @@ struct Division {
 /// mixed radix, less whatever the others overshoot by, so the conversion leaves no multiple over.
 struct Recovery {
   Conversion conversion;
-  Conversion top;  ///< From all other limbs to the last. It has no `prepare`.
+  Conversion top;  ///< From all other limbs, if any, to the last. It has no `prepare`.
+};
+
+/// BFV's product on one basis, whose modulus is Q. Scaling and rounding is (t x - [t x]_Q) / Q.
+struct ProductPlan {
+  Recovery raise;      ///< From Q to B.
+  Recovery remainder;  ///< The same for -[t x]_Q / Q.
+  Affine scale;        ///< Multiplication by t / Q, on B.
+  Recovery lower;      ///< From B to Q.
 };
 
 struct KlssPlan;
@@ -56,9 +64,11 @@ struct KeySwitchPlan {
   Basis digit_order;  ///< The digits' primes, one digit after another.
   Affine prepare;     ///< The digits' `prepare` maps, in that order.
   Affine lift;        ///< Multiplication by P, the product of the special primes, on `basis`.
-  Division lower;     ///< From `extended` to the target basis.
+  Division lower;     ///< From `extended` to the target basis. Without P it may drop nothing.
   std::shared_ptr<const KlssPlan> klss;  ///< Null under a hybrid recipe.
 
+  /// Without them the digits are single primes, and only a backend's default `switch_key` applies.
+  bool has_special_primes() const { return extended.size() > basis.size(); }
   /// Whether the division by P also switches the modulus.
   bool merged() const { return lower.correction.to != basis; }
   /// The basis of the raised digits.
@@ -83,21 +93,29 @@ inline const Basis& KeySwitchPlan::raised() const {
 
 /// The choices that decide the exact bits of a result. Every backend follows every recipe.
 struct Recipe {
-  Basis special;                 ///< The primes of P.
+  Basis special;                 ///< The primes of P. BFV may have none.
   std::vector<Basis> digits;     ///< A partition of the primes of Q.
-  u64 plain_modulus = 1;         ///< Noise and rounding are multiples of it; 1 for CKKS.
+  u64 plain_modulus = 1;         ///< Noise and rounding are multiples of it; 1 unless BGV.
   bool centred_digits = true;    ///< Representatives in (-q/2, q/2) when raising, else in [0, q).
   bool centred_rounding = true;  ///< The same when dividing: to nearest, else downwards.
   // Both are empty for hybrid key switching. KLSS gives the same bits.
   Basis auxiliary{};                ///< The primes of T, which are the ring's last.
   std::vector<Basis> key_digits{};  ///< A partition of the primes of P Q.
+  // Both are for BFV alone. No result depends on B.
+  u64 message_modulus = 0;  ///< t.
+  Basis extension{};        ///< The primes of B, which are the ring's last.
+
+  /// How many of the ring's primes are in P Q. They are its first.
+  int key_limbs(const Ring& ring) const {
+    return ring.prime_count() - static_cast<int>(auxiliary.size() + extension.size());
+  }
 };
 
 /// Builds plans on first use. They stay at one address for the planner's life.
 class Planner {
  public:
   /// Throws std::invalid_argument unless the recipe uses each of the ring's primes once, and any T
-  /// is large enough.
+  /// or B is large enough.
   Planner(const Ring& ring, Recipe recipe);
 
   const Recipe& recipe() const { return recipe_; }
@@ -108,6 +126,8 @@ class Planner {
   /// Throws std::invalid_argument if `to` drops no prime of `from`.
   const Division& division(const Basis& from, const Basis& to);
   const KeySwitchPlan& key_switch(const Basis& basis, const Basis& target);
+  /// Throws std::invalid_argument unless the recipe is BFV's.
+  const ProductPlan& product(const Basis& basis);
 
  private:
   using Route = std::pair<Basis, Basis>;
@@ -115,9 +135,14 @@ class Planner {
   Conversion convert(const Basis& from, const Basis& to, bool centred,
                      const std::vector<u64>& before, const std::vector<u64>& after) const;
 
-  Recovery recovery(const Basis& to) const;
+  /// Of before * x. The result is times `after`, unless that is empty.
+  Recovery recovery(const Basis& from, const Basis& to, u64 before = 1,
+                    std::vector<u64> after = {}) const;
+
   KlssPlan klss(const KeySwitchPlan& hybrid);
   void check_klss(const Basis& primes) const;
+  ProductPlan hps(const Basis& basis) const;
+  void check_extension(const Basis& primes) const;
 
   const Ring& ring_;
   Recipe recipe_;
@@ -125,6 +150,7 @@ class Planner {
   std::map<Route, Conversion> key_extensions_;
   std::map<Route, Division> divisions_;
   std::map<Route, KeySwitchPlan> key_switches_;
+  std::map<Route, ProductPlan> products_;
 };
 
 }  // namespace cipherbench

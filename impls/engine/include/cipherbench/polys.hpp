@@ -21,6 +21,9 @@ class Polys {
  public:
   Polys(std::shared_ptr<Storage> storage, Basis basis, int count);
 
+  /// Whether both are the same view of the same storage.
+  bool operator==(const Polys&) const = default;
+
   int count() const { return count_; }
   int limbs() const { return static_cast<int>(basis_.size()); }
   const Basis& basis() const { return basis_; }

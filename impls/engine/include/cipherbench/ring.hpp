@@ -92,6 +92,8 @@ class Ring {
 
   /// The product of the primes of `basis` modulo m.q.
   u64 product(const Basis& basis, const Modulus& m) const;
+  /// log2 of the product itself.
+  double log_product(const Basis& basis) const;
 
   /// Throws std::invalid_argument unless `basis` is a non-empty set of this ring's primes.
   void check(const Basis& basis) const;

@@ -1,4 +1,4 @@
-// Homomorphic operations, common to BGV and CKKS.
+// Homomorphic operations, common to BGV, BFV and CKKS.
 #pragma once
 
 #include <algorithm>
@@ -35,6 +35,8 @@ class Server {
   Polys weighted_sum(const std::vector<Polys>& xs, const std::vector<i64>& weights);
   /// For each row of the plains, the sum of plains[k] * xs[k], indexed [row][ciphertext].
   Polys dot_plain(const std::vector<Polys>& xs, const std::vector<Polys>& plains);
+  /// Indexed [window][filter].
+  Polys convolve(const Polys& x, const Filters& filters);
   /// Adds the integer with these residues to each message. It changes x.
   void add_in_place(const Polys& x, const std::vector<u64>& residues);
 
@@ -42,6 +44,7 @@ class Server {
   /// into the key switch's division.
   Polys multiply(const Polys& a, const Polys& b, const Polys& key, const Basis& target);
   /// The sum of a[i] * b[i] and of at most kMaxTerms weights[k] * xs[k], relinearised once.
+  /// BFV takes no such terms.
   Polys sum_of_products(const std::vector<Polys>& a, const std::vector<Polys>& b, const Polys& key,
                         const Basis& target, const std::vector<Polys>& xs = {},
                         const std::vector<i64>& weights = {});
@@ -75,6 +78,10 @@ class Server {
   void check_key(const Polys& key) const;
   /// Backend::switch_key by the recipe's method.
   void switch_parts(const Polys& out, const Polys& x, const Polys& key, const KeySwitchPlan& plan);
+  /// The three parts of a sum of at most kMaxProducts products, or under BFV of one.
+  void tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
+                  std::span<const Polys> xs, std::span<const i64> weights);
+  bool is_bfv() const { return !backend_.planner().recipe().extension.empty(); }
   /// Calls step(first, count) for shares of a batch, whose items each take `rows` key switches.
   void each_share(int batch, int rows, const KeySwitchPlan& plan,
                   const std::function<void(int, int)>& step);
@@ -89,6 +96,8 @@ class Server {
     Polys lifted;  ///< P times the ciphertexts.
   };
 
+  /// Backend::divide, or a copy if it drops nothing.
+  void divide(const Polys& out, const Polys& x, const Division& division);
   void check_rotation(const Rotation& rotation) const;
   Polys raised_digits(const Polys& x, const KeySwitchPlan& plan);
   Hoisted hoist(const Polys& x, const KeySwitchPlan& plan);

@@ -14,7 +14,7 @@ class TracingBackend final : public Backend {
     std::string operation;
     std::string stage;
     std::size_t limbs;        ///< Limbs written.
-    std::size_t terms;        ///< Summed into each of them: more than one only in a conversion.
+    std::size_t terms;        ///< Summed into each of them: one, but for conversions and filters.
     std::size_t bytes;        ///< Read plus written, at eight bytes a value.
     std::vector<int> inputs;  ///< The nodes that wrote what this one reads.
   };
@@ -39,6 +39,8 @@ class TracingBackend final : public Backend {
   void affine(const Polys& out, const Polys& x, const Affine& map) override;
   void automorphism(const Polys& out, const Polys& x, u32 galois) override;
   void convert(const Polys& out, const Polys& prepared, const Conversion& conversion) override;
+  /// One node, as a layer may have millions of terms.
+  void convolve(const Polys& out, const Polys& x, const Filters& filters) override;
   void inner_product(const Polys& out, const Polys& digits, const Polys& key,
                      const KeySwitchPlan& plan) override;
   void key_matrix(const Polys& out, const Polys& digits, const Polys& key,

@@ -46,6 +46,7 @@ def make_job(
     found = find_workload(workload)
     if isinstance(found, Application):
         params = params or found.default_params(options or {})
+    params = params or found.usual_set
     if not params or params.lower() in named_size_sets():
         raise BadInput(f"{workload} needs --params with a ring: see `cipherbench list params`")
     parameters = load_parameters(params)

@@ -164,10 +164,11 @@ def ring_job(
             raise BadInput(f"--set {name} = {general[name]}: {operands} already fixes the operands")
         given, rows = read_operands(operands, found.operands, domain)
         general["batch"] = len(given[found.operands[0]])
-    settings = validate(Settings, general, "--set")
+    settings = validate(Settings if found.source else found.settings_model, general, "--set")
     if (settings.level or 0) > parameters.top:
         raise BadInput(f"--set: level = {settings.level}: {params} has 0 to {parameters.top}")
-    if "steps" in general and settings.steps % parameters.hypercube.sizes[0] == 0:
+    rotates = "steps" in general or found is WORKLOADS["hrotate"]
+    if rotates and settings.steps % parameters.hypercube.sizes[0] == 0:
         raise BadInput(f"--set: steps = {settings.steps}: this rotation would move no slot")
 
     changed = settings.model_dump(exclude_defaults=True) | chosen.without_defaults(own)

@@ -1,10 +1,11 @@
-"""Whole programs: BoostCom's five, the compression chapter's network, and those that bootstrap."""
+"""Whole programs, from each of the papers that has any."""
 
 from typing import Any
 
 from cipherbench.workloads.applications.base import Application
 from cipherbench.workloads.applications.bootstrap import Refresh
 from cipherbench.workloads.applications.cnn import Cnn
+from cipherbench.workloads.applications.hcnn import Hcnn5, Hcnn11
 from cipherbench.workloads.applications.helr import Helr
 from cipherbench.workloads.applications.img_col import ImgCol
 from cipherbench.workloads.applications.mlp import Mlp
@@ -24,4 +25,6 @@ APPLICATIONS: tuple[Application[Any], ...] = (
     Refresh(),
     Helr(),
     *map(ResNet, (20, 32, 56)),
+    Hcnn5(),
+    Hcnn11(),
 )

@@ -1,0 +1,6 @@
+description: The multi-GPU paper's set for hcnn11, with plaintext prime 8 of 10.
+scheme: bfv
+log_n: 13
+p: 4816897
+log_q: 300
+prime_bits: 30

@@ -1,0 +1,54 @@
+"""Plaintext CRT: integers too wide for one plaintext modulus, as residues modulo several."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cipherbench.errors import BadInput
+from cipherbench.fhe.evaluator import Ciphertext, Evaluator
+
+E = TypeVar("E", bound=Evaluator)
+
+
+def recombine(residues: Sequence[ArrayLike], moduli: Sequence[int]) -> NDArray[np.object_]:
+    """The Python integers nearest to zero that have these residues. Raises BadInput."""
+    if not moduli or len(residues) != len(moduli):
+        raise BadInput(f"{len(residues)} residues and {len(moduli)} moduli: give one for each")
+    product = _product(moduli)
+    total: Any = product // 2
+    for part, modulus in zip(residues, map(int, moduli), strict=True):
+        others = product // modulus
+        total = total + np.asarray(part).astype(object) * (others * pow(others, -1, modulus))
+    return np.asarray(total % product - product // 2, object)
+
+
+def run_wide(
+    evaluators: Sequence[E], circuit: Callable[[E, Ciphertext], Ciphertext], values: ArrayLike
+) -> NDArray[np.object_]:
+    """Encrypts the integers, runs the circuit and decrypts under each modulus, and recombines.
+
+    The result is exact if it is within half of the moduli's product of zero. It has the slots that
+    all of the evaluators have. Raises BadInput.
+    """
+    sets = [evaluator.parameters for evaluator in evaluators]
+    if not sets or any(p.scheme == "ckks" or p.has_extension_slots for p in sets):
+        raise BadInput("plaintext CRT takes one or more BGV or BFV sets whose slots hold integers")
+    moduli, wide = [p.plain_modulus for p in sets], np.asarray(values, object)
+    _product(moduli)
+    if not all(isinstance(value, int | np.integer) for value in wide.flat):
+        raise BadInput("plaintext CRT takes rows of integers")
+    slots, residues = min(p.slots for p in sets), []
+    for evaluator, modulus in zip(evaluators, moduli, strict=True):
+        x = evaluator.encrypt((wide % modulus).astype(np.int64))
+        residues.append(evaluator.decrypt(circuit(evaluator, x))[:, :slots])
+    return recombine(residues, moduli)
+
+
+def _product(moduli: Sequence[int]) -> int:
+    product = math.prod(map(int, moduli))
+    if min(moduli) < 2 or math.lcm(*moduli) != product:
+        raise BadInput(f"moduli = {list(moduli)}: must exceed 1 and share no factor")
+    return product
