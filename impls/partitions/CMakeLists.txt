@@ -1,0 +1,7 @@
+add_library(cipherbench_partitions STATIC layout.cpp partitioned.cpp)
+target_include_directories(cipherbench_partitions PUBLIC .)
+target_link_libraries(cipherbench_partitions PUBLIC cipherbench_engine)
+set_target_properties(cipherbench_partitions PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+cipherbench_backend(staged_partitions staged.cpp)
+target_link_libraries(staged_partitions PRIVATE cipherbench_partitions)

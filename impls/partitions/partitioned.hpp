@@ -1,0 +1,79 @@
+// One backend made of several, each of which holds some rows of every polynomial.
+#pragma once
+
+#include "cipherbench/backend.hpp"
+#include "layout.hpp"
+
+namespace cipherbench::partitions {
+
+/// Each partition's share of some polynomials. One that has none of their rows has no share.
+using Shares = std::vector<std::optional<Polys>>;
+
+/// Transforms and point-wise work stay within rows. Base extension and scaling go to columns and
+/// back. A subclass makes the copies, and every one between two partitions is counted.
+class PartitionedBackend : public Backend {
+ public:
+  /// All parts have this ring and recipe.
+  PartitionedBackend(const Ring& ring, const Recipe& recipe,
+                     std::vector<std::shared_ptr<Backend>> parts);
+
+  Polys allocate(const Basis& basis, int count) override;
+  void upload(const Polys& out, std::span<const u64> residues) override;
+  void download(std::span<u64> residues, const Polys& x) override;
+  void lift(const Polys& out, std::span<const i64> integers) override;
+  void sample(const Polys& out, const Sampling& sampling) override;
+  void copy(const Polys& out, const Polys& x) override;
+  void forward(const Polys& out, const Polys& x) override;
+  void inverse(const Polys& out, const Polys& x) override;
+  void combine(Operator op, const Polys& out, const Polys& a, const Polys& b) override;
+  void affine(const Polys& out, const Polys& x, const Affine& map) override;
+  void automorphism(const Polys& out, const Polys& x, u32 galois) override;
+  void convert(const Polys& out, const Polys& prepared, const Conversion& conversion) override;
+
+  void tensor(const Polys& out, const Polys& a, const Polys& b) override;
+  void convolve(const Polys& out, const Polys& x, const Filters& filters) override;
+  void recover(const Polys& out, const Polys& x, const Recovery& recovery) override;
+  void scale_and_round(const Polys& x, const Polys& extended, const ProductPlan& plan) override;
+  /// Each partition raises every digit to its own rows. In columns, all raised digits would move.
+  void mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) override;
+  void inner_product(const Polys& out, const Polys& digits, const Polys& key,
+                     const KeySwitchPlan& plan) override;
+
+  void synchronize() override;
+  /// "values from I to J" and "copies from I to J", for each two partitions.
+  std::map<std::string, double> statistics() override;
+  std::string description() const override;
+
+ protected:
+  /// Makes the copies, in order with the work of the parts.
+  virtual void exchange(const Shares& out, const Shares& x, std::span<const Segment> segments) = 0;
+
+  Backend& part(int partition) const { return *parts_[partition]; }
+
+ private:
+  struct Traffic {
+    std::size_t values = 0, copies = 0;
+  };
+
+  /// Calls body(part, own), where own(x) is that part's rows of x, for each that has rows of `out`.
+  template <class Body>
+  void by_rows(const Polys& out, const Body& body);
+  Shares rows_of(const Polys& x) const;
+  /// So many polynomials in every partition.
+  Shares everywhere(const Basis& basis, int count);
+  Shares to_columns(const Polys& x);
+  void to_rows(const Polys& out, const Shares& columns);
+  /// Calls body(part, its columns of out, its columns of x).
+  template <class Body>
+  void by_columns(const Polys& out, const Polys& x, const Body& body);
+  void move(const Shares& out, const Shares& x, const std::vector<Segment>& segments);
+  /// With the digits raised to a partition's rows alone, which are its `extended`.
+  const KeySwitchPlan& narrowed(const KeySwitchPlan& plan, const Basis& rows);
+
+  std::vector<std::shared_ptr<Backend>> parts_;
+  Layout layout_;
+  std::vector<std::vector<Traffic>> traffic_;
+  std::map<std::pair<const KeySwitchPlan*, Basis>, KeySwitchPlan> narrowed_;
+};
+
+}  // namespace cipherbench::partitions

@@ -1,0 +1,32 @@
+"""Backends whose polynomials are divided among partitions, and what those send each other."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cipherbench import home
+from cipherbench.fhe.encrypted import EngineEvaluator
+from cipherbench.parameters import Parameters
+
+
+def partitioned(
+    parameters: Parameters,
+    partitions: int,
+    library: Path | None,
+    options: Mapping[str, str] | None = None,
+    **arguments: Any,
+) -> EngineEvaluator:
+    """So many backends of a library, or tracers, that exchange through the host's memory."""
+    own = {"partitions": str(partitions), "library": str(library or "")}
+    staged = home.LIBRARIES / "libstaged_partitions.so"
+    return EngineEvaluator(parameters, staged, {**(options or {}), **own}, **arguments)
+
+
+def sent(statistics: Mapping[str, float], partitions: int, what: str) -> NDArray[np.int64]:
+    """The `values` or the `copies` so far, indexed [source][target]."""
+    each = range(partitions)
+    counts = [[statistics.get(f"{what} from {i} to {j}", 0) for j in each] for i in each]
+    return np.array(counts, np.int64)
