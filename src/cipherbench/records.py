@@ -27,7 +27,7 @@ from cipherbench.workloads import WORKLOADS
 FORMAT = 1
 WORD_BYTES = 8
 STAND_IN = "seeded stand-in"
-Kind = Literal["timing", "profile", "ceiling", "counters"]
+Kind = Literal["timing", "profile", "ceiling", "counters", "power"]
 Scale = Literal["quick", "paper"]
 Status = Literal[
     "ok",
@@ -291,7 +291,7 @@ class Record(Strict):
     kernels: list[Kernel] = []
     ceilings: Ceilings | None = None
     counters: dict[str, float] = {}
-    """What a kernel of LITE counted, or Nsight Compute, or a circuit that bootstraps."""
+    """What a kernel of LITE counted, or Nsight Compute, or a circuit that bootstraps; or watts."""
     traffic: list[Traffic] = []
     accuracy: Accuracy | None = None
     clear: Clear | None = None

@@ -94,7 +94,7 @@ def sharing(key: Callable[[Cell], Hashable]) -> Sides:
 
 def _like_for_like(cell: Cell) -> Hashable:
     """Equal for any two cells whose speedup `ratios` would give. A profile has no time."""
-    if cell.kind in ("profile", "counters"):
+    if cell.kind in ("profile", "counters", "power"):
         return cell
     settings = (cell.options.get(name, default) for name, default in _MUST_MATCH.items())
     return cell.workload, cell.params, cell.kind, *settings

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 from cipherbench import home
 from cipherbench.containers.sandbox import ContainerExchange
 from cipherbench.errors import CannotMeasure, WrongResult
-from cipherbench.measure import counters, nsight, verify
+from cipherbench.measure import counters, nsight, power, verify
 from cipherbench.measure.job import Job
 from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
 from cipherbench.records import Effective, Provenance, Record, Scale, security_of
@@ -95,6 +95,8 @@ class Measurement:
 
     def _response(self, timeout_s: float) -> Response:
         try:
+            if self._sensor:
+                self._watts = power.mean_watts(self._program, self._sensor, timeout_s)
             return self._program.response(timeout_s)
         finally:
             counters.check_access(self._folder)
@@ -123,6 +125,7 @@ class Measurement:
         self._folder = Path(self._held.enter_context(TemporaryDirectory(prefix="cipherbench-")))
         launch, library = self._launcher()
         _check_memory(job)
+        self._sensor = power.sensor(job.variant.device) if job.cell.kind == "power" else None
         self._problem = problem = job.problem()
         digest = hashlib.sha256(b"".join(map(bytes, problem.inputs.values())))
         self._origin["inputs"] = digest.hexdigest()[:16]
@@ -130,6 +133,7 @@ class Measurement:
         if job.variant.program:  # The margin is the engine's; a library has noise of its own.
             self._budget = self._budget._replace(margin_bits=None)
         timing = TIMING[self._scale] | ({"pause": True} if self._pause else {})
+        timing |= power.TIMING if self._sensor else {}
         self._request = _request(job, timing, library)
         self._program = launch(self._folder, self._request, problem.inputs)
         self._held.callback(self._program.close)
@@ -139,6 +143,8 @@ class Measurement:
         variant, sandbox = self.job.variant, self.job.sandbox
         if isinstance(sandbox, str):
             raise CannotMeasure(sandbox)
+        if sandbox and self.job.cell.kind == "power":
+            raise CannotMeasure("gives its power only when it runs natively")
         if sandbox:
             self._origin["image"] = sandbox.image.id
             library = sandbox.image.library if variant.library else None
@@ -173,6 +179,8 @@ class Measurement:
         if kind == "profile":
             trace, timed = self._folder / "trace.sqlite", self._request["profile"]
             fields["kernels"] = nsight.breakdown(trace, timed["range"], timed["calls"])
+        elif kind == "power":
+            fields["counters"] = {"watts": self._watts}
         elif kind == "counters" and job.scheme == "lite":
             fields["counters"] = counters.read(self._folder)
         elif kind == "counters":
@@ -203,7 +211,7 @@ def _check_memory(job: Job) -> None:
 def _request(job: Job, timing: dict[str, Any], library: str | None) -> dict[str, Any]:
     marked = counters.RANGE if job.cell.kind == "counters" else f"timed {uuid.uuid4()}"
     return {
-        "kind": job.cell.kind,
+        "kind": "timing" if job.cell.kind == "power" else job.cell.kind,
         **job.request(),
         "options": job.options,
         "library": library,
