@@ -44,11 +44,13 @@ def test_the_examples(cli, rows, monkeypatch):
     ("form", "exceptions"),
     [
         ("cpu", ["cipherbench-kernels", "boostcom-tab-4", "cipherbench-neo", *ONLY_ON_GPUS]),
-        ("cuda", ["thesis-fig-4.3"]),
+        ("cuda", ["thesis-fig-4.3", "multigpu-fig-7"]),
     ],
 )
 def test_a_variant_is_planned_for_every_exhibit_of_its_workloads(cli, form, exceptions):
     cli("variant new mine --form", form)
+    with Path("plugins/mine/variant.yaml").open("a") as manifest:
+        manifest.write("schemes: [bgv, bfv, ckks]\n")
     lacking = set()
     for name, exhibit in exhibits.all_exhibits().items():
         variants = {c.variant for c in exhibit.cells("paper") if c.workload not in LITE_WORKLOADS}

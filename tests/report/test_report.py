@@ -60,7 +60,7 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = Counter(row["status"] for row in exhibits if row["system"] != "cipherbench")
-    assert papers == {"complete": 52, "partial": 2, "missing": 65}
+    assert papers == {"complete": 54, "partial": 2, "missing": 63}
     assert all(bool(row["reason"]) == (row["status"] != "complete") for row in exhibits)
     assert len(claims) == 110
     assert all(
@@ -130,7 +130,7 @@ def test_a_platform_without_a_gpu_says_so(cli, rows, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("target", "code"), [("gme-tab-77", 2), ("multigpu", 4), ("--budget soon", 2)]
+    ("target", "code"), [("gme-tab-77", 2), ("gme-fig-6", 4), ("--budget soon", 2)]
 )
 def test_what_cannot_be_reproduced_is_named(cli, target, code):
     ran = cli(f"reproduce {target}")

@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 from cipherbench import catalogue
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.exhibits import boostcom, ceiling, compression, deep, gme, lite, neo, own, users
+from cipherbench.exhibits import (
+    boostcom,
+    ceiling,
+    compression,
+    deep,
+    gme,
+    lite,
+    multigpu,
+    neo,
+    own,
+    users,
+)
 from cipherbench.exhibits.base import Exhibit
 
 _OWN = (
@@ -17,8 +28,11 @@ _OWN = (
     *compression.OWN,
     *neo.OWN,
     *deep.OWN,
+    *multigpu.OWN,
 )
-_PAPERS = (e for system in (boostcom, compression, gme, lite, neo) for e in system.EXHIBITS)
+_PAPERS = (
+    e for system in (boostcom, compression, gme, lite, multigpu, neo) for e in system.EXHIBITS
+)
 EXHIBITS = {e.id: e for e in (*_OWN, *_PAPERS)}
 
 

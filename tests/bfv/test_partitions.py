@@ -1,0 +1,72 @@
+"""Row and column partitions against one whole backend, and the model of their transfers."""
+
+import numpy as np
+import pytest
+from agreement import CHAINS, check
+from backends import reference
+from bfv_sets import SETS, fingerprint
+
+from cipherbench import home, load_parameters
+from cipherbench.exhibits.multigpu.topology import Topology
+from cipherbench.fhe.partitions import partitioned, sent
+from cipherbench.variants import find_variant
+from cipherbench.workloads.census import product_traffic
+
+
+def divided(partitions, variant="cpu", library="cpu"):
+    options, path = find_variant(variant).with_defaults({}), home.LIBRARIES / f"lib{library}.so"
+    return lambda p, **more: partitioned(p, partitions, path, options, key_seed=1, **more)
+
+
+@pytest.mark.parametrize("partitions", [1, 2, 3, 4, 7, 8])
+@pytest.mark.parametrize("name", ["43 bits", "bits", "special primes"])
+def test_any_number_of_partitions_gives_the_same_bits(partitions, name):
+    assert fingerprint(divided(partitions)(SETS[name])) == fingerprint(reference(SETS[name]))
+
+
+@pytest.mark.parametrize("chain", ["mixed", "swapped", "odd order"])
+def test_the_other_schemes_are_partitioned_too(chain):
+    check(divided(3), CHAINS[chain])
+
+
+def test_the_partitions_may_be_of_a_gpu_backend():
+    if not (home.LIBRARIES / "libtuned_emulated.so").exists():
+        pytest.skip("needs the CUDA emulator, which `make test` builds")
+    make, p = divided(4, "tuned", "tuned_emulated"), SETS["bits"]
+    assert fingerprint(make(p)) == fingerprint(reference(p))
+
+
+@pytest.mark.parametrize("partitions", [2, 4, 8])
+def test_every_transfer_is_counted(partitions):
+    values, copies = product_traffic(load_parameters("fv-vectors"), partitions, square=False)
+    k, l, n = 20, 21, 2**15  # noqa: E741
+    # Four operands to columns and their extensions back; three parts there, and scaled, back.
+    rows = 4 * k + 4 * l + 3 * (k + l) + 3 * k
+    assert values.sum() == (rows * n // partitions + k * n) * (partitions - 1)
+    assert copies.sum() == (rows + k) * (partitions - 1)
+    most, fewest = -(-k // partitions), k // partitions
+    assert values.sum(axis=1).max() < 1.1 * most / fewest * values.sum(axis=1).min()
+
+
+def test_only_products_send_anything_and_real_runs_send_what_is_counted():
+    e = divided(4)(p := SETS["bits"])
+    x = e.encrypt([1], public=True)
+    x = e.add(x, e.multiply_plain(x, e.encode([1])))
+    assert not sent(e.engine.statistics(), 4, "values").any()
+    e.multiply(x, x)
+    assert (sent(e.engine.statistics(), 4, "values") == product_traffic(p, 4, True).values).all()
+
+
+def test_too_many_partitions_are_refused():
+    with pytest.raises(ValueError, match="1 to 16 partitions"):
+        divided(17)(SETS["bits"])
+
+
+@pytest.mark.parametrize(
+    ("groups", "seconds"), [([4], 3 / 2), ([3, 1], 3 / 2), ([2, 2], 4 / 2), ([4, 4], 3 / 2)]
+)
+def test_the_busiest_link_sets_the_time(groups, seconds):
+    """Each of four cards sends 1 GB to each other one, at 2 GB/s."""
+    topology = Topology(description="", groups=groups, link_gb_per_s=2)
+    assert topology.seconds(10**9 * (1 - np.eye(4, dtype=int))) == seconds
+    assert topology.seconds(10**9 * np.array([[0, 0, 0], [5, 0, 1], [4, 0, 0]])) == 9 / 2
