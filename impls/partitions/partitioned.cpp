@@ -66,7 +66,7 @@ template <class Body>
 void PartitionedBackend::by_rows(const Polys& out, const Body& body) {
   for (int i = 0; i < layout_.partitions(); ++i) {
     if (layout_.rows(out.basis(), i).empty()) continue;
-    body(part(i), [&](const Polys& x) { return rows_of(x)[i].value(); });
+    body(part(i), [&](const Polys& x) -> Polys { return share_of(rows_of(x), i); });
   }
 }
 
@@ -174,7 +174,7 @@ void PartitionedBackend::by_columns(const Polys& out, const Polys& x, const Body
   const Shares sources = to_columns(x);
   const Shares results = everywhere(out.basis(), layout_.packed(out.count()));
   for (int i = 0; i < layout_.partitions(); ++i) {
-    body(part(i), results[i].value(), sources[i].value());
+    body(part(i), share_of(results, i), share_of(sources, i));
   }
   to_rows(out, results);
 }
@@ -197,7 +197,7 @@ void PartitionedBackend::scale_and_round(const Polys& x, const Polys& extended,
   const Shares low = to_columns(x);
   const Shares high = to_columns(extended);
   for (int i = 0; i < layout_.partitions(); ++i) {
-    part(i).scale_and_round(low[i].value(), high[i].value(), plan);
+    part(i).scale_and_round(share_of(low, i), share_of(high, i), plan);
   }
   to_rows(x, low);
 }
@@ -231,11 +231,11 @@ void PartitionedBackend::mod_up(const Polys& out, const Polys& x, const KeySwitc
   const Shares shares = rows_of(out);
   for (int i = 0; i < layout_.partitions(); ++i) {
     if (!shares[i]) continue;
-    const Polys& share = shares[i].value();
+    const Polys& share = share_of(shares, i);
     for (int d = 0; const KeySwitchPlan::Digit& digit : narrowed(plan, share.basis()).digits) {
       const Polys raised = share.range(d++ * x.count(), x.count()).on(digit.raise.to);
       if (raised.limbs() == 0) continue;
-      part(i).convert(raised, gathered[i].value().on(digit.raise.from), digit.raise);
+      part(i).convert(raised, share_of(gathered, i).on(digit.raise.from), digit.raise);
       part(i).forward(raised, raised);
     }
   }

@@ -1,6 +1,9 @@
 // One backend made of several, each of which holds some rows of every polynomial.
 #pragma once
 
+#include <optional>
+#include <stdexcept>
+
 #include "cipherbench/backend.hpp"
 #include "layout.hpp"
 
@@ -8,6 +11,13 @@ namespace cipherbench::partitions {
 
 /// Each partition's share of some polynomials. One that has none of their rows has no share.
 using Shares = std::vector<std::optional<Polys>>;
+
+/// Throws std::logic_error if that partition has none.
+inline const Polys& share_of(const Shares& shares, int partition) {
+  const std::optional<Polys>& share = shares[partition];
+  if (!share) throw std::logic_error("a partition has no share of an operand");
+  return *share;
+}
 
 /// Transforms and point-wise work stay within rows. Base extension and scaling go to columns and
 /// back. A subclass makes the copies, and every one between two partitions is counted.

@@ -37,7 +37,7 @@ class Staged final : public PartitionedBackend {
 
   void exchange(const Shares& out, const Shares& x, std::span<const Segment> segments) override {
     const auto at = [&](Buffers& buffers, const Shares& shares, const Place& place) {
-      const Polys& share = shares[place.partition].value();
+      const Polys& share = share_of(shares, place.partition);
       const int row = place.poly * share.limbs() + position_in(share.basis(), place.prime);
       return &buffers[place.partition][row * ring().limb_size() + place.position];
     };
