@@ -58,6 +58,7 @@ def test_power_is_shown_for_each_unit(record):
     drawing = drawn("multigpu-fig-8", record, lambda cell: {"counters": {"watts": 320}})
     assert ["HVMul", "cpu", "measured", "16", "320", "20.0"] in drawing.table.rows
     assert sorted({bar.get_height() for bar in drawing.figure.axes[0].patches}) == [20, 320]
+    assert drawing.figure.axes[0].get_ylim()[0] <= 2, "the lowest bar spans a decade"
 
 
 def zone(folder, name, kind, energy):

@@ -113,7 +113,8 @@ def _draw_power(results: Results) -> Drawing:
     series = {variant: list(map(watts.get, _NAMES)) for variant, watts in bars.items()}
     style.grouped_bars(axes, [TITLES[name] for name in _NAMES], series)
     style.log_y(axes)
-    axes.set_ylabel("Mean power for each thread or GPU (W)")
+    axes.set_ylim(bottom=min(min(watts.values()) for watts in bars.values()) / 10)
+    axes.set_ylabel("Mean power for each\nthread or GPU (W)")
     style.legend_above(figure, axes)
     style.origin_line(figure, "Measured on:", records)
     return Drawing(table, figure, unbuilt_claims("multigpu-fig-8"))
