@@ -91,9 +91,12 @@ class Application(Workload, Generic[S]):
         """The names of its real inputs in the data folder. It is given the path of the first."""
         return ()
 
+    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
+        return self.completed(None, Task(parameters, settings, {}), None)
+
+    @abstractmethod
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
         """All that a run takes, given those from a user's file and `data_files`, if any."""
-        return inputs or self.seeded(task.parameters, task.settings)
 
     def evidence(self, task: Task, values: NDArray[Any], data: Path | None) -> dict[str, Any]:
         """Fields for the record of a verified run. Raises WrongResult."""

@@ -17,7 +17,7 @@ from cipherbench.fhe.evaluator import Evaluator
 from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications.base import Result
 from cipherbench.workloads.applications.deep import DeepApplication, DeepSettings, refresh_facts
-from cipherbench.workloads.base import Domain, Inputs, Settings, Task
+from cipherbench.workloads.base import Domain, Inputs, Task
 from cipherbench.workloads.operands import read_operands
 
 _LOOSEST = 1 / 4
@@ -64,9 +64,11 @@ class Refresh(DeepApplication[BootstrapSettings]):
         plan = RefreshPlan(task.parameters)
         return math.sqrt(2) * plan.error(minimax=True) * (1 + self.settings_of(task).multiply)
 
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
-        own = self.settings_of(Task(parameters, settings, {}))
-        shape = (2, own.batch, _slots(parameters, own))
+    def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
+        if inputs:
+            return inputs
+        own = self.settings_of(task)
+        shape = (2, own.batch, _slots(task.parameters, own))
         real, imaginary = np.random.default_rng(own.seed).uniform(-1, 1, shape)
         return {"a": real if own.real else real + 1j * imaginary}
 

@@ -18,7 +18,7 @@ from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications import hcnn5_network, hcnn11_network, mnist
 from cipherbench.workloads.applications.base import Application, ApplicationSettings, Result
-from cipherbench.workloads.base import MAX_BATCH, Budget, Domain, Inputs, Settings, Task
+from cipherbench.workloads.base import MAX_BATCH, Budget, Domain, Inputs, Task
 from cipherbench.workloads.operands import read_operands
 
 _MOST_COLOUR_IMAGES = 256
@@ -76,9 +76,6 @@ class Hcnn(Application[S]):
             rule = f"give 1 to {self.most_images} images of {self.pixels} rows each"
             raise BadInput(f"{path}: has {rows} rows; {rule}")
         return {"pixels": columns["a"]}, rows
-
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
-        return self.completed(None, Task(parameters, settings, {}), None)
 
     def held_bytes(self, task: Task, key_bytes: int) -> float:
         return key_bytes

@@ -137,9 +137,6 @@ class Helr(DeepApplication[HelrSettings]):
             )
         return {"samples": _samples(images[:, 1:], 2 * images[:, 0] - 1)}, rows
 
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
-        return self.completed(None, Task(parameters, settings, {}), None)
-
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
         settings = self.settings_of(task)
         samples = (

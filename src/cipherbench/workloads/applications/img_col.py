@@ -28,7 +28,7 @@ from cipherbench.workloads.applications.sums import (
     linear_parameters,
     sums_and_sign,
 )
-from cipherbench.workloads.base import MAX_BATCH, Domain, Inputs, Settings, Task, integers_of
+from cipherbench.workloads.base import MAX_BATCH, Domain, Inputs, Task, integers_of
 
 PIXELS = 700
 """In a ciphertext, if it has the slots: three adjacent ones to a pixel."""
@@ -100,9 +100,6 @@ class ImgCol(SignsOfSums[ImgColSettings]):
     ) -> tuple[Inputs, int]:
         rgba = pictures.read_png(path, MAX_BATCH * len(_starts(parameters)))
         return {"pixels": rgba[..., :3].astype(np.int64), "alpha": rgba[..., 3].copy()}, len(rgba)
-
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
-        return self.completed(None, Task(parameters, settings, {}), None)
 
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
         s = self.settings_of(task)

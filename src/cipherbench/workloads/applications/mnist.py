@@ -14,7 +14,7 @@ from cipherbench.fhe.modular import Integers
 from cipherbench.files import read_arrays
 from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications.base import Application, ApplicationSettings, Result, signed
-from cipherbench.workloads.base import Domain, Inputs, Settings, Task, integers_of
+from cipherbench.workloads.base import Domain, Inputs, integers_of
 from cipherbench.workloads.operands import read_operands
 
 FILE = "mnist_5k.npz"
@@ -93,9 +93,6 @@ class Classifier(Application[S]):
         if rows % PIXELS:
             raise BadInput(f"{path}: has {rows} rows, and each image takes {PIXELS}")
         return {"pixels": quantised(columns["a"])}, rows
-
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
-        return self.completed(None, Task(parameters, settings, {}), None)
 
     @staticmethod
     def scores(evaluator: Evaluator, outputs: Ciphertext) -> Result:

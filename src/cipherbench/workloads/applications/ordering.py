@@ -24,7 +24,7 @@ from cipherbench.workloads.applications.base import (
     ApplicationSettings,
     Result,
 )
-from cipherbench.workloads.base import Domain, Inputs, Settings, Task
+from cipherbench.workloads.base import Domain, Inputs, Task
 from cipherbench.workloads.operands import read_operands
 
 MAX_COUNT = 64
@@ -87,7 +87,7 @@ class _Ordering(Application[S]):
             )
 
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
-        inputs = super().completed(inputs, task, data)
+        inputs = inputs or self._drawn(task.parameters, self.settings_of(task))
         ranked = self._ranked(len(inputs["a"]), self.settings_of(task))
         if ranked > (p := task.parameters.plain_prime):
             raise BadInput(
@@ -109,9 +109,8 @@ class _Ordering(Application[S]):
             raise BadInput(f"{path}: has {rows} rows, and {self.name} takes 2 to {MAX_COUNT}")
         return inputs, rows
 
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
+    def _drawn(self, parameters: Parameters, settings: S) -> Inputs:
         """Of 32 bits. The lowest comes twice, and one differs from the first in its last bit."""
-        assert isinstance(settings, SortingSettings)
         top = min(int(self.domain(parameters).highest), 2**32 - 1)
         shape = (settings.count, settings.arrays)
         values = np.random.default_rng(settings.seed).integers(0, top, shape, endpoint=True)

@@ -22,7 +22,7 @@ from cipherbench.workloads.applications.base import (
     ApplicationSettings,
     Result,
 )
-from cipherbench.workloads.base import MAX_BATCH, Domain, Inputs, Settings, Task, integers_of
+from cipherbench.workloads.base import MAX_BATCH, Domain, Inputs, Task, integers_of
 from cipherbench.workloads.operands import read_operands
 
 _CODES = {"unknown": 0, "add": 1, "multiply": 2, "power": 3}
@@ -80,9 +80,6 @@ class PrivateQuery(Application[QuerySettings]):
         self, path: Path, parameters: Parameters, settings: QuerySettings
     ) -> tuple[Inputs, int]:
         return read_operands(path, self.operands, self.domain(parameters))
-
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
-        return self.completed(None, Task(parameters, settings, {}), None)
 
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
         s, modulus = self.settings_of(task), task.parameters.plain_modulus

@@ -110,9 +110,6 @@ class ResNet(DeepApplication[ResNetSettings]):
     def settings_from(self, inputs: Inputs) -> dict[str, int]:
         return {"images": len(inputs["images"])}
 
-    def seeded(self, parameters: Parameters, settings: Settings) -> Inputs:
-        return self.completed(None, Task(parameters, settings, {}), None)
-
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
         settings, (layers, images, labels) = self.settings_of(task), clear.load(data, self._depth)
         if inputs:
