@@ -46,18 +46,22 @@ Polys PartitionedBackend::allocate(const Basis& basis, int count) {
   return {storage, basis, count};
 }
 
-Shares PartitionedBackend::rows_of(const Polys& x) const {
+Polys PartitionedBackend::rows_of(const Polys& x, int partition) const {
   const auto& storage = static_cast<const RowStorage&>(x.storage());
+  const Polys& whole = share_of(storage.shares, partition);
   const auto first = static_cast<int>(x.slot(0, 0) / storage.limbs);
   const auto stride = static_cast<int>(x.step() / storage.limbs);
   const int span = stride * x.count();
+  const int start = std::min(first, whole.count() - span);
+  return whole.range(start, span)
+      .part(first - start, stride)
+      .on(layout_.rows(x.basis(), partition));
+}
+
+Shares PartitionedBackend::rows_of(const Polys& x) const {
   Shares shares(parts_.size());
   for (int i = 0; i < layout_.partitions(); ++i) {
-    const Basis own = layout_.rows(x.basis(), i);
-    const std::optional<Polys>& whole = storage.shares[i];
-    if (own.empty() || !whole) continue;
-    const int start = std::min(first, whole->count() - span);
-    shares[i] = whole->range(start, span).part(first - start, stride).on(own);
+    if (!layout_.rows(x.basis(), i).empty()) shares[i] = rows_of(x, i);
   }
   return shares;
 }
@@ -66,7 +70,7 @@ template <class Body>
 void PartitionedBackend::by_rows(const Polys& out, const Body& body) {
   for (int i = 0; i < layout_.partitions(); ++i) {
     if (layout_.rows(out.basis(), i).empty()) continue;
-    body(part(i), [&](const Polys& x) -> Polys { return share_of(rows_of(x), i); });
+    body(part(i), [&](const Polys& x) { return rows_of(x, i); });
   }
 }
 

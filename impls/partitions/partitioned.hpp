@@ -68,6 +68,7 @@ class PartitionedBackend : public Backend {
   /// Calls body(part, own), where own(x) is that part's rows of x, for each that has rows of `out`.
   template <class Body>
   void by_rows(const Polys& out, const Body& body);
+  Polys rows_of(const Polys& x, int partition) const;
   Shares rows_of(const Polys& x) const;
   /// So many polynomials in every partition.
   Shares everywhere(const Basis& basis, int count);

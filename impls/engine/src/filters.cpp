@@ -36,7 +36,6 @@ void Backend::convolve(const Polys& out, const Polys& x, const Filters& filters)
 }
 
 Polys Server::convolve(const Polys& x, const Filters& filters) {
-  constexpr i64 kLargest = i64{1} << kMaxPrimeBits;
   const int batch = batch_of(x);
   const std::size_t count = std::size_t{1} * filters.groups * filters.each;
   require(count > 0 && filters.taps > 0 && filters.weights.size() == count * filters.taps &&
@@ -46,8 +45,7 @@ Polys Server::convolve(const Polys& x, const Filters& filters) {
           "each window has a ciphertext for each tap");
   const auto [lowest, highest] = std::ranges::minmax(filters.windows);
   require(lowest >= Filters::kPadding && highest < batch, "a window leaves the batch");
-  const auto [least, most] = std::ranges::minmax(filters.weights);
-  require(-kLargest <= least && most <= kLargest, "a weight exceeds 2^60");
+  check_weights(filters.weights);
   Polys out = backend_.allocate(x.basis(), 2 * filters.results());
   const Stage stage(backend_, "convolve");
   backend_.convolve(out, x, filters);

@@ -20,15 +20,6 @@ void check_hybrid_key(Backend& backend, const Polys& key) {
           "a switching key has two parts for each digit, on all of the ring's primes");
 }
 
-void check_terms(const std::vector<Polys>& xs, const std::vector<i64>& weights, const Polys& like) {
-  constexpr i64 kLargest = i64{1} << kMaxPrimeBits;
-  require(xs.size() == weights.size(), "give one weight for each term");
-  for (std::size_t k = 0; k < xs.size(); ++k) {
-    check_alike(like, xs[k]);
-    require(-kLargest <= weights[k] && weights[k] <= kLargest, "a weight exceeds 2^60");
-  }
-}
-
 /// At most `most` of them, from `start` on.
 std::span<const Polys> some_of(const std::vector<Polys>& xs, std::size_t start, std::size_t most) {
   return std::span(xs).subspan(start, std::min(most, xs.size() - start));
@@ -66,6 +57,19 @@ Polys Server::decompose_key(const Polys& key) {
   require(!backend_.planner().recipe().auxiliary.empty(), "only KLSS decomposes keys");
   check_hybrid_key(backend_, key);
   return klss::decompose_key(backend_, key);
+}
+
+void Server::check_weights(std::span<const i64> weights) {
+  constexpr i64 kLargest = i64{1} << kMaxPrimeBits;
+  const auto fits = [](i64 weight) { return -kLargest <= weight && weight <= kLargest; };
+  require(std::ranges::all_of(weights, fits), "a weight exceeds 2^60");
+}
+
+void Server::check_terms(const std::vector<Polys>& xs, const std::vector<i64>& weights,
+                         const Polys& like) {
+  require(xs.size() == weights.size(), "give one weight for each term");
+  for (const Polys& x : xs) check_alike(like, x);
+  check_weights(weights);
 }
 
 void Server::switch_parts(const Polys& out, const Polys& x, const Polys& key,

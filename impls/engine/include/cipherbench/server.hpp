@@ -76,6 +76,9 @@ class Server {
   Polys like(const Polys& x) { return backend_.allocate(x.basis(), x.count()); }
   Polys combine(Operator op, const Polys& a, const Polys& b);
   void check_key(const Polys& key) const;
+  static void check_weights(std::span<const i64> weights);
+  static void check_terms(const std::vector<Polys>& xs, const std::vector<i64>& weights,
+                          const Polys& like);
   /// Backend::switch_key by the recipe's method.
   void switch_parts(const Polys& out, const Polys& x, const Polys& key, const KeySwitchPlan& plan);
   /// The three parts of a sum of at most kMaxProducts products, or under BFV of one.
