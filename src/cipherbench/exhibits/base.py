@@ -119,10 +119,12 @@ class Exhibit:
     """A cluster measures each set in one job."""
 
 
-def variants_for(workload: str | Iterable[str], device: str | None = None) -> list[Variant]:
-    """Those that run it, or any of several, under CKKS."""
+def variants_for(
+    workload: str | Iterable[str], device: str | None = None, scheme: str = "ckks"
+) -> list[Variant]:
+    """Those that run it, or any of several, under a scheme."""
     names = [workload] if isinstance(workload, str) else list(workload)
-    runners = (v for v in all_variants().values() if any(v.runs(name, "ckks") for name in names))
+    runners = (v for v in all_variants().values() if any(v.runs(name, scheme) for name in names))
     found = (v for v in runners if device in (None, v.device))
     return sorted(found, key=lambda v: (v.device, v.kind == "ours", v.name))
 

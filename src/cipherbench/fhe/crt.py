@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator
+from cipherbench.fhe.modular import centred
 
 E = TypeVar("E", bound=Evaluator)
 
@@ -18,11 +19,11 @@ def recombine(residues: Sequence[ArrayLike], moduli: Sequence[int]) -> NDArray[n
     if not moduli or len(residues) != len(moduli):
         raise BadInput(f"{len(residues)} residues and {len(moduli)} moduli: give one for each")
     product = _product(moduli)
-    total: Any = product // 2
+    total: Any = 0
     for part, modulus in zip(residues, map(int, moduli), strict=True):
         others = product // modulus
         total = total + np.asarray(part).astype(object) * (others * pow(others, -1, modulus))
-    return np.asarray(total % product - product // 2, object)
+    return np.asarray(centred(total, product), object)
 
 
 def run_wide(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, State
 from cipherbench.fhe.levelled import D, LevelledEvaluator
-from cipherbench.fhe.modular import Integers, multiply_mod
+from cipherbench.fhe.modular import Integers, centred, multiply_mod
 
 PADDING = -1
 MAX_WEIGHT = 2**31
@@ -95,7 +95,6 @@ def shifts(
 ) -> NDArray[np.uint64]:
     """Each bias times `factor`, centred, and then modulo each prime times that prime's unit."""
     biases = np.zeros(filters.weights.shape[:2]) if filters.biases is None else filters.biases
-    scaled = multiply_mod(biases.astype(np.int64) % modulus, factor, modulus)
-    scaled = np.where(scaled > modulus // 2, scaled - modulus, scaled)
+    scaled = centred(multiply_mod(biases.astype(np.int64) % modulus, factor, modulus), modulus)
     limbs = [multiply_mod(scaled % q, unit, q) for q, unit in units.items()]
     return np.stack(limbs, axis=2).astype(np.uint64)

@@ -1,7 +1,7 @@
 """What the multi-GPU paper's workloads do, counted without running them."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ class Traffic(NamedTuple):
     copies: NDArray[np.int64]
 
 
+@cache
 def census(name: str) -> Census:
     """With its default settings. No count depends on the ring, so it takes one with one slot."""
     workload, counter = WORKLOADS[name], CountingEvaluator(load_parameters("fv-vectors"))
