@@ -33,18 +33,24 @@ struct Thread {
   bool done = false;
   const Barrier* blocked_on = nullptr;
   unsigned blocked_at = 0;
-  std::array<std::uint32_t, 4> a{};
-  std::array<std::uint32_t, 2> b{};
-  std::array<double, 2> real_a{};
-  double real_b = 0;
   unsigned partners = 0;
   Barrier exchanged;
   Offers offers{};
 };
 
+/// The rows of A, the columns of B, and C.
+template <class Operand, unsigned kDepth, class Sum>
+struct Matrices {
+  Operand a[16][kDepth];
+  Operand b[8][kDepth];
+  Sum c[16][8];
+};
+
 struct Warp {
   unsigned offering = 0;
   Offers offers{};
+  Matrices<std::uint8_t, 32, std::uint32_t> bytes{};
+  Matrices<double, 4, double> reals{};
 };
 
 struct Block {
@@ -62,6 +68,8 @@ const std::function<void()>* current_kernel = nullptr;
 jmp_buf scheduler;
 
 Block& own_block() { return blocks[current / blockDim.x]; }
+Warp& own_warp() { return own_block().warps[threadIdx.x / kWarp]; }
+Barrier& own_warp_barrier() { return own_block().barriers[kNamedBarriers + threadIdx.x / kWarp]; }
 
 void yield() {
   if (_setjmp(threads[current]->resume) == 0) _longjmp(scheduler, 1);
@@ -131,10 +139,27 @@ void run_blocks(std::size_t shared_bytes) {
   }
 }
 
-std::uint32_t dot_bytes(std::uint32_t a, std::uint32_t b) {
-  std::uint32_t sum = 0;
-  for (int shift = 0; shift < 32; shift += 8) sum += (a >> shift & 0xff) * (b >> shift & 0xff);
-  return sum;
+std::uint32_t multiply_add(std::uint8_t a, std::uint8_t b, std::uint32_t c) { return a * b + c; }
+double multiply_add(double a, double b, double c) { return std::fma(a, b, c); }
+
+/// C += AB, once each lane has put in its fragments of A and B. The last to arrive does it for all.
+template <class Operand, unsigned kDepth, class Sum>
+void accumulate(Matrices<Operand, kDepth, Sum>& m, Sum (&c)[4]) {
+  const auto own = [&m, lane = lane()](unsigned i) -> Sum& {
+    return m.c[lane / 4 + i / 2 * 8][2 * (lane % 4) + i % 2];
+  };
+  for (unsigned i = 0; i < 4; ++i) own(i) = c[i];
+  if (own_warp_barrier().waiting == kWarp - 1) {
+    for (unsigned row = 0; row < 16; ++row) {
+      for (unsigned column = 0; column < 8; ++column) {
+        Sum sum = m.c[row][column];
+        for (unsigned k = 0; k < kDepth; ++k) sum = multiply_add(m.a[row][k], m.b[column][k], sum);
+        m.c[row][column] = sum;
+      }
+    }
+  }
+  warp_barrier();
+  for (unsigned i = 0; i < 4; ++i) c[i] = own(i);
 }
 
 }  // namespace
@@ -167,7 +192,7 @@ char* dynamic_shared() { return own_block().shared.data(); }
 
 void barrier(unsigned id, unsigned count) { arrive(own_block().barriers.at(id), count); }
 
-void warp_barrier() { barrier(kNamedBarriers + threadIdx.x / kWarp, kWarp); }
+void warp_barrier() { arrive(own_warp_barrier(), kWarp); }
 
 void grid_barrier() { arrive(whole_grid, gridDim.x * blockDim.x); }
 
@@ -176,7 +201,7 @@ void let_others_run() { await(next_pass); }
 const Offers& exchange(unsigned mask, std::uint64_t offer) {
   const unsigned lane = threadIdx.x % kWarp, first = current - lane;
   if ((mask >> lane & 1) == 0) fail("a lane calls with a mask that leaves it out");
-  Warp& warp = own_block().warps[threadIdx.x / kWarp];
+  Warp& warp = own_warp();
   Thread& self = *threads[current];
   self.partners = mask;
   warp.offers[lane] = offer;
@@ -200,36 +225,19 @@ const Offers& exchange(unsigned mask, std::uint64_t offer) {
 
 void mma_m16n8k32(std::uint32_t (&c)[4], std::array<std::uint32_t, 4> a,
                   std::array<std::uint32_t, 2> b) {
-  const unsigned lane = threadIdx.x % kWarp;
-  const unsigned first = current - lane;
-  threads[current]->a = a;
-  threads[current]->b = b;
-  warp_barrier();
-  for (unsigned i = 0; i < 4; ++i) {
-    const unsigned column = 2 * (lane % 4) + i % 2;
-    for (unsigned member = 0; member < 4; ++member) {
-      const auto& row = threads[first + lane / 4 * 4 + member]->a;
-      const auto& weights = threads[first + 4 * column + member]->b;
-      c[i] += dot_bytes(row[i / 2], weights[0]) + dot_bytes(row[2 + i / 2], weights[1]);
-    }
-  }
-  warp_barrier();
+  auto& m = own_warp().bytes;
+  const unsigned group = lane() / 4, k = 4 * (lane() % 4);
+  for (unsigned i = 0; i < 4; ++i) std::memcpy(&m.a[group + i % 2 * 8][k + i / 2 * 16], &a[i], 4);
+  for (unsigned i = 0; i < 2; ++i) std::memcpy(&m.b[group][k + i * 16], &b[i], 4);
+  accumulate(m, c);
 }
 
 void mma_m16n8k4(double (&c)[4], std::array<double, 2> a, double b) {
-  const unsigned lane = threadIdx.x % kWarp;
-  const unsigned first = current - lane;
-  threads[current]->real_a = a;
-  threads[current]->real_b = b;
-  warp_barrier();
-  for (unsigned i = 0; i < 4; ++i) {
-    const unsigned column = 2 * (lane % 4) + i % 2;
-    for (unsigned member = 0; member < 4; ++member) {
-      c[i] = std::fma(threads[first + lane / 4 * 4 + member]->real_a[i / 2],
-                      threads[first + 4 * column + member]->real_b, c[i]);
-    }
-  }
-  warp_barrier();
+  auto& m = own_warp().reals;
+  const unsigned group = lane() / 4, k = lane() % 4;
+  for (unsigned i = 0; i < 2; ++i) m.a[group + i * 8][k] = a[i];
+  m.b[group][k] = b;
+  accumulate(m, c);
 }
 
 }  // namespace emulator

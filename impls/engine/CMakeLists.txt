@@ -24,5 +24,8 @@ if(CIPHERBENCH_EMULATOR)
   target_link_libraries(cipherbench_cuda_emulated PUBLIC cipherbench_engine)
   target_compile_options(cipherbench_cuda_emulated PUBLIC
                          -O1 -ffp-contract=off -fno-strict-aliasing -Wno-unknown-pragmas)
+  # The kernels take long to compile, and the scheduler takes long to run.
+  set_source_files_properties(${emulator}/emulator.cpp PROPERTIES
+                              COMPILE_OPTIONS "-O3;-fno-semantic-interposition")
   install(TARGETS cipherbench_cuda_emulated ARCHIVE DESTINATION cipherbench/lib)
 endif()
