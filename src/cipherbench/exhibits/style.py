@@ -176,7 +176,7 @@ def render(figure: "Figure") -> dict[str, bytes]:
     for axes in figure.axes:
         left, bottom, width, height = (round(x, 4) for x in axes.get_position().bounds)
         axes.set_position((left, bottom, width, height))
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)  # With "none", each save would draw the figure twice.
     files = {}
     for suffix, metadata in _NO_METADATA.items():
         output = io.BytesIO()
