@@ -3,6 +3,7 @@
 It needs only NumPy and Python 3.10. The harness puts a copy on each program's import path.
 """
 
+import gc
 import json
 import math
 import re
@@ -126,6 +127,7 @@ def _peak_host_bytes() -> int | None:
 
 def serve(answer: Callable[[Json, Arrays], Answer]) -> None:
     """Answer the request that the command line names, in files beside it."""
+    gc.freeze()  # Or each full collection, as at exit, would walk all that has been imported.
     path = Path(sys.argv[1])
     request = json.loads(path.read_bytes())
     try:

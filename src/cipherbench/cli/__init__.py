@@ -1,5 +1,6 @@
 """The `cipherbench` command."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -13,6 +14,8 @@ from cipherbench.errors import CipherbenchError
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
+    if argv is None:  # The process is ours: its collections can pass over what it has imported.
+        gc.freeze()
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = make_parser().parse_args(words)
     try:
