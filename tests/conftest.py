@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import os
 import subprocess
@@ -23,12 +24,18 @@ ROOT = Path(__file__).parents[1]
 def pytest_configure(config):
     if config.getoption("numprocesses", 0):  # Idle threads would spin on another worker's core.
         os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+        # Freed arrays are reused: on a virtual machine, fresh pages cost more than the arithmetic.
+        os.environ |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 
 def pytest_collection_modifyitems(items):
     # One worker takes a whole file, so the longest go first.
     longest = {"test_docs.py", "test_agreement.py", "test_tutorial.py", "test_variant.py"}
     items.sort(key=lambda item: item.path.name not in longest)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_sessionstart():
