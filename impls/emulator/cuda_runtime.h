@@ -1,7 +1,8 @@
 // As much of CUDA as cipherbench uses, on the CPU, so that tests without a GPU run the real
 // kernels. Blocks run one after another, unless the launch is cooperative, and their threads are
 // coroutines that switch at barriers. That finds faults of indexing, range and missing barriers; it
-// says nothing of speed or of memory ordering.
+// says nothing of speed or of memory ordering. There are eight devices, which share one memory, and
+// CUDA's rules for which streams and events go with which device are enforced.
 #pragma once
 
 #include <array>
@@ -32,6 +33,21 @@ inline dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 
+constexpr int kDevices = 8;
+inline thread_local int current_device = 0;
+
+/// A stream is the address of its device's entry.
+inline char streams[kDevices];
+inline int device_of(void* stream) {
+  return stream != nullptr ? static_cast<int>(static_cast<char*>(stream) - streams)
+                           : current_device;
+}
+
+struct Event {
+  int device = current_device;
+  std::chrono::steady_clock::time_point time;
+};
+
 void run(dim3 grid, dim3 block, const std::function<void()>& kernel, std::size_t shared_bytes = 0,
          bool cooperative = false);
 /// This block's, poisoned when the block starts.
@@ -54,7 +70,8 @@ inline void __syncwarp() { emulator::warp_barrier(); }
 enum cudaError_t : std::uint8_t {
   cudaSuccess,
   cudaErrorMemoryAllocation,
-  cudaErrorNoKernelImageForDevice
+  cudaErrorNoKernelImageForDevice,
+  cudaErrorInvalidValue
 };
 enum cudaDeviceAttr : std::uint8_t {
   cudaDevAttrComputeCapabilityMajor = 8,
@@ -66,13 +83,16 @@ enum cudaDeviceAttr : std::uint8_t {
 enum cudaMemcpyKind : std::uint8_t {
   cudaMemcpyHostToDevice,
   cudaMemcpyDeviceToHost,
-  cudaMemcpyDeviceToDevice
+  cudaMemcpyDeviceToDevice,
+  cudaMemcpyDefault
 };
 enum : std::uint8_t {
   cudaStreamNonBlocking,
   cudaEventDisableTiming,
   cudaMemAllocationTypePinned,
   cudaMemLocationTypeDevice,
+  cudaMemAccessFlagsProtReadWrite,
+  cudaHostAllocPortable,
   cudaMemPoolAttrReleaseThreshold,
   cudaMemPoolAttrReservedMemHigh,
   cudaLaunchAttributeProgrammaticStreamSerialization,
@@ -82,13 +102,33 @@ enum : std::uint8_t {
 
 using cudaStream_t = void*;
 using cudaMemPool_t = void*;
-using cudaEvent_t = std::chrono::steady_clock::time_point*;
+using cudaEvent_t = emulator::Event*;
+
+struct cudaMemLocation {
+  int type, id;
+};
 
 struct cudaMemPoolProps {
   int allocType;
+  cudaMemLocation location;
+};
+
+struct cudaMemAccessDesc {
+  cudaMemLocation location;
+  int flags;
+};
+
+struct cudaPitchedPtr {
+  void* ptr;
+  std::size_t pitch, xsize, ysize;
+};
+
+struct cudaMemcpy3DPeerParms {
+  cudaPitchedPtr srcPtr, dstPtr;
+  int srcDevice, dstDevice;
   struct {
-    int type, id;
-  } location;
+    std::size_t width, height, depth;
+  } extent;
 };
 
 struct cudaLaunchAttribute {
@@ -114,19 +154,46 @@ struct cudaLaunchConfig_t {
 #define CUDA_DOES_NOTHING(name) \
   inline cudaError_t name(auto&&...) { return cudaSuccess; }
 CUDA_DOES_NOTHING(cudaGetLastError)
-CUDA_DOES_NOTHING(cudaGetDevice)
-CUDA_DOES_NOTHING(cudaStreamCreateWithFlags)
+CUDA_DOES_NOTHING(cudaEventSynchronize)
 CUDA_DOES_NOTHING(cudaStreamSynchronize)
 CUDA_DOES_NOTHING(cudaStreamWaitEvent)
 CUDA_DOES_NOTHING(cudaStreamDestroy)
 CUDA_DOES_NOTHING(cudaMemPoolCreate)
 CUDA_DOES_NOTHING(cudaMemPoolSetAttribute)
 CUDA_DOES_NOTHING(cudaMemPoolGetAttribute)
+CUDA_DOES_NOTHING(cudaMemPoolSetAccess)
 CUDA_DOES_NOTHING(cudaMemPoolDestroy)
 CUDA_DOES_NOTHING(cudaMemGetInfo)
 CUDA_DOES_NOTHING(cudaFuncSetAttribute)
 
 inline const char* cudaGetErrorString(cudaError_t /*status*/) { return "emulated failure"; }
+
+inline cudaError_t cudaGetDeviceCount(int* count) {
+  *count = emulator::kDevices;
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaGetDevice(int* device) {
+  *device = emulator::current_device;
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaSetDevice(int device) {
+  if (device < 0 || device >= emulator::kDevices) return cudaErrorInvalidValue;
+  emulator::current_device = device;
+  return cudaSuccess;
+}
+
+/// Two groups of four.
+inline cudaError_t cudaDeviceCanAccessPeer(int* linked, int device, int peer) {
+  *linked = static_cast<int>(device / 4 == peer / 4);
+  return device == peer ? cudaErrorInvalidValue : cudaSuccess;
+}
+
+inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, int /*flags*/) {
+  *stream = &emulator::streams[emulator::current_device];
+  return cudaSuccess;
+}
 
 /// Each attribute's value is its enumerator's, in KiB for shared memory.
 inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
@@ -169,6 +236,14 @@ inline cudaError_t cudaMalloc(void** data, std::size_t bytes) {
   return cudaMallocHost(data, bytes);
 }
 
+inline cudaError_t cudaHostAlloc(void** data, std::size_t bytes, int /*flags*/) {
+  return cudaMallocHost(data, bytes);
+}
+
+inline cudaError_t cudaMallocManaged(void** data, std::size_t bytes) {
+  return cudaMallocHost(data, bytes);
+}
+
 inline cudaError_t cudaFree(void* data) { return cudaFreeAsync(data, nullptr); }
 
 inline cudaError_t cudaMemsetAsync(void* data, int value, std::size_t bytes, cudaStream_t) {
@@ -184,12 +259,31 @@ inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes
   return cudaSuccess;
 }
 
+inline cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
+                                     std::size_t from_pitch, std::size_t width, std::size_t height,
+                                     cudaMemcpyKind, cudaStream_t stream) {
+  if (width > std::min(to_pitch, from_pitch)) return cudaErrorInvalidValue;
+  if (emulator::device_of(stream) != emulator::current_device) return cudaErrorInvalidValue;
+  for (std::size_t row = 0; row < height; ++row) {
+    std::memcpy(static_cast<char*>(to) + row * to_pitch,
+                static_cast<const char*>(from) + row * from_pitch, width);
+  }
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* copy, cudaStream_t stream) {
+  if (copy->extent.depth != 1) return cudaErrorInvalidValue;
+  return cudaMemcpy2DAsync(copy->dstPtr.ptr, copy->dstPtr.pitch, copy->srcPtr.ptr,
+                           copy->srcPtr.pitch, copy->extent.width, copy->extent.height,
+                           cudaMemcpyDefault, stream);
+}
+
 inline cudaError_t cudaMemcpyToSymbolAsync(auto& symbol, const void* from, std::size_t bytes) {
   return cudaMemcpyAsync(&symbol, from, bytes, cudaMemcpyHostToDevice, nullptr);
 }
 
 inline cudaError_t cudaEventCreate(cudaEvent_t* event) {
-  *event = new std::chrono::steady_clock::time_point;
+  *event = new emulator::Event;
   return cudaSuccess;
 }
 
@@ -202,19 +296,21 @@ inline cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return cudaSuccess;
 }
 
-inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
-  *event = std::chrono::steady_clock::now();
+inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  if (event->device != emulator::device_of(stream)) return cudaErrorInvalidValue;
+  event->time = std::chrono::steady_clock::now();
   return cudaSuccess;
 }
 
 inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  *milliseconds = std::chrono::duration<float, std::milli>(*end - *start).count();
+  *milliseconds = std::chrono::duration<float, std::milli>(end->time - start->time).count();
   return cudaSuccess;
 }
 
 template <class Kernel, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, Kernel kernel,
                                const Arguments&... arguments) {
+  if (emulator::device_of(config->stream) != emulator::current_device) return cudaErrorInvalidValue;
   const bool cooperative =
       config->numAttrs > 0 && config->attrs->id == cudaLaunchAttributeCooperative;
   emulator::run(

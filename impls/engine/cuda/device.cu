@@ -48,6 +48,17 @@ Device::~Device() {
   cudaStreamDestroy(stream_);
 }
 
+void Device::open_to(int peer) {
+  int linked = 0;
+  if (peer != ordinal_) check(cudaDeviceCanAccessPeer(&linked, peer, ordinal_), "probing a link");
+  if (linked == 0) return;
+  cudaMemAccessDesc access{};
+  access.location.type = cudaMemLocationTypeDevice;
+  access.location.id = peer;
+  access.flags = cudaMemAccessFlagsProtReadWrite;
+  check(cudaMemPoolSetAccess(pool_, &access, 1), "opening a pool to another GPU");
+}
+
 int Device::attribute(cudaDeviceAttr which) const {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, ordinal_), "reading a device attribute");
@@ -57,6 +68,7 @@ int Device::attribute(cudaDeviceAttr which) const {
 std::size_t Device::memory_bytes() const {
   std::size_t available = 0;
   std::size_t total = 0;
+  const OnGpu current(ordinal_);
   check(cudaMemGetInfo(&available, &total), "reading the size of memory");
   return total;
 }
@@ -78,6 +90,7 @@ void Device::on_streams(int count, const std::function<void(int)>& body) {
   if (count == 1) return body(0);
   while (std::ssize(side_streams_) < count) {
     cudaStream_t stream = nullptr;
+    const OnGpu current(ordinal_);
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
     side_streams_.push_back(stream);
   }
@@ -100,6 +113,7 @@ void Device::on_streams(int count, const std::function<void(int)>& body) {
 void Device::mark() {
   if (marks_ == events_.size()) {
     cudaEvent_t event = nullptr;
+    const OnGpu current(ordinal_);
     check(cudaEventCreate(&event), "creating an event");
     events_.push_back(event);
   }
@@ -111,6 +125,8 @@ std::vector<double> Device::intervals() {
   std::vector<double> seconds;
   for (std::size_t i = 1; i < marks_; ++i) {
     float milliseconds = 0;
+    // An event's time can lag behind the end of its stream.
+    check(cudaEventSynchronize(events_[i]), "waiting for an event");
     check(cudaEventElapsedTime(&milliseconds, events_[i - 1], events_[i]), "reading an event");
     seconds.push_back(milliseconds * 1e-3);
   }
@@ -124,6 +140,7 @@ std::map<std::string, double> Device::statistics() const {
         "reading the pool's peak");
   std::size_t available = 0;
   std::size_t total = 0;
+  const OnGpu current(ordinal_);
   check(cudaMemGetInfo(&available, &total), "reading free memory");
   return {{"launches", launches_},
           {"peak_device_bytes", peak},

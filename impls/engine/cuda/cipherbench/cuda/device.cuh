@@ -42,16 +42,37 @@ struct Grid {
   std::size_t shared_bytes = 0;  ///< Dynamic.
 };
 
+/// Makes a GPU the current one for its lifetime.
+class OnGpu {
+ public:
+  explicit OnGpu(int ordinal) : ordinal_(ordinal) {
+    check(cudaGetDevice(&before_), "finding the current GPU");
+    if (before_ != ordinal_) check(cudaSetDevice(ordinal_), "choosing a GPU");
+  }
+  OnGpu(const OnGpu&) = delete;
+  OnGpu& operator=(const OnGpu&) = delete;
+  ~OnGpu() {
+    if (before_ != ordinal_) cudaSetDevice(before_);
+  }
+
+ private:
+  int ordinal_, before_ = 0;
+};
+
 class Device {
  public:
-  /// Takes the current GPU. Throws Unavailable if there is none. `overlap_launches` asks for
-  /// programmatic dependent launch, which applies from compute capability 9.0.
+  /// Takes the current GPU, and keeps to it whichever is current later. Throws Unavailable if
+  /// there is none. `overlap_launches` asks for programmatic dependent launch, which applies from
+  /// compute capability 9.0.
   explicit Device(bool overlap_launches);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
 
   cudaStream_t stream() const { return stream_; }
+  int ordinal() const { return ordinal_; }
+  /// Lets another GPU reach this one's pool directly, if their link allows it.
+  void open_to(int peer);
   int attribute(cudaDeviceAttr which) const;
   bool overlaps_launches() const { return overlap_launches_; }
 
@@ -70,6 +91,7 @@ class Device {
     overlap.val.programmaticStreamSerializationAllowed = 1;
     const cudaLaunchConfig_t config{grid.blocks, dim3(grid.threads), grid.shared_bytes,
                                     stream_,     &overlap,           overlap_launches_ ? 1U : 0U};
+    const OnGpu current(ordinal_);
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
     ++launches_;
   }
@@ -84,6 +106,7 @@ class Device {
       throw Unavailable("these parameters need " + std::to_string(bytes / 1024) +
                         " KiB of shared memory, and this card has " + std::to_string(room / 1024));
     }
+    const OnGpu current(ordinal_);
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room),
           "allowing a kernel its shared memory");
     allowed = room;
@@ -132,6 +155,7 @@ class Buffer {
   /// `values` may be freed on return.
   void write(std::size_t first, std::span<const T> values) const {
     Device& device = *std::get_deleter<Release>(data_)->device;
+    const OnGpu current(device.ordinal());
     check(cudaMemcpyAsync(data() + first, values.data(), values.size_bytes(),
                           cudaMemcpyHostToDevice, device.stream()),
           "copying to the GPU");
@@ -141,6 +165,7 @@ class Buffer {
   /// Waits for the first values.
   void read(std::span<T> values) const {
     Device& device = *std::get_deleter<Release>(data_)->device;
+    const OnGpu current(device.ordinal());
     check(cudaMemcpyAsync(values.data(), data(), values.size_bytes(), cudaMemcpyDeviceToHost,
                           device.stream()),
           "copying from the GPU");
