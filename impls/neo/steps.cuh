@@ -4,12 +4,12 @@
 
 #include <array>
 
-#include "batched_view.cuh"
 #include "cipherbench/backend.hpp"
+#include "cipherbench/cuda/batched_view.cuh"
 
 namespace cipherbench::neo {
 
-using View = tensorfhe::BatchedView<u64>;
+using View = cuda::BatchedView<u64>;
 
 enum class Step : std::uint8_t { all, split, multiply, merge };
 

@@ -33,7 +33,7 @@ std::size_t byte_position(u32 output, u32 term, int segment, u32 length, int seg
 
 template <class Word>
 struct Product {
-  BatchedView<Word> out, x;
+  cuda::BatchedView<Word> out, x;
   const u8* matrices;
   const Word* twiddles;  ///< Null for none.
   u32 prime_bytes;       ///< From one prime's matrix to the next.

@@ -5,8 +5,8 @@
 // The rows of W1 and W2 and the columns of W3 are bit-reversed, as evaluation form is.
 #pragma once
 
-#include "batched_view.cuh"
 #include "cipherbench/cuda/arithmetic.cuh"
+#include "cipherbench/cuda/batched_view.cuh"
 
 namespace cipherbench::tensorfhe {
 

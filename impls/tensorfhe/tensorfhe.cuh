@@ -12,7 +12,7 @@
 namespace cipherbench::tensorfhe {
 
 template <class Word>
-class TensorFheBackend : public cuda::ViewBackend<BatchedView<Word>> {
+class TensorFheBackend : public cuda::ViewBackend<cuda::BatchedView<Word>> {
  public:
   TensorFheBackend(const Ring& ring, const Recipe& recipe, const Settings& settings)
       : TensorFheBackend::ViewBackend(ring, recipe, settings,
@@ -23,8 +23,8 @@ class TensorFheBackend : public cuda::ViewBackend<BatchedView<Word>> {
   }
 
   Polys allocate(const Basis& basis, int count) override {
-    return {std::make_shared<BatchedStorage<Word>>(this->device(), basis.size(), count,
-                                                   this->ring().limb_size()),
+    return {std::make_shared<cuda::BatchedStorage<Word>>(this->device(), basis.size(), count,
+                                                         this->ring().limb_size()),
             basis, count};
   }
 

@@ -8,9 +8,9 @@ namespace cipherbench::cuda {
 
 Transforms::Transforms(std::shared_ptr<Device> device, const Ring& ring, bool use_float,
                        int threads)
-    : device_(std::move(device)), ring_(ring) {
-  tables_.log_degree = ring.log_transform_size();
-  tables_.limb_size = ring.limb_size();
+    : device_(std::move(device)),
+      ring_(ring),
+      tables_(DeviceRing::of(ring.log_transform_size(), ring.limb_size())) {
   std::vector<Prime> primes;
   for (const Modulus& m : ring.moduli()) {
     primes.push_back(Prime::of(m));
@@ -25,9 +25,6 @@ Transforms::Transforms(std::shared_ptr<Device> device, const Ring& ring, bool us
   tables_.primes = primes_.data();
   tables_.integer_twiddles = integer_twiddles_.data();
   tables_.float_twiddles = float_twiddles_.data();
-  for (int k = 0; k < kHeld; ++k) {
-    tables_.staged_steps[k] = staged_position(0, 32 * k, tables_.log_degree);
-  }
 }
 
 template <class A>

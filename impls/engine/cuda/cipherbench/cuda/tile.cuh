@@ -35,11 +35,18 @@ CB_SHARED constexpr u32 staged_position(u32 row, u32 column, int log_degree) {
 /// A ring's constants in device memory. Tables are indexed by prime.
 struct DeviceRing {
   const Prime* primes;
-  const Shoup* integer_twiddles;
+  const void* integer_twiddles;
   const double* float_twiddles;
   int log_degree;  ///< Of the power-of-two transform.
   u32 limb_size;
   u32 staged_steps[kHeld];  ///< staged_position of columns 0, 32, 64... of row 0.
+
+  /// Without tables.
+  static DeviceRing of(int log_degree, u32 limb_size) {
+    DeviceRing ring{nullptr, nullptr, nullptr, log_degree, limb_size, {}};
+    for (int k = 0; k < kHeld; ++k) ring.staged_steps[k] = staged_position(0, 32 * k, log_degree);
+    return ring;
+  }
 
   /// The prime's twiddle tree. The inverse transform reads it too: the inverse of a node's twiddle
   /// is minus that of its mirror image in the same level.
@@ -48,7 +55,7 @@ struct DeviceRing {
     if constexpr (std::is_same_v<A, FloatArithmetic>) {
       return float_twiddles + (prime << log_degree);
     } else {
-      return integer_twiddles + (prime << log_degree);
+      return static_cast<const typename A::Twiddle*>(integer_twiddles) + (prime << log_degree);
     }
   }
 };

@@ -4,21 +4,21 @@
 
 #include "cipherbench/cuda/view.cuh"
 
-namespace cipherbench::tensorfhe {
+namespace cipherbench::cuda {
 
 template <class Word>
 struct BatchedStorage final : Storage {
-  BatchedStorage(const std::shared_ptr<cuda::Device>& device, u32 limbs, u32 count, u32 limb_size)
+  BatchedStorage(const std::shared_ptr<Device>& device, u32 limbs, u32 count, u32 limb_size)
       : values(device, std::size_t{limbs} * count * limb_size),
         limbs(limbs),
         count(count),
         limb_size(limb_size) {}
 
-  cuda::Buffer<Word> values;
+  Buffer<Word> values;
   u32 limbs, count, limb_size;
 };
 
-/// The counterpart of cuda::View.
+/// The counterpart of View.
 template <class W>
 struct BatchedView {
   using Word = W;
@@ -40,7 +40,7 @@ struct BatchedView {
 
   Word* data = nullptr;
   u32 step = 0, count = 0, limb_size = 0;
-  cuda::PrimeList slots{};
+  PrimeList slots{};
 };
 
-}  // namespace cipherbench::tensorfhe
+}  // namespace cipherbench::cuda
