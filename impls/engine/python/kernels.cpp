@@ -112,6 +112,8 @@ void bind_kernels(nb::module_& m) {
       .def("tensor_sum", tensor_sum)
       .def("scaled_tensor", &Backend::scaled_tensor)
       .def("scale_and_round", &Backend::scale_and_round)
+      .def("scaled_multiply", &Backend::scaled_multiply)
+      .def("repartition", &Backend::repartition)
       .def("convolve", convolve)
       .def("rotated_product", &Backend::rotated_product)
       .def("rotated_sums", rotated_sums)

@@ -219,6 +219,7 @@ void bind_engine(nb::module_& m) {
            "secret"_a)
       .def("forward", in_turn(&Server::forward))
       .def("inverse", in_turn(&Server::inverse))
+      .def("repartition", in_turn(&Server::repartition))
       .def("stack", in_turn(&Server::stack))
       .def("add", in_turn(&Server::add))
       .def("subtract", in_turn(&Server::subtract))

@@ -180,6 +180,12 @@ void Backend::switch_key(const Polys& out, const Polys& x, const Polys& key,
   }
 }
 
+void Backend::switch_any_key(const Polys& out, const Polys& x, const Polys& key,
+                             const KeySwitchPlan& plan) {
+  plan.has_special_primes() ? switch_key(out, x, key, plan)
+                            : Backend::switch_key(out, x, key, plan);
+}
+
 void Backend::multiply(const Polys& out, const Polys& a, const Polys& b, const Polys& key,
                        const KeySwitchPlan& plan) {
   const Polys product = allocate(plan.basis, a.count() / 2 * 3);

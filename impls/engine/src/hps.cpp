@@ -69,6 +69,13 @@ void Backend::scaled_tensor(const Polys& out, const Polys& a, const Polys& b,
   forward(out, out);
 }
 
+void Backend::scaled_multiply(const Polys& out, const Polys& a, const Polys& b, const Polys& key,
+                              const KeySwitchPlan& plan) {
+  const Polys product = allocate(plan.basis, a.count() / 2 * 3);
+  scaled_tensor(product, a, b, planner_.product(plan.basis));
+  switch_any_key(out, product, key, plan);
+}
+
 void Backend::scale_and_round(const Polys& x, const Polys& extended, const ProductPlan& plan) {
   const Polys correction = allocate(extended.basis(), x.count());
   recover(correction, x, plan.remainder);

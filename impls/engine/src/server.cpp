@@ -74,9 +74,8 @@ void Server::check_terms(const std::vector<Polys>& xs, const std::vector<i64>& w
 
 void Server::switch_parts(const Polys& out, const Polys& x, const Polys& key,
                           const KeySwitchPlan& plan) {
-  if (plan.klss) return klss::switch_key(backend_, out, x, key, plan);
-  plan.has_special_primes() ? backend_.switch_key(out, x, key, plan)
-                            : backend_.Backend::switch_key(out, x, key, plan);
+  plan.klss ? klss::switch_key(backend_, out, x, key, plan)
+            : backend_.switch_any_key(out, x, key, plan);
 }
 
 void Server::tensor_sum(const Polys& out, std::span<const Polys> a, std::span<const Polys> b,
@@ -120,6 +119,12 @@ Polys Server::forward(const Polys& x) {
 Polys Server::inverse(const Polys& x) {
   Polys out = like(x);
   backend_.inverse(out, x);
+  return out;
+}
+
+Polys Server::repartition(const Polys& x) {
+  Polys out = like(x);
+  backend_.repartition(out, x);
   return out;
 }
 
@@ -216,9 +221,11 @@ Polys Server::multiply(const Polys& a, const Polys& b, const Polys& key, const B
   check_alike(a, b);
   check_key(key);
   const KeySwitchPlan& plan = backend_.planner().key_switch(a.basis(), target);
-  if (plan.klss || is_bfv()) return sum_of_products({a}, {b}, key, target);
+  if (plan.klss) return sum_of_products({a}, {b}, key, target);
+  const auto multiply = is_bfv() ? &Backend::scaled_multiply : &Backend::multiply;
   return in_shares(batch_of(a), plan, [&](const Polys& out, int first, int count) {
-    backend_.multiply(out, a.range(2 * first, 2 * count), b.range(2 * first, 2 * count), key, plan);
+    (backend_.*multiply)(out, a.range(2 * first, 2 * count), b.range(2 * first, 2 * count), key,
+                         plan);
   });
 }
 

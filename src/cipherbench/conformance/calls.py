@@ -162,9 +162,10 @@ def _scaled_tensor(p: Parameters, level: int) -> Iterator[Call]:
 
 def _convolve(p: Parameters, level: int) -> Iterator[Call]:
     basis, generator = p.bases[level], np.random.default_rng(level)
-    for taps in (3, 70)[: 1 + (level == p.top and p.scheme == "bfv")]:
+    more = [(70, 60), (7, 28)] if level == p.top and p.scheme == "bfv" else []
+    for taps, bits in [(3, 60), *more]:
         windows = generator.integers(-1, 3, (3, taps), np.int32)
-        weights = generator.choice([0, 1, -1, 7, 2**60, -(2**60)], (2, 2, taps))
+        weights = generator.choice([0, 1, -1, 7, 2**bits, -(2**bits)], (2, 2, taps))
         shifts = generator.integers(0, [p.primes[i] for i in basis], (2, 2, len(basis)), np.uint64)
         windows[2], shifts[1, 1] = -1, 0
         yield Call(f"{taps} taps", (*_on(basis, out=12, x=6), windows, weights, shifts))
@@ -224,6 +225,10 @@ def _switch_key(p: Parameters, level: int) -> Iterator[Call]:
     yield next(_switched(p, level, x=4))._replace(form="two parts")
     for form, arguments in _switched(p, level, x=6):
         yield Call(f"three parts {form}".strip(), arguments)
+
+
+def _scaled_multiply(p: Parameters, level: int) -> Iterator[Call]:
+    return _switched(p, level, a=4, b=4) if p.scheme == "bfv" else iter(())
 
 
 def _rotate(p: Parameters, level: int) -> Iterator[Call]:
@@ -299,6 +304,8 @@ KERNELS = {
     "key_matrix": Kernel(_key_matrix, klss=True),
     "scale_and_round": Kernel(_scale_and_round, spends_operand=True),
     "scaled_tensor": Kernel(_scaled_tensor, evaluations=True),
+    "scaled_multiply": Kernel(_scaled_multiply, evaluations=True),
+    "repartition": Kernel(_unary, primitive=True),
     "convolve": Kernel(_convolve, evaluations=True),
 }
 """Each comes after those that its default body calls, so the first to differ is the cause."""

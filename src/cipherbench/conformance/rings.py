@@ -21,7 +21,7 @@ CHAINS: dict[str, dict[str, Any]] = {
 """Each is tried at every level."""
 _BFV = _SMALL | {"scheme": "bfv"}
 BFV_CHAINS: dict[str, dict[str, Any]] = {
-    "bfv": _BFV | {"p": 5522259017729, "levels": 2, "prime_bits": 30},
+    "bfv": _BFV | {"log_n": 11, "p": 5522259017729, "levels": 2, "prime_bits": 30},
     "bfv with special primes": _BFV | {"p": 2, "prime_bits": [60, 31], "dnum": 2},
 }
 

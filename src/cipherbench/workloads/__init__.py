@@ -12,6 +12,7 @@ from cipherbench.workloads.compare import COMPARE
 from cipherbench.workloads.norm import Norm
 from cipherbench.workloads.ntt import Ntt
 from cipherbench.workloads.operations import OPERATIONS, VECTORS
+from cipherbench.workloads.repartition import Repartition
 
 __all__ = [
     "WORKLOADS",
@@ -25,7 +26,7 @@ __all__ = [
 
 WORKLOADS: dict[str, Workload] = {
     workload.name: workload
-    for workload in (*OPERATIONS, Ntt(), Norm(), COMPARE, *VECTORS, *APPLICATIONS)
+    for workload in (*OPERATIONS, Ntt(), Norm(), COMPARE, *VECTORS, Repartition(), *APPLICATIONS)
 }
 
 

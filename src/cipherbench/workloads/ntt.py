@@ -55,7 +55,7 @@ def evaluate_cyclic(coefficients: Integers, q: int) -> Integers:
     return multiply_mod(values, unchirp, q)
 
 
-def _primes(task: Task) -> list[int]:
+def level_primes(task: Task) -> list[int]:
     return [task.parameters.primes[i] for i in task.parameters.bases[task.level]]
 
 
@@ -73,14 +73,16 @@ class Ntt(Workload):
 
     def expected(self, task: Task) -> NDArray[Any]:
         oracle = evaluate if task.parameters.is_power_of_two else evaluate_cyclic
-        return np.stack([oracle(task.inputs["a"], q) for q in _primes(task)], axis=1)
+        return np.stack([oracle(task.inputs["a"], q) for q in level_primes(task)], axis=1)
 
-    def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], Polys]:
+    def _uploaded(self, evaluator: EngineEvaluator, task: Task) -> Polys:
         padding = task.parameters.limb_size - task.parameters.terms
         padded = np.pad(task.inputs["a"], ((0, 0), (0, padding)))
-        residues = np.stack([padded % q for q in _primes(task)], axis=1)
-        x = evaluator.engine.upload(residues.view(np.uint64), task.parameters.bases[task.level])
-        return partial(evaluator.engine.forward, x)
+        residues = np.stack([padded % q for q in level_primes(task)], axis=1)
+        return evaluator.engine.upload(residues.view(np.uint64), task.parameters.bases[task.level])
+
+    def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], Polys]:
+        return partial(evaluator.engine.forward, self._uploaded(evaluator, task))
 
     def read(self, evaluator: EngineEvaluator, result: Polys) -> NDArray[Any]:
         return evaluator.download(result).view(np.int64)[..., : evaluator.parameters.terms]

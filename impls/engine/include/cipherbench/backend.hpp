@@ -123,6 +123,9 @@ class Backend {
   /// Its last step, in coefficient form and in place: x is a polynomial's limbs on Q, and
   /// `extended` those on B, which it may overwrite.
   virtual void scale_and_round(const Polys& x, const Polys& extended, const ProductPlan& plan);
+  /// BFV's `multiply`: `scaled_tensor`, then `switch_any_key`.
+  virtual void scaled_multiply(const Polys& out, const Polys& a, const Polys& b, const Polys& key,
+                               const KeySwitchPlan& plan);
   /// A weighted sum of ciphertexts for each window and filter.
   virtual void convolve(const Polys& out, const Polys& x, const Filters& filters);
   /// Every digit of x on the extended basis, indexed [digit][polynomial].
@@ -146,6 +149,9 @@ class Backend {
   /// x holds ciphertexts of two or three parts. Switches the last part and adds the others.
   virtual void switch_key(const Polys& out, const Polys& x, const Polys& key,
                           const KeySwitchPlan& plan);
+  /// `switch_key`, whose overrides may count on special primes. Without them, its default body.
+  void switch_any_key(const Polys& out, const Polys& x, const Polys& key,
+                      const KeySwitchPlan& plan);
   /// `tensor`, then `switch_key`.
   virtual void multiply(const Polys& out, const Polys& a, const Polys& b, const Polys& key,
                         const KeySwitchPlan& plan);
@@ -163,6 +169,9 @@ class Backend {
   /// `inner_product` with each of the plan's key digits, indexed [key digit][item][part].
   virtual void key_matrix(const Polys& out, const Polys& digits, const Polys& key,
                           const KlssPlan& plan);
+
+  /// `copy`. A backend that divides polynomials among devices goes through its other layout.
+  virtual void repartition(const Polys& out, const Polys& x) { copy(out, x); }
 
   /// For real polynomials, indexed [polynomial][position], the largest value of each at the ring's
   /// roots. Throws Unavailable if this backend does not measure norms.

@@ -20,6 +20,7 @@ class Server {
 
   Polys forward(const Polys& x);
   Polys inverse(const Polys& x);
+  Polys repartition(const Polys& x);
 
   /// One batch that holds these, one after another.
   Polys stack(const std::vector<Polys>& xs);
