@@ -1,6 +1,7 @@
 // cipherbench's own design: which of its backends serves a ring.
 #include "cipherbench/cuda/view_backend.cuh"
 #include "fused.cuh"
+#include "whole_limbs.cuh"
 
 namespace cipherbench::tuned {
 namespace {
@@ -53,6 +54,9 @@ Backend* make(const Ring& ring, const Recipe& recipe, const Settings& settings) 
                     settings.flag("overlap_launches"));
   };
   if (!settings.flag("fuse") || !ring.is_power_of_two()) return as.operator()<CudaBackend>();
+  if (settings.flag("pack")) {
+    if (Backend* backend = on_whole_limbs(ring, recipe, settings)) return backend;
+  }
   if (settings.flag("pack") && ring.widest_prime() <= kMostPackedBits) {
     return as.operator()<Fused<PackedBackend>>();
   }

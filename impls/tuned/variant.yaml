@@ -15,7 +15,7 @@ options:
     help: Use the fused key switch and tensor-core conversion on power-of-two rings.
   pack:
     default: true
-    help: Hold values in 4 to 6 bytes, if no prime has more than 48 bits. Needs fuse.
+    help: Hold values in 4 to 6 bytes, if no prime has more than 48 bits. BFV on 30 bits then takes 32-bit kernels. Needs fuse.
   overlap_launches:
     default: true
     help: Schedule each kernel while the one before it ends (compute capability 9.0 and up).
