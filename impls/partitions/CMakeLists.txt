@@ -1,4 +1,4 @@
-add_library(cipherbench_partitions STATIC layout.cpp partitioned.cpp)
+add_library(cipherbench_partitions STATIC layout.cpp partitioned.cpp spread.cpp)
 target_include_directories(cipherbench_partitions PUBLIC .)
 target_link_libraries(cipherbench_partitions PUBLIC cipherbench_engine)
 set_target_properties(cipherbench_partitions PROPERTIES CXX_VISIBILITY_PRESET hidden)

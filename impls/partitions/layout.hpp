@@ -1,27 +1,32 @@
 // The two ways in which Al Badawi et al., "Multi-GPU Design and Performance Evaluation of
 // Homomorphic Encryption on GPU Clusters", divide a polynomial's matrix of residues among devices,
-// and the copies that turn one into the other. A row is a limb, and a column a position.
+// and the copies that turn one into the other. A row is a limb, and a column a position. A third
+// way, which they propose, gives each device whole ciphertexts.
 #pragma once
 
 #include "cipherbench/ring.hpp"
 
 namespace cipherbench::partitions {
 
-/// A position in one partition's polynomials.
+/// Where strips lie in one partition's polynomials. Its limbs for one prime count as one array.
 struct Place {
-  int partition, poly, prime;
+  int partition;
   std::size_t position;
+  std::size_t pitch;  ///< From one strip to the next.
 };
 
-/// One copy of adjacent values.
+/// The same copy of adjacent values, a strip, for each of several polynomials.
 struct Segment {
+  int prime;
   Place from, to;
-  std::size_t size;
+  std::size_t size, strips;
 };
 
 class Layout {
  public:
   static constexpr int kMaxPartitions = 16;
+  /// Every position, pitch and size is a multiple of it.
+  static constexpr std::size_t kAlignment = 32;
 
   /// Throws std::invalid_argument unless there are 1 to kMaxPartitions.
   Layout(int partitions, std::size_t limb_size);
@@ -32,8 +37,13 @@ class Layout {
   Basis rows(const Basis& basis, int partition) const;
 
   /// The polynomials that hold a partition's columns of `count`. Work on columns is the same at any
-  /// position, so the columns of several lie side by side in whole limbs.
-  int packed(int count) const { return (count + side_by_side_ - 1) / side_by_side_; }
+  /// position, so the columns of all lie side by side, and fill whole limbs.
+  int packed(int count, int partition) const;
+
+  /// Ciphertexts are dealt in turn too. A partition has so many of the first `count`.
+  int dealt(int count, int partition) const {
+    return (count + partitions_ - 1 - partition) / partitions_;
+  }
 
   /// The paper's Algorithm 1.
   std::vector<Segment> columns_to_rows(const Basis& basis, int count) const;
@@ -41,15 +51,23 @@ class Layout {
   std::vector<Segment> rows_to_columns(const Basis& basis, int count) const;
   /// Every row to every partition, as relinearisation needs each digit on all primes.
   std::vector<Segment> rows_to_all(const Basis& basis, int count) const;
+  /// For whole allocations of `count` polynomials.
+  std::vector<Segment> rows_to_ciphertexts(const Basis& basis, int count) const;
+  std::vector<Segment> ciphertexts_to_rows(const Basis& basis, int count) const;
 
  private:
-  std::size_t first_column(int partition) const { return limb_size_ * partition / partitions_; }
-  /// From a row to the partition that has these of its columns.
-  Segment share(int poly, int prime, int partition) const;
+  std::size_t first_column(int partition) const {
+    return limb_size_ / kAlignment * partition / partitions_ * kAlignment;
+  }
+  std::size_t width(int partition) const {
+    return first_column(partition + 1) - first_column(partition);
+  }
+  /// segment(prime, source, target) from each row to each partition, unless it has no strips.
+  template <class Make>
+  std::vector<Segment> from_rows(const Basis& basis, const Make& segment) const;
 
   int partitions_;
   std::size_t limb_size_;
-  int side_by_side_ = 1;
 };
 
 }  // namespace cipherbench::partitions

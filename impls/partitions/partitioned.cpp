@@ -5,11 +5,6 @@
 namespace cipherbench::partitions {
 namespace {
 
-struct RowStorage final : Storage {
-  Shares shares;
-  std::size_t limbs = 0;  ///< In a polynomial, over all partitions.
-};
-
 /// Of rows of `width` values that are indexed [any][prime of `basis`], those of the primes of
 /// `own`.
 template <class Values>
@@ -36,21 +31,29 @@ PartitionedBackend::PartitionedBackend(const Ring& ring, const Recipe& recipe,
 // Rows.
 
 Polys PartitionedBackend::allocate(const Basis& basis, int count) {
-  const auto storage = std::make_shared<RowStorage>();
-  storage->limbs = basis.size();
-  storage->shares.resize(parts_.size());
-  for (int i = 0; i < layout_.partitions(); ++i) {
-    const Basis own = layout_.rows(basis, i);
-    if (!own.empty()) storage->shares[i] = part(i).allocate(own, count);
-  }
-  return {storage, basis, count};
+  return {std::make_shared<DividedStorage>(basis, count, tally_), basis, count};
 }
 
-Polys PartitionedBackend::rows_of(const Polys& x, int partition) const {
-  const auto& storage = static_cast<const RowStorage&>(x.storage());
-  const Polys& whole = share_of(storage.shares, partition);
-  const auto first = static_cast<int>(x.slot(0, 0) / storage.limbs);
-  const auto stride = static_cast<int>(x.step() / storage.limbs);
+const Shares& PartitionedBackend::stored_rows(const Polys& x) {
+  DividedStorage& storage = DividedStorage::of(x);
+  storage.replicas.clear();
+  if (!storage.rows.empty()) return storage.rows;
+  Shares rows(parts_.size());
+  for (int i = 0; i < layout_.partitions(); ++i) {
+    const Basis own = layout_.rows(storage.basis, i);
+    if (!own.empty()) rows[i] = part(i).allocate(own, storage.count);
+  }
+  if (!storage.ciphertexts.empty()) {
+    move(rows, storage.ciphertexts, layout_.ciphertexts_to_rows(storage.basis, storage.count));
+  }
+  storage.ciphertexts.clear();
+  return storage.rows = std::move(rows);
+}
+
+Polys PartitionedBackend::rows_of(const Polys& x, int partition) {
+  const Polys& whole = share_of(stored_rows(x), partition);
+  const int first = DividedStorage::of(x).first(x);
+  const int stride = DividedStorage::of(x).stride(x);
   const int span = stride * x.count();
   const int start = std::min(first, whole.count() - span);
   return whole.range(start, span)
@@ -58,7 +61,7 @@ Polys PartitionedBackend::rows_of(const Polys& x, int partition) const {
       .on(layout_.rows(x.basis(), partition));
 }
 
-Shares PartitionedBackend::rows_of(const Polys& x) const {
+Shares PartitionedBackend::rows_of(const Polys& x) {
   Shares shares(parts_.size());
   for (int i = 0; i < layout_.partitions(); ++i) {
     if (!layout_.rows(x.basis(), i).empty()) shares[i] = rows_of(x, i);
@@ -66,105 +69,118 @@ Shares PartitionedBackend::rows_of(const Polys& x) const {
   return shares;
 }
 
-template <class Body>
-void PartitionedBackend::by_rows(const Polys& out, const Body& body) {
+template <class Body, class... Operands>
+void PartitionedBackend::by_rows(const Body& body, const Polys& out, const Operands&... operands) {
+  stored_rows(out);
+  (stored_rows(operands), ...);
   for (int i = 0; i < layout_.partitions(); ++i) {
     if (layout_.rows(out.basis(), i).empty()) continue;
-    body(part(i), [&](const Polys& x) { return rows_of(x, i); });
+    compute(i, [&] { body(part(i), rows_of(out, i), rows_of(operands, i)...); });
   }
 }
 
 void PartitionedBackend::upload(const Polys& out, std::span<const u64> residues) {
-  by_rows(out, [&](Backend& part, const auto& own) {
-    part.upload(own(out), picked(residues, out.basis(), own(out).basis(), ring().limb_size()));
-  });
+  const auto body = [&](Backend& part, const Polys& share) {
+    part.upload(share, picked(residues, out.basis(), share.basis(), ring().limb_size()));
+  };
+  by_rows(body, out);
 }
 
 void PartitionedBackend::download(std::span<u64> residues, const Polys& x) {
   const std::size_t n = ring().limb_size();
-  by_rows(x, [&](Backend& part, const auto& own) {
-    const Polys share = own(x);
+  const auto body = [&](Backend& part, const Polys& share) {
     std::vector<u64> values(n * share.count() * share.limbs());
     part.download(values, share);
     for (int row = 0; row < share.count() * share.limbs(); ++row) {
       const int limb = position_in(x.basis(), share.basis()[row % share.limbs()]);
       std::copy_n(&values[row * n], n, &residues[(row / share.limbs() * x.limbs() + limb) * n]);
     }
-  });
+  };
+  by_rows(body, x);
 }
 
 void PartitionedBackend::lift(const Polys& out, std::span<const i64> integers) {
-  by_rows(out, [&](Backend& part, const auto& own) { part.lift(own(out), integers); });
+  by_rows([&](Backend& part, const Polys& share) { part.lift(share, integers); }, out);
 }
 
 // Sampling is counter-based, so every partition draws the same polynomial and nothing moves.
 void PartitionedBackend::sample(const Polys& out, const Sampling& sampling) {
-  by_rows(out, [&](Backend& part, const auto& own) { part.sample(own(out), sampling); });
+  by_rows([&](Backend& part, const Polys& share) { part.sample(share, sampling); }, out);
 }
 
 void PartitionedBackend::copy(const Polys& out, const Polys& x) {
-  by_rows(out, [&](Backend& part, const auto& own) { part.copy(own(out), own(x)); });
+  by_rows(std::mem_fn(&Backend::copy), out, x);
 }
 
 void PartitionedBackend::forward(const Polys& out, const Polys& x) {
-  by_rows(out, [&](Backend& part, const auto& own) { part.forward(own(out), own(x)); });
+  by_rows(std::mem_fn(&Backend::forward), out, x);
 }
 
 void PartitionedBackend::inverse(const Polys& out, const Polys& x) {
-  by_rows(out, [&](Backend& part, const auto& own) { part.inverse(own(out), own(x)); });
+  by_rows(std::mem_fn(&Backend::inverse), out, x);
 }
 
 void PartitionedBackend::combine(Operator op, const Polys& out, const Polys& a, const Polys& b) {
-  by_rows(out, [&](Backend& part, const auto& own) { part.combine(op, own(out), own(a), own(b)); });
+  by_rows([&](Backend& part, const auto&... shares) { part.combine(op, shares...); }, out, a, b);
 }
 
 void PartitionedBackend::affine(const Polys& out, const Polys& x, const Affine& map) {
-  by_rows(out, [&](Backend& part, const auto& own) {
-    const Polys share = own(out);
-    part.affine(share, own(x),
-                {picked(map.factors, out.basis(), share.basis()),
-                 picked(map.shifts, out.basis(), share.basis())});
-  });
+  const auto body = [&](Backend& part, const Polys& result, const Polys& source) {
+    part.affine(result, source,
+                {picked(map.factors, out.basis(), result.basis()),
+                 picked(map.shifts, out.basis(), result.basis())});
+  };
+  by_rows(body, out, x);
 }
 
 void PartitionedBackend::automorphism(const Polys& out, const Polys& x, u32 galois) {
-  by_rows(out,
-          [&](Backend& part, const auto& own) { part.automorphism(own(out), own(x), galois); });
+  by_rows([&](Backend& part, const auto&... shares) { part.automorphism(shares..., galois); }, out,
+          x);
 }
 
 void PartitionedBackend::tensor(const Polys& out, const Polys& a, const Polys& b) {
-  by_rows(out, [&](Backend& part, const auto& own) { part.tensor(own(out), own(a), own(b)); });
+  by_rows(std::mem_fn(&Backend::tensor), out, a, b);
 }
 
 void PartitionedBackend::convolve(const Polys& out, const Polys& x, const Filters& filters) {
-  by_rows(out, [&](Backend& part, const auto& own) {
-    const std::vector<u64> shifts = picked(filters.shifts, out.basis(), own(out).basis());
+  const auto body = [&](Backend& part, const Polys& result, const Polys& source) {
+    const std::vector<u64> shifts = picked(filters.shifts, out.basis(), result.basis());
     Filters narrow = filters;
     narrow.shifts = shifts;
-    part.convolve(own(out), own(x), narrow);
-  });
+    part.convolve(result, source, narrow);
+  };
+  by_rows(body, out, x);
 }
 
 // Columns.
 
 void PartitionedBackend::move(const Shares& out, const Shares& x,
                               const std::vector<Segment>& segments) {
+  exchange(out, x, segments);
   for (const Segment& segment : segments) {
     Traffic& traffic = traffic_[segment.from.partition][segment.to.partition];
-    traffic.values += segment.size;
-    ++traffic.copies;
+    traffic.values += segment.size * segment.strips;
+    traffic.copies += segment.strips;
   }
-  exchange(out, x, segments);
 }
 
-Shares PartitionedBackend::everywhere(const Basis& basis, int count) {
+Shares PartitionedBackend::gathered(const Polys& x) {
   Shares shares;
-  for (const auto& part : parts_) shares.emplace_back(part->allocate(basis, count));
+  for (const auto& part : parts_) shares.emplace_back(part->allocate(x.basis(), x.count()));
+  move(shares, rows_of(x), layout_.rows_to_all(x.basis(), x.count()));
+  return shares;
+}
+
+Shares PartitionedBackend::columns_like(const Polys& x) {
+  Shares shares(parts_.size());
+  for (int i = 0; i < layout_.partitions(); ++i) {
+    shares[i] = part(i).allocate(x.basis(), layout_.packed(x.count(), i));
+  }
   return shares;
 }
 
 Shares PartitionedBackend::to_columns(const Polys& x) {
-  Shares columns = everywhere(x.basis(), layout_.packed(x.count()));
+  Shares columns = columns_like(x);
   move(columns, rows_of(x), layout_.rows_to_columns(x.basis(), x.count()));
   return columns;
 }
@@ -176,9 +192,9 @@ void PartitionedBackend::to_rows(const Polys& out, const Shares& columns) {
 template <class Body>
 void PartitionedBackend::by_columns(const Polys& out, const Polys& x, const Body& body) {
   const Shares sources = to_columns(x);
-  const Shares results = everywhere(out.basis(), layout_.packed(out.count()));
+  const Shares results = columns_like(out);
   for (int i = 0; i < layout_.partitions(); ++i) {
-    body(part(i), share_of(results, i), share_of(sources, i));
+    compute(i, [&] { body(part(i), share_of(results, i), share_of(sources, i)); });
   }
   to_rows(out, results);
 }
@@ -201,9 +217,13 @@ void PartitionedBackend::scale_and_round(const Polys& x, const Polys& extended,
   const Shares low = to_columns(x);
   const Shares high = to_columns(extended);
   for (int i = 0; i < layout_.partitions(); ++i) {
-    part(i).scale_and_round(share_of(low, i), share_of(high, i), plan);
+    compute(i, [&] { part(i).scale_and_round(share_of(low, i), share_of(high, i), plan); });
   }
   to_rows(x, low);
+}
+
+void PartitionedBackend::repartition(const Polys& out, const Polys& x) {
+  to_rows(out, to_columns(x));
 }
 
 // Key switching.
@@ -226,8 +246,7 @@ void PartitionedBackend::mod_up(const Polys& out, const Polys& x, const KeySwitc
   const Polys prepared = allocate(plan.digit_order, x.count());
   inverse(prepared, x.on(plan.digit_order));
   affine(prepared, prepared, plan.prepare);
-  const Shares gathered = everywhere(plan.digit_order, x.count());
-  move(gathered, rows_of(prepared), layout_.rows_to_all(plan.digit_order, x.count()));
+  const Shares sources = gathered(prepared);
   for (int first = 0; const KeySwitchPlan::Digit& digit : plan.digits) {
     copy(out.range(first, x.count()).on(digit.raise.from), x.on(digit.raise.from));
     first += x.count();
@@ -236,20 +255,23 @@ void PartitionedBackend::mod_up(const Polys& out, const Polys& x, const KeySwitc
   for (int i = 0; i < layout_.partitions(); ++i) {
     if (!shares[i]) continue;
     const Polys& share = share_of(shares, i);
-    for (int d = 0; const KeySwitchPlan::Digit& digit : narrowed(plan, share.basis()).digits) {
-      const Polys raised = share.range(d++ * x.count(), x.count()).on(digit.raise.to);
-      if (raised.limbs() == 0) continue;
-      part(i).convert(raised, share_of(gathered, i).on(digit.raise.from), digit.raise);
-      part(i).forward(raised, raised);
-    }
+    compute(i, [&] {
+      for (int d = 0; const KeySwitchPlan::Digit& digit : narrowed(plan, share.basis()).digits) {
+        const Polys raised = share.range(d++ * x.count(), x.count()).on(digit.raise.to);
+        if (raised.limbs() == 0) continue;
+        part(i).convert(raised, share_of(sources, i).on(digit.raise.from), digit.raise);
+        part(i).forward(raised, raised);
+      }
+    });
   }
 }
 
 void PartitionedBackend::inner_product(const Polys& out, const Polys& digits, const Polys& key,
                                        const KeySwitchPlan& plan) {
-  by_rows(out, [&](Backend& part, const auto& own) {
-    part.inner_product(own(out), own(digits), own(key), narrowed(plan, own(out).basis()));
-  });
+  const auto body = [&](Backend& part, const Polys& result, const auto&... operands) {
+    part.inner_product(result, operands..., narrowed(plan, result.basis()));
+  };
+  by_rows(body, out, digits, key);
 }
 
 // Measurement.
@@ -259,7 +281,7 @@ void PartitionedBackend::synchronize() {
 }
 
 std::map<std::string, double> PartitionedBackend::statistics() {
-  std::map<std::string, double> found;
+  std::map<std::string, double> found{{"limbs", tally_->limbs}, {"most_limbs", tally_->most}};
   for (std::size_t from = 0; from < parts_.size(); ++from) {
     for (std::size_t to = 0; to < parts_.size(); ++to) {
       if (from == to) continue;
@@ -269,6 +291,11 @@ std::map<std::string, double> PartitionedBackend::statistics() {
     }
   }
   return found;
+}
+
+Footprint PartitionedBackend::footprint(const Polys& x) {
+  const std::size_t limb_bytes = part(0).footprint(part(0).allocate({0}, 1)).bytes;
+  return {limb_bytes * x.limbs() * x.count(), 0};
 }
 
 std::string PartitionedBackend::description() const {

@@ -1,23 +1,13 @@
 // One backend made of several, each of which holds some rows of every polynomial.
 #pragma once
 
-#include <optional>
-#include <stdexcept>
+#include <functional>
 
 #include "cipherbench/backend.hpp"
 #include "layout.hpp"
+#include "storage.hpp"
 
 namespace cipherbench::partitions {
-
-/// Each partition's share of some polynomials. One that has none of their rows has no share.
-using Shares = std::vector<std::optional<Polys>>;
-
-/// Throws std::logic_error if that partition has none.
-inline const Polys& share_of(const Shares& shares, int partition) {
-  const std::optional<Polys>& share = shares[partition];
-  if (!share) throw std::logic_error("a partition has no share of an operand");
-  return *share;
-}
 
 /// Transforms and point-wise work stay within rows. Base extension and scaling go to columns and
 /// back. A subclass makes the copies, and every one between two partitions is counted.
@@ -48,42 +38,55 @@ class PartitionedBackend : public Backend {
   void mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) override;
   void inner_product(const Polys& out, const Polys& digits, const Polys& key,
                      const KeySwitchPlan& plan) override;
+  /// To columns and back.
+  void repartition(const Polys& out, const Polys& x) override;
 
   void synchronize() override;
-  /// "values from I to J" and "copies from I to J", for each two partitions.
+  /// "values from I to J" and "copies from I to J", for each two partitions, with a copy for each
+  /// strip. "limbs" and "most_limbs" are those of its polynomials, without what exchanges take.
   std::map<std::string, double> statistics() override;
+  Footprint footprint(const Polys& x) override;
   std::string description() const override;
 
  protected:
   /// Makes the copies, in order with the work of the parts.
   virtual void exchange(const Shares& out, const Shares& x, std::span<const Segment> segments) = 0;
 
+  /// All of a partition's arithmetic is queued by such a call.
+  virtual void compute(int /*partition*/, const std::function<void()>& work) { work(); }
+
   Backend& part(int partition) const { return *parts_[partition]; }
+  const Layout& layout() const { return layout_; }
+  /// `exchange`, counted.
+  void move(const Shares& out, const Shares& x, const std::vector<Segment>& segments);
+  /// All of x in every partition.
+  Shares gathered(const Polys& x);
 
  private:
   struct Traffic {
     std::size_t values = 0, copies = 0;
   };
 
-  /// Calls body(part, own), where own(x) is that part's rows of x, for each that has rows of `out`.
-  template <class Body>
-  void by_rows(const Polys& out, const Body& body);
-  Polys rows_of(const Polys& x, int partition) const;
-  Shares rows_of(const Polys& x) const;
-  /// So many polynomials in every partition.
-  Shares everywhere(const Basis& basis, int count);
+  /// Calls body(part, its rows of out, those of each operand) for each that has rows of `out`.
+  template <class Body, class... Operands>
+  void by_rows(const Body& body, const Polys& out, const Operands&... operands);
+  /// Of the whole allocation that x is a view of. They are made or brought back if need be.
+  const Shares& stored_rows(const Polys& x);
+  Polys rows_of(const Polys& x, int partition);
+  Shares rows_of(const Polys& x);
+  Shares columns_like(const Polys& x);
   Shares to_columns(const Polys& x);
   void to_rows(const Polys& out, const Shares& columns);
   /// Calls body(part, its columns of out, its columns of x).
   template <class Body>
   void by_columns(const Polys& out, const Polys& x, const Body& body);
-  void move(const Shares& out, const Shares& x, const std::vector<Segment>& segments);
   /// With the digits raised to a partition's rows alone, which are its `extended`.
   const KeySwitchPlan& narrowed(const KeySwitchPlan& plan, const Basis& rows);
 
   std::vector<std::shared_ptr<Backend>> parts_;
   Layout layout_;
   std::vector<std::vector<Traffic>> traffic_;
+  std::shared_ptr<Tally> tally_ = std::make_shared<Tally>();
   std::map<std::pair<const KeySwitchPlan*, Basis>, KeySwitchPlan> narrowed_;
 };
 

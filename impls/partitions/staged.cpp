@@ -1,57 +1,61 @@
 // Partitions of any backend, which exchange their values through pageable host memory.
 //
-// The option `partitions` is their number and `library` is theirs, and they get all other options.
-// Without a library they are tracers, and the copies are only counted.
+// The option `partitions` is their number and `library` is theirs, and they get all options.
+// `spread` is SpreadBackend's. Without a library they are tracers, and the copies are only counted.
 #include <algorithm>
 
 #include "cipherbench/plugin.hpp"
 #include "cipherbench/trace.hpp"
-#include "partitioned.hpp"
+#include "spread.hpp"
 
 namespace cipherbench::partitions {
 namespace {
 
-class Counted final : public PartitionedBackend {
+class Counted final : public SpreadBackend {
  public:
-  using PartitionedBackend::PartitionedBackend;
+  using SpreadBackend::SpreadBackend;
 
  private:
   void exchange(const Shares& /*out*/, const Shares& /*x*/,
                 std::span<const Segment> /*segments*/) override {}
 };
 
-class Staged final : public PartitionedBackend {
+class Staged final : public SpreadBackend {
  public:
-  using PartitionedBackend::PartitionedBackend;
+  using SpreadBackend::SpreadBackend;
 
  private:
-  using Buffers = std::vector<std::vector<u64>>;
+  /// One array for each partition and prime.
+  using Arrays = std::map<std::pair<int, int>, std::vector<u64>>;
 
-  Buffers zeros_for(const Shares& shares) const {
-    Buffers buffers;
-    for (const auto& x : shares) {
-      buffers.emplace_back(x ? ring().limb_size() * x->count() * x->limbs() : 0);
+  /// Calls body(part, array, limbs) for each that these shares have, at its full size.
+  template <class Body>
+  void each_array(Arrays& arrays, const Shares& shares, const Body& body) {
+    for (int i = 0; i < std::ssize(shares); ++i) {
+      if (!shares[i]) continue;
+      const Polys& share = share_of(shares, i);
+      for (const int prime : share.basis()) {
+        std::vector<u64>& values = arrays[{i, prime}];
+        values.resize(ring().limb_size() * share.count());
+        body(part(i), values, share.on({prime}));
+      }
     }
-    return buffers;
   }
 
   void exchange(const Shares& out, const Shares& x, std::span<const Segment> segments) override {
-    const auto at = [&](Buffers& buffers, const Shares& shares, const Place& place) {
-      const Polys& share = share_of(shares, place.partition);
-      const int row = place.poly * share.limbs() + position_in(share.basis(), place.prime);
-      return &buffers[place.partition][row * ring().limb_size() + place.position];
-    };
-    Buffers sources = zeros_for(x);
-    Buffers results = zeros_for(out);
-    for (int i = 0; i < std::ssize(x); ++i) {
-      if (const auto& share = x[i]) part(i).download(sources[i], *share);
+    Arrays sources;
+    Arrays results;
+    each_array(sources, x, [](Backend& part, auto& to, const Polys& y) { part.download(to, y); });
+    each_array(results, out, [](const auto&... /*only sizes them*/) {});
+    for (const auto& [prime, from, to, size, strips] : segments) {
+      const u64* source = &sources[{from.partition, prime}][from.position];
+      u64* result = &results[{to.partition, prime}][to.position];
+      for (std::size_t i = 0; i < strips; ++i) {
+        std::copy_n(source + i * from.pitch, size, result + i * to.pitch);
+      }
     }
-    for (const Segment& segment : segments) {
-      std::copy_n(at(sources, x, segment.from), segment.size, at(results, out, segment.to));
-    }
-    for (int i = 0; i < std::ssize(out); ++i) {
-      if (const auto& share = out[i]) part(i).upload(*share, results[i]);
-    }
+    each_array(results, out,
+               [](Backend& part, auto& from, const Polys& y) { part.upload(y, from); });
   }
 };
 
@@ -63,8 +67,9 @@ Backend* make(const Ring& ring, const Recipe& recipe, const Settings& settings) 
     part = library.empty() ? std::make_shared<TracingBackend>(ring, recipe)
                            : load_backend(library, ring, recipe, settings);
   }
-  if (library.empty()) return new Counted(ring, recipe, std::move(parts));
-  return new Staged(ring, recipe, std::move(parts));
+  const bool spread = settings.flag("spread");
+  if (library.empty()) return new Counted(ring, recipe, std::move(parts), spread);
+  return new Staged(ring, recipe, std::move(parts), spread);
 }
 
 }  // namespace

@@ -10,11 +10,12 @@ from cipherbench import home, load_parameters
 from cipherbench.exhibits.multigpu.topology import Topology
 from cipherbench.fhe.partitions import partitioned, sent
 from cipherbench.variants import find_variant
-from cipherbench.workloads.census import product_traffic
+from cipherbench.workloads.census import product_memory, product_traffic
 
 
-def divided(partitions, variant="cpu", library="cpu"):
+def divided(partitions, variant="cpu", library="cpu", spread="false"):
     options, path = find_variant(variant).with_defaults({}), home.LIBRARIES / f"lib{library}.so"
+    options["spread"] = spread
     return lambda p, **more: partitioned(p, partitions, path, options, key_seed=1, **more)
 
 
@@ -57,6 +58,30 @@ def test_only_products_send_anything_and_real_runs_send_what_is_counted():
     assert (sent(e.engine.statistics(), 4, "values") == product_traffic(p, 4, True).values).all()
 
 
+@pytest.mark.parametrize("partitions", [2, 3, 8])
+def test_spread_ciphertexts_move_once_and_give_the_same_bits(partitions):
+    def circuit(e):
+        x, y = (e.encrypt(values[:, None]) for values in np.arange(12).reshape(2, 6) % 2)
+        first = e.multiply(x, y)
+        moved = sent(e.engine.statistics(), partitions, "values").sum()
+        second = e.multiply(e.add(first, x), y)
+        assert sent(e.engine.statistics(), partitions, "values").sum() == moved
+        a, b, c = e.split(second, 3)
+        results = second, e.multiply(b, b), e.multiply(a, c), e.add(a, b), e.rotate(first, 1)
+        return moved, [e.download(result.data).tobytes() for result in results]
+
+    moved, found = circuit(divided(partitions, spread="true")(p := SETS["bits"]))
+    assert found == circuit(reference(p))[1]
+    away = sum(c % partitions != row % partitions for c in range(6) for row in range(5))
+    assert moved == (4 * away + 2 * 5 * 5 * (partitions - 1)) * 1024, "the operands and the key"
+
+
+def test_the_working_memory_of_a_product():
+    """The peak has the operands, the tensor, the result, and the digits beside their sources."""
+    k = 20
+    assert product_memory(load_parameters("fv-vectors")) == (4 + 3 + 2 + k + 1) / 4
+
+
 def test_too_many_partitions_are_refused():
     with pytest.raises(ValueError, match="1 to 16 partitions"):
         divided(17)(SETS["bits"])
@@ -70,3 +95,8 @@ def test_the_busiest_link_sets_the_time(groups, seconds):
     topology = Topology(description="", groups=groups, link_gb_per_s=2)
     assert topology.seconds(10**9 * (1 - np.eye(4, dtype=int))) == seconds
     assert topology.seconds(10**9 * np.array([[0, 0, 0], [5, 0, 1], [4, 0, 0]])) == 9 / 2
+
+
+def test_staged_copies_share_their_groups_link_to_the_host():
+    topology = Topology(description="", groups=[2, 2], link_gb_per_s=2)
+    assert topology.seconds(10**9 * (1 - np.eye(4, dtype=int)), staged=True) == 6 / 2

@@ -22,7 +22,16 @@ def partitioned(
     """So many backends of a library, or tracers, that exchange through the host's memory."""
     own = {"partitions": str(partitions), "library": str(library or "")}
     staged = home.LIBRARIES / "libstaged_partitions.so"
-    return EngineEvaluator(parameters, staged, {**(options or {}), **own}, **arguments)
+    return EngineEvaluator(
+        parameters, staged, {"spread": "false", **(options or {}), **own}, **arguments
+    )
+
+
+def growth(before: Mapping[str, float], after: Mapping[str, float], calls: int) -> dict[str, float]:
+    """From two readings of a backend's statistics, one call's transfers and metered times."""
+    names = (name for name in after if name.startswith(("values from ", "seconds of ")))
+    grown = {name: (after[name] - before[name]) / calls for name in names}
+    return {name: float(f"{value:.9g}") for name, value in grown.items() if value}
 
 
 def sent(statistics: Mapping[str, float], partitions: int, what: str) -> NDArray[np.int64]:

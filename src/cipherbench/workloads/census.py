@@ -50,6 +50,15 @@ def census(name: str) -> Census:
     return Census(inputs, results[0].batch, operations)
 
 
+def product_memory(parameters: Parameters) -> float:
+    """The most that one BFV product holds at once, keys aside, over the size of its operands."""
+    evaluator = partitioned(parameters, 1, None)
+    x, y = evaluator.encrypt([0]), evaluator.encrypt([0])
+    evaluator.multiply(x, y)
+    held = evaluator.engine.statistics()  # The result is gone again, and the key is made.
+    return 1 + (held["most_limbs"] - held["limbs"]) / (4 * len(x.data.basis))
+
+
 def product_traffic(parameters: Parameters, partitions: int, square: bool) -> Traffic:
     """Of one BFV product with its relinearisation. Sums and filters send nothing."""
     evaluator = partitioned(parameters, partitions, None)
