@@ -16,6 +16,7 @@ NATIVE = {
     "cpu",
     "helib",
     "hundred_x",
+    "multi_gpu",
     "neo",
     "tensorfhe",
     *WITH_KERNELS,
@@ -28,6 +29,8 @@ NATIVE = {
     [
         ("impls/tuned/key_rows.cuh", {"tuned"}),
         ("impls/tensorfhe/segments.cuh", {"tensorfhe", "neo"}),
+        ("impls/narrow/recovery.cu", {"tuned", "multi_gpu"}),
+        ("impls/partitions/spread.cpp", {"multi_gpu"}),
         ("impls/offload/lane.cu", OFFLOADING),
         ("impls/cpu/norms.cpp", {"cpu", *OFFLOADING}),
         ("impls/engine/src/plans.cpp", NATIVE),

@@ -5,12 +5,14 @@ import platform
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
 import pynvml
 
 _CGROUP = Path("/sys/fs/cgroup")
+_MOST_GPUS = 100
 CPUS = os.sched_getaffinity(0)
 """Read before the engine loads: under OMP_PROC_BIND, OpenMP then pins this thread to one CPU."""
 
@@ -26,10 +28,22 @@ class Gpu:
     """Whether several processes may hold it at once."""
 
 
-@cache
 def gpu() -> Gpu | None:
     """The first visible NVIDIA card, in PCI order."""
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip()
+    return _card(os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip())
+
+
+def gpus() -> list[Gpu]:
+    """All visible cards, as CUDA numbers them."""
+    if (first := gpu()) is None:
+        return []
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    others = map(str.strip, listed.split(",")[1:]) if listed else map(str, range(1, _MOST_GPUS))
+    return [first, *filter(None, takewhile(bool, map(_card, others)))]
+
+
+@cache
+def _card(visible: str) -> Gpu | None:
     try:
         pynvml.nvmlInit()
         if visible.isdigit():

@@ -55,7 +55,9 @@ class Plan:
 
 
 def cells_of(exhibits: Iterable[Exhibit], scale: Scale) -> list[Cell]:
-    return list(dict.fromkeys(cell for exhibit in exhibits for cell in exhibit.cells(scale)))
+    cards = len(machine.gpus())
+    each = ([*e.cells(scale), *e.cells_across(scale, cards)] for e in exhibits)
+    return list(dict.fromkeys(cell for cells in each for cell in cells))
 
 
 def make_plan(
@@ -136,7 +138,8 @@ def measure_group(
         return min(timeout_s, deadline - time.monotonic())
 
     with ExitStack() as held:
-        held.enter_context(exclusive(jobs[0].variant.device, -1 if math.isinf(left_s) else left_s))
+        wait_s, cards = -1 if math.isinf(left_s) else left_s, {c for j in jobs for c in j.cards}
+        held.enter_context(exclusive(jobs[0].variant.device, wait_s, cards))
         stored = store.latest(job.cell for job in jobs)
         earlier = {job.cell: stored.get(job.cell) for job in jobs}
         # Another sweep may just have measured some.

@@ -1,6 +1,7 @@
 """The variants: one folder each, described by its `variant.yaml`."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,7 @@ def as_text(value: Value) -> str:
 class Option(Strict):
     default: Value
     choices: list[str] = []
+    pattern: re.Pattern[str] | None = None
     help: str
 
     def parse(self, name: str, given: Value) -> Value:
@@ -36,6 +38,8 @@ class Option(Strict):
             text = next((choice for choice in choices if choice.lower() == text.lower()), text)
             if text not in choices:
                 raise BadInput(f"{name} = {text}: must be one of {', '.join(choices)}")
+        if self.pattern and not self.pattern.fullmatch(text):
+            raise BadInput(f"{name} = {text}: has the wrong form. {self.help}")
         if isinstance(self.default, bool):
             return text == "true"
         try:

@@ -18,16 +18,15 @@ from cipherbench.report import write_drawing
 from cipherbench.store import local_store
 from cipherbench.variants import Value
 from cipherbench.workloads import WORKLOADS
-from cipherbench.workloads.applications import Application
 
 
 def _job(arguments: Namespace, workload: str, entrant: str, defaults: dict[str, Value]) -> Job:
     name, own = parse_entrant(entrant)
     options = defaults | parse_pairs(arguments.set) | own
-    usual = None  # An application has its own.
+    usual = None  # Its own, if it has one.
     if workload in LITE_WORKLOADS:
         usual = None if arguments.input else "lite-paper"
-    elif not isinstance(WORKLOADS.get(workload), Application):
+    elif workload not in WORKLOADS or not WORKLOADS[workload].usual_set:
         usual = "gme-48"
     params = arguments.params or usual
     return make_job(workload, params, name, options, operands=arguments.input, data=arguments.data)
@@ -85,6 +84,6 @@ def register(commands: Any) -> None:
     sub.add_argument(
         "--params",
         metavar="SET_OR_FILE",
-        help="default: gme-48, lite-paper, or an application's own",
+        help="default: gme-48, lite-paper, or the workload's own",
     )
     flags.cell(sub)

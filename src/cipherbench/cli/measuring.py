@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
@@ -45,14 +46,14 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, Value]:
 
 
 def parse_entrant(text: str) -> tuple[str, dict[str, Value]]:
-    """The name and the options in `VARIANT[:KEY=VALUE,...]`."""
+    """The name and the options in `VARIANT[:KEY=VALUE,...]`. A value may list numbers."""
     name, _, own = (text, "", "") if text in all_variants() else text.partition(":")
-    return name, parse_pairs(filter(None, own.split(",")))
+    return name, parse_pairs(filter(None, re.split(",(?![0-9])", own)))
 
 
 def measure_now(store: Store, job: Job, arguments: Namespace) -> Outcome:
     store.records_folder.mkdir(parents=True, exist_ok=True)
-    with exclusive(job.variant.device):
+    with exclusive(job.variant.device, cards=job.cards):
         outcome = measure(job, arguments.scale, arguments.timeout)
     store.add(outcome.record)
     return outcome

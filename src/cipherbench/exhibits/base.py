@@ -117,6 +117,8 @@ class Exhibit:
     headline: bool = False
     sides: Sides = _LIKE_FOR_LIKE
     """A cluster measures each set in one job."""
+    cells_across: Callable[[Scale, int], list[Cell]] = lambda scale, cards: []
+    """More cells, for a machine with so many GPUs. It is complete without them."""
 
 
 def variants_for(

@@ -12,6 +12,7 @@ from cipherbench._engine import Polys, Unavailable
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.fhe.family import FamilyMember
+from cipherbench.fhe.partitions import growth
 from cipherbench.lite import device, oracle
 from cipherbench.parameters import Parameters
 from cipherbench.workloads import WORKLOADS, Settings, Task, find_workload
@@ -135,7 +136,7 @@ def _measure(evaluator: EngineEvaluator, task: Task, request: Json, start: float
         "costs": costs,
         # A GPU that holds the ciphertexts runs behind the host, whose steps then mean nothing.
         "steps_s": {} if resident else evaluator.mean_steps_s(calls),
-        "counters": workload.counters(sampler.results[0]),
+        "counters": workload.counters(sampler.results[0]) | growth(before, after, calls),
         "largest_norm": after.get("largest_norm") or None,
     }
     if others := list(family.contexts.values())[1:]:

@@ -1,5 +1,6 @@
 """What the harness asks of a job, whichever kind of workload it has."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -113,6 +114,11 @@ class Job(ABC):
         pauses = self.variant.program and self.variant.program.pauses
         return self.variant.name if pauses and self.cell.kind == "timing" else None
 
+    @property
+    def cards(self) -> set[int]:
+        """The GPUs that it takes: the first, unless an option `devices` numbers them."""
+        return set(map(int, re.findall("[0-9]+", self.options.get("devices", "")))) or {0}
+
     def departures(self, effective: Effective | LiteEffective) -> str:
         """How the shape of what ran differs from the request, as the start of a message."""
         return ""
@@ -126,9 +132,9 @@ class Job(ABC):
         return found
 
     def free_bytes(self) -> float:
-        """On the device that it runs on."""
+        """On the devices that it runs on."""
         gpu = machine.gpu() if self.variant.device == "gpu" else None
-        return gpu.memory_bytes if gpu else machine.free_memory_bytes()
+        return gpu.memory_bytes * len(self.cards) if gpu else machine.free_memory_bytes()
 
 
 def split_options(

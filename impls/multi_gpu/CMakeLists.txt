@@ -1,0 +1,6 @@
+cipherbench_cuda_backend(multi_gpu dgt.cu exchange.cu multi_gpu.cu BASE cipherbench_narrow)
+foreach(target multi_gpu multi_gpu_emulated)
+  if(TARGET ${target})
+    target_link_libraries(${target} PRIVATE cipherbench_partitions)
+  endif()
+endforeach()
