@@ -197,6 +197,10 @@ multigpu-tab-5:
     2: [11.77, null, null, null]
     4: [22.50, null, null, null]
 
+# Seconds for CIFAR-10.
+multigpu-claim-12:
+  Faster CryptoNets: 22372
+
 # Milliseconds, bits in the worst slot and levels left, for 2^15 slots on an H100.
 cipherbench-bootstrap:
   Cheddar, 32-bit words: [23.3, 20, 13]

@@ -9,7 +9,8 @@ from cipherbench.exhibits.base import Results
 from cipherbench.measure import power
 from cipherbench.measure.job import make_job
 from cipherbench.measure.runner import measure
-from cipherbench.records import Accuracy, Cell
+from cipherbench.records import Accuracy, Cell, Costs
+from cipherbench.sweep import cells_of
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def record():
 
 def drawn(exhibit, record, fields):
     """From made-up records of all its cells."""
-    cells = EXHIBITS[exhibit].cells("paper")
+    cells = cells_of([EXHIBITS[exhibit]], "paper")
     records = {cell: record.model_copy(update={"cell": cell, **fields(cell)}) for cell in cells}
     return EXHIBITS[exhibit].draw(Results("made-up", records))
 
@@ -34,31 +35,81 @@ def test_the_operation_counts_against_the_papers_table():
     assert ours[3][:4] == [*theirs[3][:3], products]
 
 
-def test_times_are_for_the_whole_vectors_and_scale_with_threads(record):
-    def fields(cell):
-        return {"median_s": 0.004 / cell.options.get("threads", 8)}
+def scaling(record):
+    """The busiest of n partitions computes for 0.4 / n s, and the first sends 1.6 GB."""
 
-    rows = drawn("multigpu-tab-4", record, fields).table.rows
-    assert ["HVMul", "tuned", "measured", "0.125"] in [row[:4] for row in rows]
-    stand_in = ["HVAdd", "openfhe, standing in for Cingulata", "derived", "2.00", "1.00"]
-    assert stand_in in [row[:5] for row in rows]
-    scaling = drawn("multigpu-fig-7", record, fields)
-    assert scaling.table.rows[0][2:] == ["measured", "1.00", "2.00", "4.00", "8.00", "16.0", ""]
-    assert [len(axes.lines) for axes in scaling.figure.axes] == [5, 5]
+    def fields(cell):
+        n = len(str(cell.options.get("devices", "0")).split(","))
+        threads = cell.options.get("threads")
+        counters = {f"seconds of {i}": 0.4 / n / (1 + i) for i in range(n)}
+        return {
+            "median_s": 0.016 / threads if threads else 0.0016 / n,
+            "effective": record.effective.model_copy(update={"batch": 250}),
+            "counters": counters | {"values from 0 to 1": 4e8},
+        }
+
+    return fields
+
+
+def test_times_are_for_the_whole_vectors_and_the_model_adds_the_links(record):
+    drawing = drawn("multigpu-tab-4", record, scaling(record))
+    rows = [row[:7] for row in drawing.table.rows]
+    assert ["HVMul", "tuned", "measured", "400", "", "", ""] in rows
+    assert ["HVMul", "multi_gpu, on the links of P100", "modelled", "", "300", "200", ""] in rows
+    stand_in = "openfhe, standing in for Cingulata"
+    assert ["HVAdd", stand_in, "derived", "8000", "4000", "2000", "1000"] in rows
+    least, most = (drawing.findings[f"multigpu-claim-0{i}"] for i in (3, 4))
+    assert (least.value, most.value) == pytest.approx((500 / 150, 10))
+    assert (least.origin, most.origin, most.comparable) == ("modelled", "derived", False)
+    gains = [row[1:] for row in drawn("multigpu-fig-7", record, scaling(record)).table.rows]
+    assert [stand_in, "measured", "1.00", "2.00", "4.00", "8.00", "16.0", ""] in gains
+    assert ["multi_gpu, on the links of K80", "modelled", "1.00", "1.33", "2.00"] in [
+        row[:5] for row in gains
+    ]
+
+
+def test_several_cards_are_measured_and_give_the_models_error(record, monkeypatch):
+    exhibit = EXHIBITS["cipherbench-exchanges"]
+
+    def lists(cards):
+        monkeypatch.setattr(machine, "gpus", lambda: [None] * cards)
+        return {
+            c.options["devices"] for c in cells_of([exhibit], "paper") if "meter" not in c.options
+        }
+
+    assert (lists(1), lists(5)) == (set(), {"0,1", "0,1,2,3"})
+    rows = drawn(exhibit.id, record, scaling(record)).table.rows
+    model = ["hvmul", "polynomials", "2", "K80", "modelled", "200", "1.60", "100", "300"]
+    assert [*model, "200", "50"] in rows
+    assert {tuple(row[-2:]) for row in rows if row[2] == "8"} == {("", "")}
+
+
+def test_the_repartitioning_figure_halves_a_round_trip(record):
+    rows = drawn("multigpu-fig-4", record, scaling(record)).table.rows
+    assert ["One card", "Unified", "measured", "0.400", "0.200", "0.100"] in rows
+    assert ["Links of P100", "Direct", "modelled", "50.0", "50.0", ""] in rows
 
 
 def test_the_networks_table_sums_the_primes_and_judges_the_accuracy(record):
     fields = {"median_s": 2, "accuracy": Accuracy(right=960, images=1000)}
+    fields |= {"costs": Costs(peak_device_bytes=3 * 10**10), "counters": {"seconds of 1": 0.5}}
     drawing = drawn("multigpu-tab-5", record, lambda cell: fields)
-    assert ["tuned", "1", "measured", "2.00", "2.00", "20.0"] in [r[:6] for r in drawing.table.rows]
-    assert drawing.findings["multigpu-claim-09"].value == 96
+    rows = [row[:6] for row in drawing.table.rows]
+    assert ["tuned", "1", "measured", "2.00", "2.00", "20.0"] in rows
+    assert ["multi_gpu, on the links of K80", "8", "modelled", "0.500", "0.500", "5.00"] in rows
+    values = [drawing.findings[f"multigpu-claim-{i:02}"].value for i in (9, 11, 12)]
+    assert values == [96, 30, 22372 / 20]
 
 
 def test_power_is_shown_for_each_unit(record):
-    drawing = drawn("multigpu-fig-8", record, lambda cell: {"counters": {"watts": 320}})
+    def fields(cell):
+        return {"counters": {"watts": 320}, "device": "cpu" if cell.options else "gpu"}
+
+    drawing = drawn("multigpu-fig-8", record, fields)
     assert ["HVMul", "cpu", "measured", "16", "320", "20.0"] in drawing.table.rows
     assert sorted({bar.get_height() for bar in drawing.figure.axes[0].patches}) == [20, 320]
     assert drawing.figure.axes[0].get_ylim()[0] <= 2, "the lowest bar spans a decade"
+    assert drawing.findings["multigpu-claim-08"].value == 1500
 
 
 def zone(folder, name, kind, energy):

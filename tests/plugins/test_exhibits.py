@@ -44,7 +44,7 @@ def test_the_examples(cli, rows, monkeypatch):
     ("form", "exceptions"),
     [
         ("cpu", ["cipherbench-kernels", "boostcom-tab-4", "cipherbench-neo", *ONLY_ON_GPUS]),
-        ("cuda", ["thesis-fig-4.3", "multigpu-fig-7"]),
+        ("cuda", ["thesis-fig-4.3"]),
     ],
 )
 def test_a_variant_is_planned_for_every_exhibit_of_its_workloads(cli, form, exceptions):
@@ -57,7 +57,14 @@ def test_a_variant_is_planned_for_every_exhibit_of_its_workloads(cli, form, exce
         lacking |= {name} if variants and "mine" not in variants else set()
     without_variants = {"cipherbench-img-col", "thesis-tab-5.7", "thesis-tab-5.8"}
     of_neo = {f"neo-fig-{n}" for n in (3, *range(12, 18))} | {f"neo-tab-{n}" for n in (2, 7, 8)}
-    assert lacking == {"thesis-fig-4.2", "boostcom-fig-2", *of_neo, *without_variants, *exceptions}
+    of_one = {
+        *of_neo,
+        "thesis-fig-4.2",
+        "boostcom-fig-2",
+        "multigpu-fig-4",
+        "cipherbench-exchanges",
+    }
+    assert lacking == {*of_one, *without_variants, *exceptions}
 
 
 def test_a_measured_variant_is_a_new_series(cli, rows, mock):

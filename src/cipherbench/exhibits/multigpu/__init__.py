@@ -1,13 +1,14 @@
 """Multi-GPU Design and Performance Evaluation of Homomorphic Encryption on GPU Clusters."""
 
-from cipherbench.exhibits.multigpu import exchanges, networks, tables, vectors
+from cipherbench.exhibits.multigpu import exchanges, networks, power, repartition, tables, vectors
 
 OWN = (exchanges.EXCHANGES,)
 EXHIBITS = (
     tables.OPERATIONS,
     tables.PLATFORMS,
+    repartition.WAYS,
     vectors.TIMES,
     vectors.SCALING,
-    vectors.POWER,
+    power.POWER,
     networks.TIMES,
 )

@@ -1,46 +1,60 @@
-"""What the partitions of a multiplication send each other, and the least time that it takes."""
+"""The model of several GPUs, term by term, and its error where a machine has them."""
 
 from itertools import product
 
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
-from cipherbench.exhibits.multigpu.topology import topologies
-from cipherbench.parameters import load_parameters
+from cipherbench.exhibits.multigpu.cells import PARTITIONS, across, metered
+from cipherbench.exhibits.multigpu.model import estimates, whole_s
+from cipherbench.records import Scale
 from cipherbench.tables import Table, shown
-from cipherbench.workloads import WORKLOADS
-from cipherbench.workloads.census import census, product_traffic
+from cipherbench.variants import Value
 
-_WORD_BYTES = 4
+Run = tuple[str, int, dict[str, Value]]
+
+
+def _runs(scale: Scale) -> list[Run]:
+    """Each has a workload, its partitions and its options."""
+    if scale == "quick":
+        return [("hvmul", n, {}) for n in PARTITIONS]
+    spread: list[dict[str, Value]] = [{}, {"spread": True}]
+    products = product(("hvmul", "hcnn5"), spread, PARTITIONS)
+    return [
+        *(("hvadd", n, spread[0]) for n in PARTITIONS),
+        *((name, n, options) for name, options, n in products),
+        *(("hcnn11", PARTITIONS[-1], options) for options in spread),
+    ]
 
 
 def _draw(results: Results) -> Drawing:
-    each = ["Copies in a product", "Sent in a product (MB)"]
-    links = (f"Links of {name} (s)" for name in topologies())
-    table = Table(["Workload", "Products", "Partitions", "Origin", *each, *links])
-    products = {name: census(name).operations["hmult"] for name in ("hvmul", "hcnn5", "hcnn11")}
-    for name, partitions in product(products, (2, 4, 8)):
-        parameters = load_parameters(WORKLOADS[name].usual_set)
-        values, copies = product_traffic(parameters, partitions, square=name != "hvmul")
-        times = (
-            topology.seconds(products[name] * _WORD_BYTES * values)
-            if partitions <= topology.cards
-            else None
-            for topology in topologies().values()
-        )
-        table.add(
-            *(name, products[name], partitions, "modelled"),
-            *(copies.sum(), shown(_WORD_BYTES * int(values.sum()), 1e6), *map(shown, times)),
-        )
+    terms = ["Compute (ms)", "Sent (GB)", "Links (ms)", "Total (ms)", "Measured (ms)", "Error (%)"]
+    table = Table(["Workload", "Divides", "GPUs", "Links of", "Origin", *terms])
+    for name, n, options in _runs("paper"):
+        real = whole_s(results.ok(across(name, n, **options)))
+        for topology, e in estimates(results, name, n, **options).items():
+            table.add(
+                *(name, "batches" if options else "polynomials", n, topology, "modelled"),
+                shown(e.compute_s, 1e-3),
+                *(shown(e.sent_bytes, 1e9) or 0, shown(e.links_s, 1e-3) or 0),
+                *(shown(e.seconds, 1e-3), shown(real, 1e-3)),
+                f"{100 * (e.seconds / real - 1):.0f}" if real else "",
+            )
     return Drawing(table)
 
 
 EXCHANGES = Exhibit(
     "cipherbench-exchanges",
-    "What the partitions of a BFV product send each other",
+    "The model of multi_gpu on several GPUs",
     _draw,
-    method="The copies and bytes are counted by the partitioned backend, for words of 4 bytes. The"
-    " times are modelled for all of a workload's products, and hcnn11's for one prime: the bytes on"
-    " the busiest link over its rate. They hold no arithmetic and no cost for starting a copy, so"
-    " they are floors. Nothing here has run on several GPUs.",
+    cells=lambda scale: [metered(name, n, **options) for name, n, options in _runs(scale)],
+    cells_across=lambda scale, cards: [
+        across(name, n, **options) for name, n, options in _runs(scale) if n <= cards
+    ],
+    method="All partitions run on one card, in turn, and the result is checked. Compute is the"
+    " busiest one's time by CUDA events, with its copies to itself. What they send each other is"
+    " counted, and takes the bytes on the busiest link over its rate. The total is the sum of the"
+    " two: nothing overlaps, and neither the host's work nor starting a copy costs anything. hcnn11"
+    " is for one prime. Dividing batches is the option spread. The last two columns are empty"
+    " unless the platform has that many GPUs.",
     deviations=(
         "The paper counts three changes of layout in a product. There are four, as a result stays"
         " in rows and the next product starts in columns; and relinearisation sends every digit to"

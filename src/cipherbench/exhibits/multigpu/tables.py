@@ -3,8 +3,10 @@
 from cipherbench.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.multigpu.cells import TITLES
+from cipherbench.parameters import load_parameters
 from cipherbench.tables import Table, shown
-from cipherbench.workloads.census import census
+from cipherbench.verdicts import Finding
+from cipherbench.workloads.census import census, product_memory
 
 _COUNTED = {"hmult": "C x C", "pmult": "C x P", "hadd": "C + C", "padd": "C + P"}
 
@@ -15,7 +17,16 @@ def _draw_operations(results: Results) -> Drawing:
         inputs, outputs, operations = census(name)
         table.add(title, "derived", inputs, outputs, *(operations.get(k, 0) for k in _COUNTED))
         table.add(title, "quoted", *published("multigpu-tab-2")[title])
-    return Drawing(table)
+    parameters = load_parameters("fv-vectors")
+    digits = len(parameters.digits)
+    memory = Finding(
+        product_memory(parameters),
+        "derived",
+        explanation="Counted from the allocations of one partition on fv-vectors. The paper's count"
+        f" ends with the tensor. Our peak comes later, when the {digits} raised digits alone are"
+        f" {digits / 4:g} times the operands.",
+    )
+    return Drawing(table, findings={"multigpu-claim-13": memory})
 
 
 def _draw_platforms(results: Results) -> Drawing:

@@ -21,12 +21,15 @@ class Topology(Strict):
     def cards(self) -> int:
         return sum(self.groups)
 
-    def seconds(self, sent_bytes: NDArray[np.int64]) -> float:
-        """The least that these take, indexed [source][target]: all links work at once."""
+    def seconds(self, sent_bytes: NDArray[np.int64], staged: bool = False) -> float:
+        """The least that these take, indexed [source][target]: all links work at once.
+
+        If `staged`, even those within a group go through the host.
+        """
         groups = np.repeat(range(len(self.groups)), self.groups)[: len(sent_bytes)]
         members = groups == np.arange(len(self.groups))[:, None]
-        staged = members @ (sent_bytes * (groups != groups[:, None])) @ members.T
-        busiest = max(links.sum(axis).max() for links in (sent_bytes, staged) for axis in (0, 1))
+        hosted = members @ (sent_bytes * (staged | (groups != groups[:, None]))) @ members.T
+        busiest = max(links.sum(axis).max() for links in (sent_bytes, hosted) for axis in (0, 1))
         return float(busiest / (self.link_gb_per_s * 1e9))
 
 

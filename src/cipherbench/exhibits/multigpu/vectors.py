@@ -1,152 +1,189 @@
-"""HVAdd and HVMul: their times, how they scale, and their power."""
+"""HVAdd and HVMul: their times, and how they scale."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from cipherbench.catalogue import published
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, label, measured
-from cipherbench.exhibits.multigpu.cells import TITLES, UNBUILT, unbuilt_claims, variants
-from cipherbench.records import Cell, Kind, Scale
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, measured
+from cipherbench.exhibits.multigpu.cells import (
+    MODEL,
+    PAPER,
+    PARTITIONS,
+    STAND_IN,
+    TITLES,
+    across,
+    metered,
+    usual,
+    variants,
+)
+from cipherbench.exhibits.multigpu.model import estimates
+from cipherbench.exhibits.multigpu.topology import topologies
+from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
-from cipherbench.variants import Value, Variant
+from cipherbench.variants import Variant, find_variant
+from cipherbench.verdicts import Finding, Origin
 from cipherbench.workloads import WORKLOADS
 
-_NAMES = ("hvadd", "hvmul")
+NAMES = ("hvadd", "hvmul")
 _THREADS, _UNITS = (1, 2, 4, 8, 16), (1, 2, 4, 8, 16, 20)
-_CPU_BATCH = 16
-_STAND_IN = (
-    "Cingulata is not run. OpenFHE and cpu stand in for it, and both divide each operation among"
-    " the threads, where Cingulata gives each thread whole operations."
-)
+_CPU_BATCH = {"hvadd": 16, "hvmul": 4}
+_RIVAL = "openfhe"
+"""Of the two stand-ins, the one that is a library, as Cingulata is."""
 
 
-def _cells(name: str, variant: Variant, kind: Kind = "timing") -> list[Cell]:
-    """For each number of units."""
-    each: list[dict[str, Value]] = [{"threads": n, "batch": _CPU_BATCH} for n in _THREADS]
-    return [
-        Cell(workload=name, params="fv-vectors", variant=variant.name, options=options, kind=kind)
-        for options in ([{}] if variant.device == "gpu" else each)
+class _Series(NamedTuple):
+    system: str
+    origin: Origin
+    seconds: dict[int, float]
+    """For the whole vectors, by units."""
+    variant: Variant | None = None
+    records: tuple[Record, ...] = ()
+    links: str = ""
+    notes: str = ""
+
+
+def by_units(name: str, variant: Variant) -> dict[int, Cell]:
+    """Those that any machine can measure."""
+    if variant.device == "gpu":
+        return {1: usual(name, variant.name)}
+    return {n: usual(name, variant.name, threads=n, batch=_CPU_BATCH[name]) for n in _THREADS}
+
+
+def _cells(scale: Scale) -> list[Cell]:
+    chosen = (
+        (name, v) for name in NAMES for v in variants(name, "gpu" if scale == "quick" else None)
+    )
+    shared = [metered(name, n) for name in NAMES for n in PARTITIONS] if scale == "paper" else []
+    return [cell for pair in chosen for cell in by_units(*pair).values()] + shared
+
+
+def _cells_across(scale: Scale, cards: int) -> list[Cell]:
+    return [across(name, n) for name in NAMES for n in PARTITIONS if n <= cards]
+
+
+def _ours(results: Results, name: str) -> Iterator[_Series]:
+    length = WORKLOADS[name].settings_model().batch
+    for variant in variants(name):
+        cells = by_units(name, variant)
+        cells |= {n: across(name, n) for n in PARTITIONS if variant.name == PAPER}
+        records = {n: r for n, cell in cells.items() if (r := results.ok(cell))}
+        on_cpu = variant.device == "cpu"
+        yield _Series(
+            label(variant) + ", standing in for Cingulata" * on_cpu,
+            "derived" if on_cpu else "measured",
+            {n: (r.median_s or 0) * length for n, r in records.items()},
+            variant,
+            tuple(records.values()),
+            notes=results.notes(cells.values()),
+        )
+    each = {n: estimates(results, name, n) for n in PARTITIONS}
+    for links in topologies():
+        found = {n: by_links[links] for n, by_links in each.items() if links in by_links}
+        yield _Series(
+            f"{PAPER}, on the links of {links}",
+            "modelled",
+            {n: e.seconds for n, e in found.items()},
+            find_variant(PAPER),
+            tuple(e.record for e in found.values()),
+            links,
+        )
+
+
+def _series(results: Results, name: str) -> list[_Series]:
+    quoted = published("multigpu-tab-4")[TITLES[name]].items()
+    theirs = (_Series(k, "quoted", dict(zip(_UNITS, times, strict=False))) for k, times in quoted)
+    return [series for series in (*_ours(results, name), *theirs) if series.seconds]
+
+
+def _speedups(series: list[_Series]) -> list[Finding | str]:
+    """The smallest and the largest at equal units, on the paper's two clusters."""
+    rival = next((s for s in series if s.variant and s.variant.name == _RIVAL), None)
+    found = [
+        Finding(
+            rival.seconds[n] / seconds,
+            "modelled" if s.links else "derived",
+            s.records + rival.records,
+            f"Cingulata is not run. This is {s.system} over OpenFHE, at {n} of each unit.",
+            comparable=False,
+        )
+        for s in series
+        if rival and s.variant and s.variant.name == PAPER and s.links in ("", "K80", "P100")
+        for n, seconds in s.seconds.items()
+        if n in rival.seconds
     ]
-
-
-def _series(device: str | None = None) -> Iterator[tuple[str, Variant]]:
-    return ((name, variant) for name in _NAMES for variant in variants(name, device))
-
-
-def _timed(scale: Scale) -> list[Cell]:
-    return [c for pair in _series("gpu" if scale == "quick" else None) for c in _cells(*pair)]
-
-
-def _system(variant: Variant) -> str:
-    return label(variant) + ", standing in for Cingulata" * (variant.device == "cpu")
-
-
-def _padded(values: list[str]) -> list[str]:
-    return values + [""] * (len(_UNITS) - len(values))
+    found.sort(key=lambda finding: finding.value)
+    return [found[0], found[-1]] if found else [f"it needs {PAPER} and {_RIVAL}"] * 2
 
 
 def _draw_times(results: Results) -> Drawing:
-    table = Table(["Workload", "System", "Origin", *(f"{n} units (s)" for n in _UNITS), "Notes"])
-    for name in _NAMES:
-        length = WORKLOADS[name].settings_model().batch
-        for variant in variants(name):
-            records = list(map(results.ok, cells := _cells(name, variant)))
-            times = [shown(r.median_s * length) if r and r.median_s else "" for r in records]
-            origin = "measured" if variant.device == "gpu" else "derived"
-            if any(times):
-                table.add(
-                    TITLES[name], _system(variant), origin, *_padded(times), results.notes(cells)
-                )
-        for system, quoted in published("multigpu-tab-4")[TITLES[name]].items():
-            table.add(TITLES[name], system, "quoted", *_padded(quoted), "")
-    return Drawing(table, findings=unbuilt_claims("multigpu-tab-4"))
+    table = Table(["Workload", "System", "Origin", *(f"{n} units (ms)" for n in _UNITS), "Notes"])
+    findings: list[Finding | str] = []
+    for name in NAMES:
+        for s in (series := _series(results, name)):
+            times = (_milliseconds(s, n) for n in _UNITS)
+            table.add(TITLES[name], s.system, s.origin, *times, s.notes)
+        findings += _speedups(series)
+    return Drawing(table, findings={f"multigpu-claim-{i:02}": f for i, f in enumerate(findings, 1)})
+
+
+def _milliseconds(series: _Series, units: int) -> str:
+    """A quoted time keeps all of its digits."""
+    seconds = series.seconds.get(units)
+    return f"{1e3 * seconds:g}" if seconds and series.origin == "quoted" else shown(seconds, 1e-3)
+
+
+def _look(series: _Series) -> dict[str, str]:
+    if series.variant is None:
+        marker = {"Cingulata": "x", "K80": "+"}.get(series.system, "1")
+        return {"color": "#666", "marker": marker, "linestyle": ":"}
+    if series.links:
+        marker = "sD^v"[list(topologies()).index(series.links) % 4]
+        return {"color": series.variant.colour, "marker": marker, "ls": "--", "mfc": "none"}
+    return {"color": series.variant.colour, "marker": series.variant.marker}
 
 
 def _draw_scaling(results: Results) -> Drawing:
     table = Table(["Workload", "System", "Origin", *(f"{n} units" for n in _UNITS)])
-    figure, [panels] = style.new_figure(7, 3.6, 1, 2, sharey=True)
-    for name, axes in zip(_NAMES, panels, strict=True):
-        for variant in variants(name, "cpu"):
-            gains = [gain(results, _cells(name, variant)[0], c) for c in _cells(name, variant)]
-            if any(gains):
-                table.add(
-                    TITLES[name], _system(variant), "measured", *_padded(list(map(shown, gains)))
-                )
-                look = {"color": variant.colour, "marker": variant.marker}
-                axes.plot(_THREADS, gains, label=f"{variant.name}, measured", **look)
-        quoted = published("multigpu-tab-4")[TITLES[name]].items()
-        for (system, times), marker in zip(quoted, "x+1", strict=True):
-            ratios = [times[0] / time for time in times]
-            table.add(TITLES[name], system, "quoted", *_padded(list(map(shown, ratios))))
-            look = {"color": "#666", "marker": marker, "linestyle": ":"}
-            axes.plot(_UNITS[: len(times)], ratios, label=f"{system}, quoted", **look)
+    figure, [panels] = style.new_figure(7.5, 4.6, 1, 2, sharey=True)
+    for name, axes in zip(NAMES, panels, strict=True):
+        series = _series(results, name)
+        one = {s.variant.name: s.seconds[1] for s in series if s.variant and 1 in s.seconds}
+        for s in series:
+            first = one.get(s.variant.name) if s.variant else s.seconds[1]
+            gains = {1: 1.0} | {n: first / time for n, time in s.seconds.items() if first}
+            if len(gains) > 1:
+                origin = "measured" if s.origin == "derived" else s.origin
+                table.add(TITLES[name], s.system, origin, *(shown(gains.get(n)) for n in _UNITS))
+                short = s.variant.name if s.variant and not s.links else s.system
+                axes.plot(list(gains), list(gains.values()), label=f"{short}, {origin}", **_look(s))
         style.log_x(axes)
         axes.set(title=TITLES[name], xlabel="Threads or GPUs", xticks=_THREADS)
     panels[0].set_ylabel("Speedup over one unit")
-    if not (records := measured(results, _scaling_cells("paper"))):
+    if not (records := measured(results, _cells("paper"))):
         return Drawing(table)
-    style.legend_above(figure, *panels, columns=3)
+    style.legend_above(figure, *panels, columns=2)
     style.origin_line(figure, "Quoted from the paper's Table 4, and measured on:", records)
     return Drawing(table, figure)
-
-
-def _scaling_cells(scale: Scale) -> list[Cell]:
-    return [c for pair in _series("cpu") for c in _cells(*pair)] if scale == "paper" else []
-
-
-def _power_cells(scale: Scale) -> list[Cell]:
-    """A processor's sensor covers all of its cores, so only the most threads are of use."""
-    return [_cells(*pair, "power")[-1] for pair in _series("gpu" if scale == "quick" else None)]
-
-
-def _draw_power(results: Results) -> Drawing:
-    table = Table(["Workload", "Variant", "Origin", "Units", "Power (W)", "For each unit (W)"])
-    bars: dict[str, dict[str, float]] = {}
-    for r in (records := measured(results, _power_cells("paper"))):
-        watts, units = r.counters["watts"], int(r.cell.options.get("threads", 1))
-        bars.setdefault(r.cell.variant, {})[r.cell.workload] = watts / units
-        row = units, shown(watts), shown(watts / units)
-        table.add(TITLES[r.cell.workload], r.cell.variant, "measured", *row)
-    if not records:
-        return Drawing(table, findings=unbuilt_claims("multigpu-fig-8"))
-    figure, [[axes]] = style.new_figure(5, 3.4, 1, 1)
-    series = {variant: list(map(watts.get, _NAMES)) for variant, watts in bars.items()}
-    style.grouped_bars(axes, [TITLES[name] for name in _NAMES], series)
-    style.log_y(axes)
-    axes.set_ylim(bottom=min(min(watts.values()) for watts in bars.values()) / 10)
-    axes.set_ylabel("Mean power for each\nthread or GPU (W)")
-    style.legend_above(figure, axes)
-    style.origin_line(figure, "Measured on:", records)
-    return Drawing(table, figure, unbuilt_claims("multigpu-fig-8"))
 
 
 TIMES = Exhibit(
     "multigpu-tab-4",
     "Time of 500 additions and of 250 multiplications",
     _draw_times,
-    cells=_timed,
+    cells=_cells,
+    cells_across=_cells_across,
     method="Medians on fv-vectors. A unit is a thread or a GPU. A GPU takes the whole vectors. A"
-    f" CPU takes {_CPU_BATCH} pairs, which no cache holds, and its time is scaled to the whole.",
-    deviations=(_STAND_IN, "The quoted rows ran on other hardware, so no ratio to them is given."),
-    unbuilt=UNBUILT,
+    f" CPU adds {_CPU_BATCH['hvadd']} pairs or multiplies {_CPU_BATCH['hvmul']}, and its time is"
+    f" scaled to the whole. {MODEL}",
+    deviations=(STAND_IN, "The quoted rows ran on other hardware, so no ratio to them is given."),
 )
 SCALING = Exhibit(
     "multigpu-fig-7",
     "Speedup of HVAdd and HVMul with more units",
     _draw_scaling,
-    cells=_scaling_cells,
-    method="The time on one thread over that on more, from the cells of multigpu-tab-4.",
-    deviations=(_STAND_IN,),
-    unbuilt=UNBUILT,
-)
-POWER = Exhibit(
-    "multigpu-fig-8",
-    "Power of HVAdd and HVMul",
-    _draw_power,
-    cells=_power_cells,
-    method="Energy over time during about four seconds of calls, whose results are then checked."
-    " NVML gives the whole card's energy, and RAPL that of all processor packages. A host without"
-    " such a sensor has no bar.",
-    deviations=(_STAND_IN,),
-    unbuilt=UNBUILT,
+    cells=_cells,
+    cells_across=_cells_across,
+    method=f"The time on one unit over that on more, from the cells of multigpu-tab-4. {MODEL}",
+    deviations=(STAND_IN,),
 )
