@@ -14,6 +14,7 @@ WITH_KERNELS = {"plain", "lite", "tuned"}
 NATIVE = {
     "compression",
     "cpu",
+    "dsm",
     "helib",
     "hundred_x",
     "multi_gpu",

@@ -1,8 +1,8 @@
 // As much of CUDA as cipherbench uses, on the CPU, so that tests without a GPU run the real
-// kernels. Blocks run one after another, unless the launch is cooperative, and their threads are
-// coroutines that switch at barriers. That finds faults of indexing, range and missing barriers; it
-// says nothing of speed or of memory ordering. There are eight devices, which share one memory, and
-// CUDA's rules for which streams and events go with which device are enforced.
+// kernels. Blocks run one after another, unless they cooperate or form a cluster, and their threads
+// are coroutines that switch at barriers. That finds faults of indexing, range and missing
+// barriers; it says nothing of speed or of memory ordering. There are eight devices, which share
+// one memory, and CUDA's rules for which streams and events go with which device are enforced.
 #pragma once
 
 #include <array>
@@ -49,12 +49,16 @@ struct Event {
 };
 
 void run(dim3 grid, dim3 block, const std::function<void()>& kernel, std::size_t shared_bytes = 0,
-         bool cooperative = false);
+         unsigned together = 1);
 /// This block's, poisoned when the block starts.
 char* dynamic_shared();
+/// That of another of the blocks that run together, and this block's number among them.
+char* dynamic_shared(unsigned rank);
+unsigned block_rank();
 /// Waits until `threads` threads have reached barrier `id`.
 void barrier(unsigned id, unsigned threads);
 void warp_barrier();
+/// For all blocks that run together.
 void grid_barrier();
 /// mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32, with the fragment layout of the PTX manual.
 void mma_m16n8k32(std::uint32_t (&c)[4], std::array<std::uint32_t, 4> a,
@@ -97,6 +101,7 @@ enum : std::uint8_t {
   cudaMemPoolAttrReservedMemHigh,
   cudaLaunchAttributeProgrammaticStreamSerialization,
   cudaLaunchAttributeCooperative,
+  cudaLaunchAttributeClusterDimension,
   cudaFuncAttributeMaxDynamicSharedMemorySize,
 };
 
@@ -135,6 +140,9 @@ struct cudaLaunchAttribute {
   int id;
   struct {
     int programmaticStreamSerializationAllowed, cooperative;
+    struct {
+      unsigned x, y, z;
+    } clusterDim;
   } val;
 };
 
@@ -311,10 +319,13 @@ template <class Kernel, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, Kernel kernel,
                                const Arguments&... arguments) {
   if (emulator::device_of(config->stream) != emulator::current_device) return cudaErrorInvalidValue;
-  const bool cooperative =
-      config->numAttrs > 0 && config->attrs->id == cudaLaunchAttributeCooperative;
+  const int first = config->numAttrs > 0 ? config->attrs->id : -1;
+  const unsigned together = first == cudaLaunchAttributeCooperative ? config->gridDim.x
+                            : first == cudaLaunchAttributeClusterDimension
+                                ? config->attrs->val.clusterDim.x
+                                : 1;
   emulator::run(
       config->gridDim, config->blockDim, [&] { kernel(arguments...); }, config->dynamicSmemBytes,
-      cooperative);
+      together);
   return cudaSuccess;
 }

@@ -59,7 +59,7 @@ struct Block {
   std::vector<char> shared;
 };
 
-/// Of the blocks that are running: all in a cooperative launch, and otherwise one.
+/// Of the blocks that are running: all of a cooperative launch or a cluster, and otherwise one.
 std::vector<std::unique_ptr<Thread>> threads;
 std::vector<Block> blocks;
 unsigned current = 0;
@@ -100,7 +100,7 @@ void serve() {
 void resume(unsigned index) {
   current = index;
   threadIdx.x = index % blockDim.x;
-  if (blocks.size() > 1) blockIdx.x = index / blockDim.x;
+  if (blocks.size() > 1) blockIdx.x = blockIdx.x / blocks.size() * blocks.size() + block_rank();
   if (_setjmp(scheduler) != 0) return;
   Thread& thread = *threads[current];
   if (thread.started) _longjmp(thread.resume, 1);
@@ -170,10 +170,10 @@ void fail(const char* fault) {
 }
 
 void run(dim3 grid, dim3 block, const std::function<void()>& kernel, std::size_t shared_bytes,
-         bool cooperative) {
+         unsigned together) {
   static std::mutex turn;
   const std::scoped_lock lock(turn);
-  blocks.resize(cooperative ? grid.x : 1);
+  blocks.resize(together);
   while (threads.size() < blocks.size() * block.x) threads.push_back(std::make_unique<Thread>());
   current_kernel = &kernel;
   gridDim = grid;
@@ -190,11 +190,15 @@ void run(dim3 grid, dim3 block, const std::function<void()>& kernel, std::size_t
 
 char* dynamic_shared() { return own_block().shared.data(); }
 
+char* dynamic_shared(unsigned rank) { return blocks.at(rank).shared.data(); }
+
+unsigned block_rank() { return current / blockDim.x; }
+
 void barrier(unsigned id, unsigned count) { arrive(own_block().barriers.at(id), count); }
 
 void warp_barrier() { arrive(own_warp_barrier(), kWarp); }
 
-void grid_barrier() { arrive(whole_grid, gridDim.x * blockDim.x); }
+void grid_barrier() { arrive(whole_grid, blocks.size() * blockDim.x); }
 
 void let_others_run() { await(next_pass); }
 

@@ -170,7 +170,7 @@ class Measurement:
         if kind == "ceiling":
             if response.ceilings is None:
                 raise Failure("unsupported", f"{job.variant.name} does not measure ceilings")
-            fields["ceilings"] = response.ceilings
+            fields |= {"ceilings": response.ceilings, "counters": response.counters}
             return None
 
         outputs, cause = read_outputs(self._folder), job.departures(effective)

@@ -18,6 +18,8 @@ from cipherbench.parameters import Parameters
 from cipherbench.workloads import WORKLOADS, Settings, Task, find_workload
 from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported, serve
 
+_RATES = ("copy_bytes_per_s", "butterflies_per_s")
+
 
 def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
@@ -169,7 +171,9 @@ def answer(request: Json, inputs: Arrays) -> Answer:
         "effective": effective(task, request["threads"]),
     }
     if request["kind"] == "ceiling":
-        return facts | {"ceilings": evaluator.engine.ceilings() or None}, []
+        others = evaluator.engine.ceilings()
+        rates = {name: others.pop(name) for name in _RATES if name in others}
+        return facts | {"ceilings": rates or None, "counters": others}, []
     try:
         measured, outputs = _measure(evaluator, task, request, start)
     except Unavailable as error:

@@ -198,6 +198,7 @@ class Backend {
   /// Which code paths are in use.
   virtual std::string description() const = 0;
   /// Measures "copy_bytes_per_s" and "butterflies_per_s" on this hardware, for this ring's primes.
+  /// Any other values become the record's counters.
   virtual std::map<std::string, double> ceilings() { return {}; }
 
  protected:

@@ -40,6 +40,7 @@ struct Grid {
   dim3 blocks;
   unsigned threads;
   std::size_t shared_bytes = 0;  ///< Dynamic.
+  unsigned cluster = 1;          ///< Blocks along x that reach each other's shared memory.
 };
 
 /// Makes a GPU the current one for its lifetime.
@@ -86,11 +87,18 @@ class Device {
 
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(Parameters...), const Grid& grid, const Arguments&... arguments) {
-    cudaLaunchAttribute overlap{};
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchAttribute attributes[2]{};
+    unsigned count = 0;
+    if (grid.cluster > 1) {
+      attributes[count].id = cudaLaunchAttributeClusterDimension;
+      attributes[count++].val.clusterDim = {grid.cluster, 1, 1};
+    }
+    if (overlap_launches_) {
+      attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+      attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+    }
     const cudaLaunchConfig_t config{grid.blocks, dim3(grid.threads), grid.shared_bytes,
-                                    stream_,     &overlap,           overlap_launches_ ? 1U : 0U};
+                                    stream_,     attributes,         count};
     const OnGpu current(ordinal_);
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
     ++launches_;

@@ -212,7 +212,7 @@ class ColumnTile {
   u32 thread_;
 };
 
-/// Four whole rows, for a block of 128 threads. In natural order a warp has one row, and a thread
+/// Four whole rows, for 128 threads. In natural order a warp has one row, and a thread
 /// two runs of four values, 128 apart.
 template <class A>
 class RowTile {
@@ -221,9 +221,9 @@ class RowTile {
   static constexpr int kSharedValues = 1168;
   static constexpr int kRun = 4;
 
-  __device__ __forceinline__ RowTile(const DeviceRing& ring, int prime, u32 tile, u64* shared)
+  __device__ __forceinline__ RowTile(const DeviceRing& ring, int prime, u32 tile, u64* shared,
+                                     u32 thread = threadIdx.x)
       : arithmetic(ring.primes[prime]), ring_(ring), tree_(ring.twiddles<A>(prime)) {
-    const u32 thread = threadIdx.x;
     const u32 lane = thread % 32;
     const u32 warp = thread / 32;
     const u32 staged_row = thread >> 2 & 3;
@@ -240,6 +240,9 @@ class RowTile {
   __device__ __forceinline__ u32 position(int k) const {
     return natural_ + k / kRun * 128 + k % kRun;
   }
+
+  /// The same in a staged limb.
+  __device__ __forceinline__ u32 staged(int k) const { return staged_ + ring_.staged_steps[k]; }
 
   /// Run 0 or 1 of this thread's residues.
   template <Reuse Hint = Reuse::likely, class Limb>
