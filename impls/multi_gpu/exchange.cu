@@ -150,8 +150,8 @@ void Exchange::run(const Shares& out, const Shares& x, std::span<const Segment> 
   if (way_ == Way::peer) {
     each_sent([](const Lane& source, const Lane& target, const Copy& c, std::size_t /*offset*/) {
       cudaMemcpy3DPeerParms copy{};
-      copy.srcPtr = {c.from.data, c.from.pitch, c.size, c.count};
-      copy.dstPtr = {c.to.data, c.to.pitch, c.size, c.count};
+      copy.srcPtr = {c.from.data, c.from.pitch, c.from.pitch, c.count};
+      copy.dstPtr = {c.to.data, c.to.pitch, c.to.pitch, c.count};
       copy.srcDevice = source.device->ordinal();
       copy.dstDevice = target.device->ordinal();
       copy.extent = {c.size, c.count, 1};

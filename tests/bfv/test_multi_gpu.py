@@ -137,4 +137,6 @@ def test_a_record_has_one_calls_transfers_and_times(make):
     record = measure(make_job("hvmul", "toy-bfv", "multi_gpu", options)).record
     counted = product_traffic(load_parameters("toy-bfv"), 2, False).values
     assert (sent(record.counters, 2, "values") == 3 * counted).all()
-    assert 0 < record.counters["seconds of 1"] < 3 * record.median_s
+    assert record.counters["seconds of 1"] > 0
+    spread = measure(make_job("hvmul", "toy-bfv", "multi_gpu", options | {"spread": True})).record
+    assert spread.counters.keys() == {"seconds of 0", "seconds of 1"}

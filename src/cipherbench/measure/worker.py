@@ -1,5 +1,6 @@
 """The program that answers requests for backends of the engine and libraries of kernels."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from cipherbench.parameters import Parameters
 from cipherbench.workloads import WORKLOADS, Settings, Task, find_workload
 from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported, serve
 
+_METERED_S, _METERED_ROUNDS = 0.3, 20
 _RATES = ("copy_bytes_per_s", "butterflies_per_s")
 
 
@@ -138,9 +140,13 @@ def _measure(evaluator: EngineEvaluator, task: Task, request: Json, start: float
         "costs": costs,
         # A GPU that holds the ciphertexts runs behind the host, whose steps then mean nothing.
         "steps_s": {} if resident else evaluator.mean_steps_s(calls),
-        "counters": workload.counters(sampler.results[0]) | growth(before, after, calls),
+        "counters": workload.counters(sampler.results[0]),
         "largest_norm": after.get("largest_norm") or None,
     }
+    if samples and "most_limbs" in after:  # A first call also makes tables and moves operands.
+        calls = len(steps) * math.ceil(min(_METERED_S / samples[-1], _METERED_ROUNDS))
+        sampler.run(calls)
+        response["counters"] |= growth(after, _statistics(evaluator), calls)
     if others := list(family.contexts.values())[1:]:
         threads = request["threads"]
         response["contexts"] = [effective(in_context(task, e.parameters), threads) for e in others]
