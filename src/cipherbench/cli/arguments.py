@@ -12,6 +12,7 @@ from cipherbench.cli import (
     listing,
     measuring,
     results,
+    synthesis,
     variant,
 )
 
@@ -25,6 +26,7 @@ def make_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("cipherbench"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (measuring, compare, results, listing, doctor, variant, gate, images, data):
+    modules = measuring, compare, results, listing, doctor, variant, gate, images, data, synthesis
+    for module in modules:
         module.register(commands)
     return parser
