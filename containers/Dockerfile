@@ -67,6 +67,14 @@ USER 10001
 ENTRYPOINT ["python", "-P", "-m", "cipherbench.measure.worker"]
 
 
+# ---- GME's simulator, which is a part of the package
+
+FROM runtime AS gme
+COPY --from=cpu-package /out/core /opt/cipherbench
+USER 10001
+ENTRYPOINT ["python", "-P", "/opt/cipherbench/cipherbench/share/impls/gme/gme_program.py"]
+
+
 # ---- OpenFHE, whose wheel imports only in Python 3.10
 
 FROM ${MICROMAMBA_IMAGE} AS micromamba

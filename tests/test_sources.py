@@ -15,6 +15,7 @@ NATIVE = {
     "compression",
     "cpu",
     "dsm",
+    "gme",
     "helib",
     "hundred_x",
     "multi_gpu",
@@ -38,7 +39,8 @@ NATIVE = {
         ("impls/suite/suite/rows.cuh", WITH_KERNELS),
         ("impls/lite/include/lite/tables.cuh", WITH_KERNELS),
         ("src/cipherbench_kit/__init__.py", {"openfhe", *NATIVE}),
-        ("src/cipherbench/exhibits/gme.py", set()),
+        ("src/cipherbench/exhibits/base.py", set()),
+        ("src/cipherbench/gme/model.py", {"gme"}),
     ],
 )
 def test_a_change_makes_stale_only_the_variants_that_run_it(tmp_path, file, affected):

@@ -1,6 +1,7 @@
 """The record: one cell's samples, checks and provenance. docs/formats.md describes each field."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -27,7 +28,7 @@ from cipherbench.workloads import WORKLOADS
 FORMAT = 1
 WORD_BYTES = 8
 STAND_IN = "seeded stand-in"
-Kind = Literal["timing", "profile", "ceiling", "counters", "power"]
+Kind = Literal["timing", "profile", "ceiling", "counters", "power", "model"]
 Scale = Literal["quick", "paper"]
 Status = Literal[
     "ok",
@@ -291,7 +292,8 @@ class Record(Strict):
     kernels: list[Kernel] = []
     ceilings: Ceilings | None = None
     counters: dict[str, float] = {}
-    """What a kernel of LITE counted, or Nsight Compute, or a circuit that bootstraps; or watts."""
+    """What a kernel of LITE counted, or Nsight Compute, or a circuit that bootstraps; watts; the
+    microbenchmarks of a ceiling; or all that a model gives."""
     traffic: list[Traffic] = []
     accuracy: Accuracy | None = None
     clear: Clear | None = None
@@ -349,6 +351,11 @@ class Record(Strict):
             "one sample": len(self.samples_s) == 1,
         }
         return insecure + [caution for caution in applies if applies[caution]]
+
+
+def hosts_of(records: Iterable[Record]) -> Iterator[Platform]:
+    """Those that were measured. A model's record is the same on any host."""
+    return (record.platform for record in records if record.cell.kind != "model")
 
 
 def security_of(effective: Effective | LiteEffective) -> str:

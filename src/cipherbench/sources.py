@@ -51,7 +51,7 @@ def variant_digests(root: Path) -> dict[str, str]:
         name = manifest.parent.name
         native = sorted(_built_from(root, name))
         own = [*native, *_EVERY_BACKEND] if native else [f"impls/{name}"]
-        digests[name] = digest(root, [*own, *_EVERY_VARIANT])
+        digests[name] = digest(root, [*own, f"src/cipherbench/{name}", *_EVERY_VARIANT])
     return digests
 
 

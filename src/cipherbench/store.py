@@ -13,7 +13,7 @@ from pathlib import Path
 from cipherbench import home, machine
 from cipherbench.errors import BadInput
 from cipherbench.files import MIB, read_text, validate, write_atomically
-from cipherbench.records import FORMAT, WRONG, Cell, Platform, Record, slug
+from cipherbench.records import FORMAT, WRONG, Cell, Platform, Record, hosts_of, slug
 
 REFERENCE = "h100"
 MAX_RECORD_BYTES = MIB
@@ -175,7 +175,7 @@ class Store:
 
     def check_joins(self, platforms: Iterable[Platform]) -> None:
         """Raises BadInput unless these hosts and those already here all have one GPU model."""
-        self._check_gpus([*platforms, *(record.platform for record in self.records())])
+        self._check_gpus([*platforms, *hosts_of(self.records())])
 
     def _check_gpus(self, platforms: Iterable[Platform]) -> None:
         if len(gpus := {platform.gpu or "no GPU" for platform in platforms}) > 1:
@@ -206,9 +206,9 @@ class NodeStore(Store):
 
         Any one record names that model. Until there is one, the first node to ask decides it.
         """
-        first = next((folder / name for name, folder in self._listing().items()), None)
-        if first:
-            self._check_gpus([host, read_record(first).platform])
+        records = (read_record(folder / name) for name, folder in self._listing().items())
+        if first := next(hosts_of(records), None):
+            self._check_gpus([host, first])
             return
         claim = self.records_folder / ".first-host"
         write_atomically(claim, host.model_dump_json(), replace=False)

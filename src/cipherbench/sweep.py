@@ -98,6 +98,8 @@ def summary(record: Record) -> str:
     if not record.ok:
         return f"{record.status}: {record.reason}"
     time_taken = f"{microseconds(record.median_s)} us" if record.median_s else "ok"
+    if modelled := record.counters.get("modelled_s"):
+        time_taken = f"{microseconds(modelled)} us, modelled"
     return ", ".join([time_taken, *record.cautions])
 
 

@@ -11,7 +11,7 @@ from cipherbench import home
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.files import write_atomically
-from cipherbench.records import Record
+from cipherbench.records import Record, hosts_of
 from cipherbench.store import (
     MAX_RECORD_BYTES,
     REFERENCE,
@@ -73,7 +73,7 @@ def import_records(root: Path, paths: Sequence[Path], platform: str | None) -> d
     for record in (record for path in paths for record in _read(path)):
         incoming[Store(root, platform or record.platform.name)].append(record)
     for store, records in incoming.items():
-        store.check_joins(record.platform for record in records)
+        store.check_joins(hosts_of(records))
     added = {}
     for store, records in incoming.items():
         before = len(store.paths())
@@ -95,14 +95,14 @@ def promote(source: Store) -> tuple[Store, int]:
         raise BadInput(f"platform = {source.name}: has no verified record that an exhibit uses")
     for record in chosen.values():
         commit = record.provenance.commit
-        if "H100" not in (record.platform.gpu or ""):
+        if record.cell.kind != "model" and "H100" not in (record.platform.gpu or ""):
             raise BadInput(f"{record.cell}: the reference needs an H100, not {record.platform}")
         if record.debug or commit == "unknown" or commit.endswith("-dirty"):
             raise BadInput(
                 f"{record.cell}: the reference needs a release build of committed sources,"
                 f" not {record.provenance.build_type} at {commit}"
             )
-    reference.check_joins(record.platform for record in chosen.values())
+    reference.check_joins(hosts_of(chosen.values()))
     kept = {reference.add(record) for record in chosen.values()}
     for path in set(reference.paths()) - kept:
         if read_record(path).cell in chosen:

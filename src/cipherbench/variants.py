@@ -76,7 +76,7 @@ class Kernels(Strict):
 
 class Manifest(Strict):
     description: str
-    kind: Literal["ours", "reimplementation", "library"]
+    kind: Literal["ours", "reimplementation", "library", "model"]
     device: Literal["cpu", "gpu"]
     library: str | None = None
     compile: list[str] = []
@@ -126,6 +126,13 @@ class Variant(Manifest):
 
     def runs(self, workload: str, scheme: str) -> bool:
         return scheme in self.schemes and (self.workloads is None or workload in self.workloads)
+
+    def check_kind(self, kind: str) -> None:
+        """Raises BadInput unless it has cells of this kind."""
+        if kind == "model" != self.kind:
+            raise BadInput(f"{self.name} is no model")
+        if self.kind == "model" != kind:
+            raise BadInput(f"{self.name} is a model, with nothing to time: use `cipherbench run`")
 
     def on(self, scheme: str) -> "Variant":
         """With the library and the options that it has for this scheme."""

@@ -25,7 +25,7 @@ from cipherbench.records import Effective, Record
 from cipherbench.report import draw_after_sweep
 from cipherbench.store import Store, local_store, this_platform
 from cipherbench.tables import figures, microseconds
-from cipherbench.variants import Value, all_variants
+from cipherbench.variants import Value, all_variants, find_variant
 from cipherbench.workloads.applications.img_col import ImgCol
 
 _SHOWN_VALUES = 8
@@ -164,6 +164,13 @@ def _describe(record: Record) -> list[tuple[str, str]]:
     ]
 
 
+def _modelled(record: Record) -> list[tuple[str, str]]:
+    found = dict(record.counters)
+    time = f"{microseconds(found.pop('modelled_s'))} us for one {record.item}"
+    others = (("", f"{name.replace('_', ' ')}: {value:g}") for name, value in found.items())
+    return [("modelled", time), ("machine", record.description), *others]
+
+
 def _with_picture(job: Job, arguments: Namespace) -> tuple[Job, Callable[[list[Any]], bytes]]:
     """The job with an output, and what makes the file of --output from it. Raises BadInput."""
     path: Path = arguments.output
@@ -185,6 +192,7 @@ def run(arguments: Namespace) -> int:
         arguments.params,
         arguments.variant,
         options,
+        "model" if find_variant(arguments.variant).kind == "model" else "timing",
         operands=arguments.input,
         data=arguments.data,
     )
@@ -200,7 +208,7 @@ def run(arguments: Namespace) -> int:
         say(json.dumps(record.model_dump(mode="json") | extra))
     elif record.ok:
         say(f"{record.cell}: ok")
-        for name, text in _describe(record):
+        for name, text in (_modelled if record.cell.kind == "model" else _describe)(record):
             if text:
                 say(f"  {name:9} {text}")
         if output is not None:

@@ -92,6 +92,7 @@ def _outcomes(variant: Variant, given: dict[str, Value], arguments: Namespace) -
 def check(arguments: Namespace) -> int:
     """Run the conformance suite, and name the first kernel and operand that differ."""
     variant, cases = find_variant(arguments.name), 0
+    variant.check_kind("timing")
     try:
         with exclusive(variant.device):
             for subject, status, passed, detail in _outcomes(

@@ -94,7 +94,7 @@ def sharing(key: Callable[[Cell], Hashable]) -> Sides:
 
 def _like_for_like(cell: Cell) -> Hashable:
     """Equal for any two cells whose speedup `ratios` would give. A profile has no time."""
-    if cell.kind in ("profile", "counters", "power"):
+    if cell.kind in ("profile", "counters", "power", "model"):
         return cell
     settings = (cell.options.get(name, default) for name, default in _MUST_MATCH.items())
     return cell.workload, cell.params, cell.kind, *settings
@@ -127,14 +127,14 @@ def variants_for(
     """Those that run it, or any of several, under a scheme."""
     names = [workload] if isinstance(workload, str) else list(workload)
     runners = (v for v in all_variants().values() if any(v.runs(name, scheme) for name in names))
-    found = (v for v in runners if device in (None, v.device))
+    found = (v for v in runners if device in (None, v.device) and v.kind != "model")
     return sorted(found, key=lambda v: (v.device, v.kind == "ours", v.name))
 
 
 def guests(workload: str, device: str | None = None) -> list[str]:
     """The plug-ins that run it under BGV, for exhibits that name their own variants."""
     runners = (v for v in all_variants().values() if v.runs(workload, "bgv") and not v.built_in)
-    return [v.name for v in runners if device in (None, v.device)]
+    return [v.name for v in runners if device in (None, v.device) and v.kind != "model"]
 
 
 def application_guests(name: str, device: str | None = None) -> list[str]:

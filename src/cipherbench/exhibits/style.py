@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cipherbench.records import Record
+from cipherbench.records import Record, hosts_of
 from cipherbench.variants import all_variants
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ def error_bar(record: Record, unit: float = 1e6) -> list[list[float]]:
 
 def origin_line(figure: "Figure", text: str, records: list[Record]) -> None:
     """State in the figure itself where its numbers come from."""
-    hosts = sorted({str(record.platform) for record in records})
+    hosts = sorted(set(map(str, hosts_of(records))))
     cautions = sorted(
         {f"{r.cell.variant}, {r.cell.params}: {c}" for r in records for c in r.cautions}
     )

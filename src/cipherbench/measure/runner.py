@@ -173,6 +173,10 @@ class Measurement:
             fields |= {"ceilings": response.ceilings, "counters": response.counters}
             return None
 
+        if kind == "model":
+            fields["counters"] = response.counters
+            return None
+
         outputs, cause = read_outputs(self._folder), job.departures(effective)
         expected = problem.expected()
         fields["check"] = verify.check_outputs(outputs, expected, self._budget, job.copies, cause)
@@ -199,7 +203,7 @@ def measure(job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S) -> O
 
 
 def _check_memory(job: Job) -> None:
-    if job.needed_bytes > (available := job.free_bytes()):
+    if job.cell.kind != "model" and job.needed_bytes > (available := job.free_bytes()):
         kind = "device" if job.variant.device == "gpu" else "host"
         raise Failure(
             "out_of_memory",

@@ -11,7 +11,7 @@ import jinja2
 
 from cipherbench.exhibits import all_exhibits
 from cipherbench.exhibits.base import Drawing, Results, label
-from cipherbench.records import Record
+from cipherbench.records import Record, hosts_of
 from cipherbench.store import REFERENCE
 from cipherbench.tables import Table, shown
 from cipherbench.variants import all_variants
@@ -103,7 +103,7 @@ def render(
         name=results.name,
         max_rows=MAX_ROWS,
         reference=results.name == REFERENCE,
-        hosts=sorted({str(record.platform) for record in records}),
+        hosts=sorted(set(map(str, hosts_of(records)))),
         commits=sorted({record.provenance.commit for record in records}),
         verdicts={v: sum(claim["verdict"] == v for claim in claims) for v in get_args(Verdict)},
         claims=claims,

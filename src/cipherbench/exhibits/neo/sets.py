@@ -6,6 +6,7 @@ from cipherbench.exhibits.neo.cells import WORDS_OF_64
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.klss import decompose
 from cipherbench.parameters.model import security_label
+from cipherbench.records import hosts_of
 from cipherbench.tables import Table
 
 
@@ -13,7 +14,7 @@ def _draw_platform(results: Results) -> Drawing:
     printed = published("neo-tab-3")
     table = Table(["Platform", "Origin", *printed])
     table.add("published", "quoted", *printed.values())
-    for host in sorted({record.platform for record in results.records.values()}, key=repr):
+    for host in sorted(set(hosts_of(results.records.values())), key=repr):
         memory = f" ({host.gpu_memory_bytes / 2**30:.0f} GB)" if host.gpu_memory_bytes else ""
         cpu, gpu = f"{host.cpu} ({host.threads} threads)", (host.gpu or "none") + memory
         row = [results.name, "derived", cpu, gpu, f"{host.memory_bytes / 2**30:.0f} GB"]

@@ -1,5 +1,7 @@
 """Jobs of homomorphic encryption."""
 
+import hashlib
+import json
 import math
 from collections import Counter
 from collections.abc import Mapping
@@ -16,6 +18,7 @@ from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.files import validate
+from cipherbench.gme.machines import chosen_machine
 from cipherbench.measure import nsight, verify
 from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_options
 from cipherbench.parameters import Parameters
@@ -41,8 +44,16 @@ class RingJob(Job):
     given: Inputs | None = None
 
     def __post_init__(self) -> None:
+        self.variant.check_kind(self.cell.kind)
+        self._modelled()
         with suppress(CannotMeasure):  # That is the cell's status, and no fault in the request.
             self._recipe.decomposition(self.parameters)
+
+    def _modelled(self) -> Json:
+        """What a model's request has besides. Raises BadInput."""
+        if self.cell.kind != "model":
+            return {}
+        return {"machine": chosen_machine(self.options).model_dump()}
 
     @property
     def _recipe(self) -> Recipe:
@@ -54,7 +65,9 @@ class RingJob(Job):
 
     @property
     def digest(self) -> str:
-        return self.parameters.digest
+        extra = self._modelled()
+        described = hashlib.sha256(json.dumps(extra).encode()).hexdigest()[:8]
+        return self.parameters.digest + f"+{described}" * bool(extra)
 
     @property
     def threads(self) -> int:
@@ -109,6 +122,7 @@ class RingJob(Job):
             "workload": self.workload_source,
             "parameters": asdict(self.parameters),
             "settings": self.settings.model_dump() | {"level": self._level},
+            **self._modelled(),
         }
 
     def task(self) -> Task:
