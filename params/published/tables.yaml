@@ -36,6 +36,21 @@ neo-tab-4:
   G: {N: 2^16, L: 23, WordSize: 36, dnum: 6, WordSize_T: 48, alpha-tilde: 5, batch: 128, security: 128}
   H: {N: 2^16, L: 44, WordSize: 60, dnum: 45, security: 98}
 
+# Nanometres, bits in a word, MB on the chip, GHz, square millimetres and watts.
+gme-tab-6:
+  Lattigo: [14, 54, 6, 3.5, 122, 91]
+  F1: [12/14, 32, 64, 1.0, 151.4, 180.4]
+  BTS: [7, 64, 512, 1.2, 373.6, 163.2]
+  CraterLake: [12/14, 28, 256, 1.0, 472.3, 317]
+  ARK: [7, 64, 512, 1.0, 418.3, 281.3]
+  FAB: [16, 54, 43, 0.3, null, 225]
+  100x: [12, 54, 6, 1.2, 815, 250]
+  TensorFHE: [7, 32, 20.25, 1.4, 826, 400]
+  GME: [7, 54, 15.5, 1.5, 886.2, 407.5]
+  GME's cNoC: [7, null, null, 1.68, 96.82, 53.91]
+  GME's MOD: [7, null, null, 1.63, 48.27, 31.86]
+  GME's WMAC: [7, null, null, 1.72, 41.11, 21.73]
+
 # Microseconds for CMult, HE-Add, HE-Mult, Rotate and Rescale.
 gme-tab-7:
   HyPHEN on a CPU: [506, 202, 17300, 15500, 3900]

@@ -29,6 +29,7 @@ _OWN = (
     *neo.OWN,
     *deep.OWN,
     *multigpu.OWN,
+    *gme.OWN,
 )
 _PAPERS = (
     e for system in (boostcom, compression, gme, lite, multigpu, neo) for e in system.EXHIBITS

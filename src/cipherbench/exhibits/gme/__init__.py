@@ -1,0 +1,17 @@
+"""GME: GPU-based Microarchitectural Extensions to Accelerate Homomorphic Encryption."""
+
+from cipherbench.exhibits.gme import extensions, hardware, silicon, times, validation
+from cipherbench.exhibits.parameter_row import parameter_row
+
+OWN = (validation.VALIDATION, silicon.CLUSTERS)
+EXHIBITS = (
+    parameter_row("gme-tab-3", "GME's CKKS parameters"),
+    hardware.CYCLES,
+    hardware.MACHINES,
+    hardware.AREAS,
+    times.BLOCKS,
+    times.WORKLOADS,
+    extensions.METRICS,
+    extensions.SPEEDUPS,
+    extensions.MEMORY,
+)
