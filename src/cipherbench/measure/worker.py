@@ -145,8 +145,9 @@ def _measure(evaluator: EngineEvaluator, task: Task, request: Json, start: float
     }
     if samples and "most_limbs" in after:  # A first call also makes tables and moves operands.
         calls = len(steps) * math.ceil(min(_METERED_S / samples[-1], _METERED_ROUNDS))
+        before = _statistics(evaluator)
         sampler.run(calls)
-        response["counters"] |= growth(after, _statistics(evaluator), calls)
+        response["counters"] |= growth(before, _statistics(evaluator), calls)
     if others := list(family.contexts.values())[1:]:
         threads = request["threads"]
         response["contexts"] = [effective(in_context(task, e.parameters), threads) for e in others]
