@@ -130,7 +130,7 @@ def test_a_platform_without_a_gpu_says_so(cli, rows, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("target", "code"), [("gme-tab-77", 2), ("gme-fig-6", 4), ("--budget soon", 2)]
+    ("target", "code"), [("gme-tab-77", 2), ("gme-fig-5", 4), ("--budget soon", 2)]
 )
 def test_what_cannot_be_reproduced_is_named(cli, target, code):
     ran = cli(f"reproduce {target}")
