@@ -25,7 +25,7 @@ class DsmBackend final : public CudaBackend {
     transforms().by_arithmetic(out.basis(), [&]<class A>(const Basis& primes) {
       with_log_degree(ring().log_transform_size(), [&]<int LogDegree>() {
         if constexpr (LogDegree >= kLeastLogDegree) {
-          constexpr u32 kGroups = 4;
+          constexpr u32 kGroups = 2;  // With 4 or 8, more warps wait at each barrier.
           using S = Shape<LogDegree, kGroups>;
           const auto kernel = cluster_forward_kernel<A, LogDegree, kGroups>;
           const Grid grid{dim3(S::kBlocks * out.count(), primes.size()), kGroups * kTileThreads,

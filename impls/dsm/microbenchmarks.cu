@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "cipherbench/cuda/conversion.cuh"
 #include "microbenchmarks.cuh"
 
 namespace cipherbench::dsm {
@@ -70,6 +71,7 @@ __global__ void __launch_bounds__(kThreads) arithmetic_kernel(const Prime* prime
 }
 
 constexpr int kPasses = 200;
+constexpr int kSources = 2 * kTargets;
 
 /// The transform's row pass, with its twiddles and exchanges, on values that stay in registers.
 __global__ void __launch_bounds__(kTileThreads)
@@ -87,6 +89,23 @@ __global__ void __launch_bounds__(kTileThreads)
   u64 digest = 0;
   for (const u64 value : v) digest ^= value;
   out[1 + blockIdx.x * kTileThreads + threadIdx.x] = digest;
+}
+
+/// Base conversion's sums, with the loads of their weights, on sources in shared memory.
+__global__ void __launch_bounds__(kConversionThreads)
+    conversion_kernel(const Prime* table, const __grid_constant__ ConversionShape shape,
+                      const SplitWord* __restrict__ matrix, u64* out) {
+  __shared__ u64 sources[kSources][kConversionThreads];
+  for (int i = 0; i < kSources; ++i)
+    sources[i][threadIdx.x] = table->modulus.q / (2 + i + threadIdx.x);
+#pragma unroll 1
+  for (int i = 0; i < kPasses; ++i) {
+    convert_group(
+        table, shape, matrix, i % 2 * kTargets,
+        [&](int source) { return sources[source][threadIdx.x]; },
+        [&](int target, u64 value) { sources[target][threadIdx.x] = value; });
+  }
+  out[1 + blockIdx.x * kConversionThreads + threadIdx.x] = sources[0][threadIdx.x];
 }
 
 // Memory.
@@ -159,7 +178,8 @@ __global__ void __launch_bounds__(kThreads) shared_kernel(u32 distance, u64* out
 class Bench {
  public:
   Bench(const std::shared_ptr<Device>& device, const DeviceRing& ring)
-      : device_(*device),
+      : owner_(device),
+        device_(*device),
         ring_(ring),
         units_(device->attribute(cudaDevAttrMultiProcessorCount)),
         memory_(device, 256 * kMiB / sizeof(u64)),
@@ -178,6 +198,7 @@ class Bench {
     const Grid grid{48 * units_, kTileThreads};
     found_["butterfly_cycles"] =
         issue_cycles(grid, kPasses * kLogRow * kHeld / 2, pass_kernel, ring_, out_.data());
+    conversion(grid);
     launches();
     bandwidths();
     latencies();
@@ -222,6 +243,22 @@ class Bench {
                      ring_.primes, out_.data());
     device_.launch(arithmetic_kernel<Op, 1>, {1, kWarp}, ring_.primes, out_.data());
     found_[name + "_latency_cycles"] = cycles() / kSteps;
+  }
+
+  /// A result's cycles for one source and for kSources give those of each term, and the rest.
+  void conversion(const Grid& grid) {
+    std::vector<SplitWord> weights((kSources + 1) * kSources);
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      weights[i] = split(0x9e3779b97f4a7 * (i + 1) >> 7);
+    const Buffer<SplitWord> matrix(owner_, weights);
+    const auto of = [&](int sources) {
+      return issue_cycles(grid, kPasses * kTargets, conversion_kernel, ring_.primes,
+                          ConversionShape{{}, {}, sources, kSources, 16}, matrix.data(),
+                          out_.data());
+    };
+    const double one = of(1), term = (of(kSources) - one) / (kSources - 1);
+    found_["convert_term_cycles"] = term;
+    found_["convert_result_cycles"] = one - term;
   }
 
   /// A spinning kernel holds the others back, so that the host and the card are timed apart.
@@ -280,6 +317,7 @@ class Bench {
         seconds([&] { device_.launch(shared_kernel<false>, grid, distance, out_.data()); });
   }
 
+  std::shared_ptr<Device> owner_;
   Device& device_;
   const DeviceRing& ring_;
   unsigned units_;

@@ -15,10 +15,12 @@ struct Operations {
   double add = 0, multiply = 0;  ///< Modular.
   double accumulate = 0;         ///< A product, added to a sum that `reduce` ends.
   double reduce = 0, butterfly = 0;
+  double convert_term = 0, convert_result = 0;  ///< `accumulate` and `reduce` in a base conversion.
 
   double dot(const Operations& other) const {
     return add * other.add + multiply * other.multiply + accumulate * other.accumulate +
-           reduce * other.reduce + butterfly * other.butterfly;
+           reduce * other.reduce + butterfly * other.butterfly + convert_term * other.convert_term +
+           convert_result * other.convert_result;
   }
 };
 

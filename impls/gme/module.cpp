@@ -17,8 +17,9 @@ using Numbers = std::vector<int>;
 
 void bind_machine(nb::module_& m) {
   nb::class_<Operations>(m, "Operations")
-      .def(nb::init<double, double, double, double, double>(), "add"_a = 0, "multiply"_a = 0,
-           "accumulate"_a = 0, "reduce"_a = 0, "butterfly"_a = 0);
+      .def(nb::init<double, double, double, double, double, double, double>(), "add"_a = 0,
+           "multiply"_a = 0, "accumulate"_a = 0, "reduce"_a = 0, "butterfly"_a = 0,
+           "convert_term"_a = 0, "convert_result"_a = 0);
   nb::class_<Torus>(m, "Torus")
       .def("__init__",
            [](Torus* self, int rows, int columns) {

@@ -134,8 +134,8 @@ void BlockTracer::convert(const Polys& out, const Polys& prepared, const Convers
               .subspan(first, std::min<std::size_t>(kTargets, conversion.to.size() - first));
       for (const int prime : conversion.from) read(prepared, poly, prime);
       for (const int prime : targets) write(out, poly, prime);
-      emit({.accumulate = count_of(targets) * count_of(conversion.from),
-            .reduce = count_of(targets)});
+      emit({.convert_term = count_of(targets) * count_of(conversion.from),
+            .convert_result = count_of(targets)});
     }
   }
 }

@@ -8,6 +8,8 @@ class Operations:
         accumulate: float = 0,
         reduce: float = 0,
         butterfly: float = 0,
+        convert_term: float = 0,
+        convert_result: float = 0,
     ) -> None: ...
 
 class Torus:

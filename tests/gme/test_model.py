@@ -53,7 +53,8 @@ def test_a_bootstrapping_has_the_transforms_that_the_primitives_have():
 def test_a_products_arithmetic_is_the_textbooks():
     graph = graph_of("hmult", load_parameters("gme"))
     tensor, raising, key, lowering = 4 * 24, 3 * 8 * 24, 2 * 3 * 32, 2 * 8 * 24
-    assert graph.total(Operations(accumulate=1)) == tensor + raising + key + lowering
+    assert graph.total(Operations(accumulate=1)) == tensor + key
+    assert graph.total(Operations(convert_term=1)) == raising + lowering
     assert graph.total(Operations(butterfly=1)) == 8 * (24 + 3 * 24 + 2 * 32)
 
 

@@ -22,11 +22,16 @@ class Cycles(Strict):
     multiply: PositiveFloat
     accumulate: PositiveFloat | None = None
     butterfly: PositiveFloat | None = None
+    convert_term: PositiveFloat | None = None
+    convert_result: PositiveFloat | None = None
 
     def each(self) -> dict[str, float]:
         """Those that are not given are made of the others."""
+        accumulate = self.accumulate or self.multiply + self.add
         return self.model_dump() | {
-            "accumulate": self.accumulate or self.multiply + self.add,
+            "accumulate": accumulate,
+            "convert_term": self.convert_term or accumulate,
+            "convert_result": self.convert_result or self.reduce,
             "butterfly": self.butterfly or self.multiply + 2 * self.add,
         }
 

@@ -8,7 +8,7 @@ import pymetis
 
 from cipherbench import _gme
 from cipherbench.fhe.encrypted import EngineEvaluator
-from cipherbench.gme.machines import Dram, Machine
+from cipherbench.gme.machines import Cycles, Dram, Machine
 from cipherbench.parameters import Parameters
 from cipherbench.records import WORD_BYTES
 
@@ -16,7 +16,7 @@ T = TypeVar("T")
 WINDOW = 512
 """The blocks that LABS schedules at once: about those of a key switch."""
 _VALUES_IN_A_THREAD = 8
-_NATIVE = {"add": 1, "multiply": 1, "reduce": 1, "accumulate": 2, "butterfly": 3}
+_NATIVE = Cycles(reduce=1, add=1, multiply=1).each()
 """The instructions of the MOD unit in each operation."""
 
 
