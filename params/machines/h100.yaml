@@ -6,9 +6,10 @@ units: 132
 simds: 4
 wave: 32
 threads: 2048
-launch_us: 1.852
-host_launch_us: 4.572
+launch_us: 1.869
+host_launch_us: 3.819
 twiddle_words: 2
-dram: {gb_per_s: 3024.0, latency_cycles: 690.6}
-l2: {gb_per_s: 7449.0, latency_cycles: 283.5, mib: 42.0}
-cycles: {reduce: 49.58, add: 12.82, multiply: 67.54, accumulate: 21.7, butterfly: 53.65}
+dram: {gb_per_s: 3025.0, latency_cycles: 691.6}
+l2: {gb_per_s: 7453.0, latency_cycles: 291.3, mib: 42.0}
+cycles: {reduce: 49.54, add: 12.81, multiply: 67.03, accumulate: 21.53, butterfly: 53.25,
+  convert_term: 16.41, convert_result: 129.7}
