@@ -60,7 +60,7 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = Counter(row["status"] for row in exhibits if row["system"] != "cipherbench")
-    assert papers == {"complete": 54, "partial": 2, "missing": 63}
+    assert papers == {"complete": 66, "partial": 1, "missing": 52}
     assert all(bool(row["reason"]) == (row["status"] != "complete") for row in exhibits)
     assert len(claims) == 110
     assert all(

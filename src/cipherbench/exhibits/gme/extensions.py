@@ -134,7 +134,10 @@ def _draw_memory(results: Results) -> Drawing:
         axes.set(title=scheduler, xlabel="LDS of all compute units (MiB)")
         axes.grid(axis="y")
     panels[0].set_ylabel(f"Speedup over {_SIZES[0]} MiB")
-    cause = "Keys and plaintexts are read once whatever LDS holds, and a raised digit is 16 MiB."
+    cause = (
+        "The gain is under half of the paper's, whatever the verdict on the ratio. "
+        "Keys and plaintexts are read once whatever LDS holds, and a raised digit is 16 MiB."
+    )
     findings = {
         number: finding([ratio(results, name, LABS, _sized(LABS, "15.5"))], cause)
         for number, name in enumerate(THREE, 24)
