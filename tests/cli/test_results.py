@@ -1,5 +1,6 @@
 import json
 import shutil
+from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
@@ -28,11 +29,13 @@ def test_every_committed_record_opens_whole():
     assert opened == [json.loads(path.read_text()) for path in store.paths()]
 
 
-def test_importing_twice_adds_nothing(cli, record):
-    count = len(Store(home.data(), REFERENCE).paths())
+def test_importing_twice_adds_nothing(cli):
+    """Modelled records need no GPU, so the reference has some from another machine."""
+    counts = Counter(record.platform.name for record in Store(home.data(), REFERENCE).records())
     cli("results export all.zip --platform h100")
-    assert cli("results import all.zip").out == f"{record.platform.name}: {count} new records\n"
-    assert cli("results import all.zip").out == f"{record.platform.name}: 0 new records\n"
+    first, second = (set(cli("results import all.zip").out.splitlines()) for _ in range(2))
+    assert first == {f"{name}: {count} new records" for name, count in counts.items()}
+    assert second == {f"{name}: 0 new records" for name in counts}
 
 
 @pytest.mark.parametrize(
