@@ -46,9 +46,10 @@ def _draw(results: Results) -> Drawing:
             *(f"{m['launches']:.0f}", n),
         )
 
+    card = load_machine("h100").gpu
     for title, name in _ROWS.items():
         record, timed = results.ok(model(name, _H100)), results.ok(_timed(name))
-        if record and timed and timed.median_s and timed.platform.gpu == load_machine("h100").gpu:
+        if record and timed and timed.median_s and timed.platform.gpu == card:
             add("H100", title, record, timed.median_s, "measured", _launches(timed))
     for (title, name), seconds in zip(_ROWS.items(), _quoted_s(), strict=True):
         if record := results.ok(model(name, BASELINE)):

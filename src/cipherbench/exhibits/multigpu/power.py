@@ -2,8 +2,8 @@
 
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, measured
-from cipherbench.exhibits.multigpu.cells import PAPER, STAND_IN, TITLES, variants
-from cipherbench.exhibits.multigpu.vectors import NAMES, by_units
+from cipherbench.exhibits.multigpu.cells import PAPER, STAND_IN, TITLES
+from cipherbench.exhibits.multigpu.vectors import NAMES, rows
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.verdicts import Finding
@@ -11,9 +11,7 @@ from cipherbench.verdicts import Finding
 
 def _cells(scale: Scale) -> list[Cell]:
     """A processor's sensor covers all of its cores, so only the most threads are of use."""
-    chosen = ((n, v) for n in NAMES for v in variants(n, "gpu" if scale == "quick" else None))
-    last = (max(by_units(*pair).items())[1] for pair in chosen)
-    return [cell.model_copy(update={"kind": "power"}) for cell in last]
+    return [row[max(row)].model_copy(update={"kind": "power"}) for row in rows(scale)]
 
 
 def _units(record: Record) -> int:

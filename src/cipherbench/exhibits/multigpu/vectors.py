@@ -43,19 +43,22 @@ class _Series(NamedTuple):
     notes: str = ""
 
 
-def by_units(name: str, variant: Variant) -> dict[int, Cell]:
+def _by_units(name: str, variant: Variant) -> dict[int, Cell]:
     """Those that any machine can measure."""
     if variant.device == "gpu":
         return {1: usual(name, variant.name)}
     return {n: usual(name, variant.name, threads=n, batch=_CPU_BATCH[name]) for n in _THREADS}
 
 
+def rows(scale: Scale) -> list[dict[int, Cell]]:
+    """For each workload and variant, its cells by units."""
+    device = "gpu" if scale == "quick" else None
+    return [_by_units(name, variant) for name in NAMES for variant in variants(name, device)]
+
+
 def _cells(scale: Scale) -> list[Cell]:
-    chosen = (
-        (name, v) for name in NAMES for v in variants(name, "gpu" if scale == "quick" else None)
-    )
     shared = [metered(name, n) for name in NAMES for n in PARTITIONS] if scale == "paper" else []
-    return [cell for pair in chosen for cell in by_units(*pair).values()] + shared
+    return [cell for row in rows(scale) for cell in row.values()] + shared
 
 
 def _cells_across(scale: Scale, cards: int) -> list[Cell]:
@@ -65,7 +68,7 @@ def _cells_across(scale: Scale, cards: int) -> list[Cell]:
 def _ours(results: Results, name: str) -> Iterator[_Series]:
     length = WORKLOADS[name].settings_model().batch
     for variant in variants(name):
-        cells = by_units(name, variant)
+        cells = _by_units(name, variant)
         cells |= {n: across(name, n) for n in PARTITIONS if variant.name == PAPER}
         records = {n: r for n, cell in cells.items() if (r := results.ok(cell))}
         on_cpu = variant.device == "cpu"
