@@ -116,6 +116,7 @@ struct cudaMemLocation {
 struct cudaMemPoolProps {
   int allocType;
   cudaMemLocation location;
+  std::size_t maxSize;
 };
 
 struct cudaMemAccessDesc {

@@ -184,19 +184,17 @@ class WholeLimbs final : public narrow::NarrowBackend {
 
   /// The plan with the factors that the inverse transforms and `Tensors` leave out.
   ProductPlan with_factors(ProductPlan plan) const {
-    const auto scale = [&](Affine& map, const Basis& basis, u64 factor) {
+    const auto over_degree = [&](Affine& map, const Basis& basis, u64 factor) {
       for (std::size_t i = 0; i < basis.size(); ++i) {
-        map.factors[i] = ring().modulus(basis[i]).multiply(map.factors[i], factor);
+        const Modulus& m = ring().modulus(basis[i]);
+        map.factors[i] =
+            m.multiply(m.multiply(map.factors[i], factor), m.invert(ring().limb_size()));
       }
     };
     Conversion& raise = plan.raise.conversion;
-    for (std::size_t i = 0; i < raise.from.size(); ++i) {
-      const Modulus& m = ring().modulus(raise.from[i]);
-      raise.prepare.factors[i] = m.multiply(raise.prepare.factors[i], m.invert(ring().limb_size()));
-    }
-    const u64 tensor_factor = (u64{1} << 32) / ring().limb_size();
-    scale(plan.remainder.conversion.prepare, raise.from, tensor_factor);
-    scale(plan.scale, raise.to, tensor_factor);
+    over_degree(raise.prepare, raise.from, 1);
+    over_degree(plan.remainder.conversion.prepare, raise.from, u64{1} << 32);
+    over_degree(plan.scale, raise.to, u64{1} << 32);
     return plan;
   }
 
@@ -233,8 +231,8 @@ Backend* on_whole_limbs(const Ring& ring, const Recipe& recipe, const Settings& 
       ring.log_transform_size() > limb::kMaxLogDegree) {
     return nullptr;
   }
-  const cuda::Device card(/*overlap_launches=*/false);
-  const std::size_t room = card.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  const std::size_t room =
+      cuda::attribute_of(cuda::current_gpu(), cudaDevAttrMaxSharedMemoryPerBlockOptin);
   return shared_bytes(ring) <= room ? new WholeLimbs(ring, recipe, settings) : nullptr;
 }
 

@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -13,6 +13,9 @@ import pynvml
 
 _CGROUP = Path("/sys/fs/cgroup")
 _MOST_GPUS = 100
+_GEFORCE_BYTES = 24 << 30
+LIMITED = "GeForce limits on"
+"""Starts the name of a card under CIPHERBENCH_AS_GEFORCE."""
 CPUS = os.sched_getaffinity(0)
 """Read before the engine loads: under OMP_PROC_BIND, OpenMP then pins this thread to one CPU."""
 
@@ -50,7 +53,7 @@ def _card(visible: str) -> Gpu | None:
             handle = pynvml.nvmlDeviceGetHandleByIndex(int(visible))
         else:
             handle = pynvml.nvmlDeviceGetHandleByUUID(visible)
-        return Gpu(
+        card = Gpu(
             pynvml.nvmlDeviceGetName(handle),
             pynvml.nvmlDeviceGetUUID(handle),
             pynvml.nvmlDeviceGetMemoryInfo(handle).total,
@@ -60,6 +63,10 @@ def _card(visible: str) -> Gpu | None:
         )
     except pynvml.NVMLError:
         return None
+    if os.environ.get("CIPHERBENCH_AS_GEFORCE") != "1":  # The kernels' side is card.cuh.
+        return card
+    memory_bytes = min(card.memory_bytes, _GEFORCE_BYTES)
+    return replace(card, name=f"{LIMITED} {card.name}", memory_bytes=memory_bytes)
 
 
 def _limit(name: str) -> list[int]:

@@ -11,6 +11,7 @@ from cipherbench import home
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.files import write_atomically
+from cipherbench.machine import LIMITED
 from cipherbench.records import Record, hosts_of
 from cipherbench.store import (
     MAX_RECORD_BYTES,
@@ -95,7 +96,8 @@ def promote(source: Store) -> tuple[Store, int]:
         raise BadInput(f"platform = {source.name}: has no verified record that an exhibit uses")
     for record in chosen.values():
         commit = record.provenance.commit
-        if record.cell.kind != "model" and "H100" not in (record.platform.gpu or ""):
+        gpu = record.platform.gpu or ""
+        if record.cell.kind != "model" and ("H100" not in gpu or gpu.startswith(LIMITED)):
             raise BadInput(f"{record.cell}: the reference needs an H100, not {record.platform}")
         if record.debug or commit == "unknown" or commit.endswith("-dirty"):
             raise BadInput(

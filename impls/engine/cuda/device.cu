@@ -2,6 +2,7 @@
 #include <exception>
 #include <new>
 
+#include "cipherbench/cuda/card.cuh"
 #include "cipherbench/cuda/device.cuh"
 
 namespace cipherbench::cuda {
@@ -18,10 +19,21 @@ void check(cudaError_t status, const char* doing) {
   throw std::runtime_error(message);
 }
 
-Device::Device(bool overlap_launches) {
-  if (const cudaError_t status = cudaGetDevice(&ordinal_); status != cudaSuccess) {
+int current_gpu() {
+  int ordinal = 0;
+  if (const cudaError_t status = cudaGetDevice(&ordinal); status != cudaSuccess) {
     throw Unavailable(std::string("no usable NVIDIA GPU: ") + cudaGetErrorString(status));
   }
+  return ordinal;
+}
+
+int attribute_of(int ordinal, cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "reading a device attribute");
+  return usable(which, value);
+}
+
+Device::Device(bool overlap_launches) : ordinal_(current_gpu()) {
   // Code built only for older cards lacks the wait in await_previous_kernel.
   constexpr int kBuiltFor[] = {__CUDA_ARCH_LIST__};
   overlap_launches_ = overlap_launches && std::ranges::max(kBuiltFor) >= 900 &&
@@ -32,6 +44,8 @@ Device::Device(bool overlap_launches) {
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
   properties.location.id = ordinal_;
+  // CUDA's context takes about half a GiB of a real card.
+  if (as_geforce()) properties.maxSize = kGeforceBytes - (std::size_t{1} << 29);
   check(cudaMemPoolCreate(&pool_, &properties), "creating a memory pool");
   u64 keep = ~u64{0};
   check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep),
@@ -59,18 +73,12 @@ void Device::open_to(int peer) {
   check(cudaMemPoolSetAccess(pool_, &access, 1), "opening a pool to another GPU");
 }
 
-int Device::attribute(cudaDeviceAttr which) const {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, ordinal_), "reading a device attribute");
-  return value;
-}
-
 std::size_t Device::memory_bytes() const {
   std::size_t available = 0;
   std::size_t total = 0;
   const OnGpu current(ordinal_);
   check(cudaMemGetInfo(&available, &total), "reading the size of memory");
-  return total;
+  return as_geforce() ? std::min(total, kGeforceBytes) : total;
 }
 
 void* Device::allocate(std::size_t bytes) {

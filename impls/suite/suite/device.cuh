@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "cipherbench/cuda/card.cuh"
 #include "suite/runner.hpp"
 
 namespace suite {
@@ -27,7 +28,7 @@ inline int attribute(cudaDeviceAttr which) {
     throw Unavailable(std::string("no usable NVIDIA GPU: ") + cudaGetErrorString(status));
   }
   check(cudaDeviceGetAttribute(&value, which, ordinal), "reading a device attribute");
-  return value;
+  return cipherbench::cuda::usable(which, value);
 }
 
 /// All work goes to the default stream.

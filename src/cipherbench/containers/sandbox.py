@@ -26,6 +26,7 @@ _CELL, _WORKLOAD = Path("/cell"), Path("/workload")
 _SUPERVISOR = "cipherbench_supervisor.py"
 _NOT_STARTED = range(125, 128)
 _ENDING_S = 10
+_PASSED_ON = ("OMP_", "GOMP_", "CIPHERBENCH_AS_GEFORCE")
 _CONFINED = [
     "--network=none",
     "--read-only",
@@ -92,12 +93,12 @@ class ContainerExchange(Exchange):
         self, command: Sequence[str], request: Path, settings: Mapping[str, str], output: IO[bytes]
     ) -> subprocess.Popen[bytes]:
         shutil.copy(supervisor.__file__, request.with_name(_SUPERVISOR))
-        openmp = {k: v for k, v in os.environ.items() if k.startswith(("OMP_", "GOMP_"))}
+        passed = {k: v for k, v in os.environ.items() if k.startswith(_PASSED_ON)}
         flags = ["--rm", "--interactive", f"--name={self._name}", f"--label={CELL_LABEL}"]
         flags += ["--log-driver=none", f"--user={self._sandbox.user}", "--userns=host", *_CONFINED]
         flags += [*self._mounts, f"--workdir={_CELL}", *_limits()]
         flags += gpu_flags() if self._sandbox.needs_gpu else []
-        flags += [f"--env={name}={value}" for name, value in {**openmp, **settings}.items()]
+        flags += [f"--env={name}={value}" for name, value in {**passed, **settings}.items()]
         inside = ["-I", "-S", str(_CELL / _SUPERVISOR), _cpus(), *command]
         inside.append(str(_CELL / request.name))
         # The client outlives a killed harness just long enough to pass on the end of its input.

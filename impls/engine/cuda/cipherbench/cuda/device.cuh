@@ -17,6 +17,10 @@ namespace cipherbench::cuda {
 /// Throws std::bad_alloc for a lack of memory and std::runtime_error for any other failure.
 void check(cudaError_t status, const char* doing);
 
+/// Throws Unavailable if there is none.
+int current_gpu();
+int attribute_of(int ordinal, cudaDeviceAttr which);
+
 /// The first statement of every kernel that touches what another kernel reads or writes. With
 /// overlapped launches it waits for the previous kernel and lets the next one be scheduled.
 __device__ __forceinline__ void await_previous_kernel() {
@@ -74,7 +78,7 @@ class Device {
   int ordinal() const { return ordinal_; }
   /// Lets another GPU reach this one's pool directly, if their link allows it.
   void open_to(int peer);
-  int attribute(cudaDeviceAttr which) const;
+  int attribute(cudaDeviceAttr which) const { return attribute_of(ordinal_, which); }
   bool overlaps_launches() const { return overlap_launches_; }
 
   /// All that the card has.
@@ -134,7 +138,7 @@ class Device {
  private:
   void follow(cudaStream_t waiting, cudaStream_t ahead);
 
-  int ordinal_ = 0;
+  int ordinal_;
   bool overlap_launches_ = false;
   cudaStream_t stream_ = nullptr;
   std::vector<cudaStream_t> side_streams_;
