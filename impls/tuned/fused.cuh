@@ -57,6 +57,18 @@ class Fused final : public Base {
     switch_operand(out, stored(x, 2, galois), key, plan);
   }
 
+  /// The automorphism goes first, which gives the same digits only if they are centred.
+  void giant_step(const Polys& out, const Polys& x, const Polys& body, u32 galois, const Polys& key,
+                  const KeySwitchPlan& plan, bool first) override {
+    if (!this->planner().recipe().centred_digits) {
+      return Backend::giant_step(out, x, body, galois, key, plan, first);
+    }
+    const Ciphertexts<V> moved = stored(x, 1, galois);
+    const Polys raised = raise_digits(moved, x.count(), plan);
+    key_rows<Ending::undivided>(out, rows_of(out, raised, key, plan, tables(plan, 0)),
+                                Giants<V>{moved, body, first});
+  }
+
   void rotated_sums(const Polys& out, const Polys& digits, const Polys& lifted,
                     std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
                     bool first) override {
@@ -137,11 +149,29 @@ class Fused final : public Base {
     return raised;
   }
 
-  template <bool Kept, class Operand>
+  /// All but the division's staged limbs.
+  KeyRows<V> rows_of(const Polys& out, const Polys& raised, const Polys& key,
+                     const KeySwitchPlan& plan, const Tables& constants) const {
+    KeyRows<V> rows{};
+    rows.ring = transforms().tables();
+    rows.out = out;
+    rows.raised = raised;
+    rows.key = key;
+    rows.lift = constants.lift.data();
+    rows.lower = constants.lower.data();
+    for (const int prime : plan.extended) rows.own_digit.at[prime] = kNoDigit;
+    for (const KeySwitchPlan::Digit& digit : plan.digits) {
+      for (const int prime : digit.raise.from) rows.own_digit.at[prime] = rows.digits;
+      rows.key_indices.at[rows.digits++] = digit.key_index;
+    }
+    return rows;
+  }
+
+  template <Ending End, class Operand>
   void key_rows(const Polys& out, const KeyRows<V>& arguments, const Operand& operand) {
     const Stage stage(*this, "inner_product");
     transforms().by_arithmetic(out.basis(), [&]<class A>(const Basis& primes) {
-      device()->launch(key_rows_kernel<A, V, Operand, Kept>,
+      device()->launch(key_rows_kernel<A, V, Operand, End>,
                        transforms().grid(out.count() / 2, primes), arguments, cuda::list_of(primes),
                        operand);
     });
@@ -153,28 +183,16 @@ class Fused final : public Base {
     const Tables& constants = tables(plan, Operand::kBiasPower);
     const Division& lower = plan.lower;
     const Polys raised = raise_digits(operand, out.count() / 2, plan);
-
-    KeyRows<V> rows{};
-    rows.ring = transforms().tables();
-    rows.raised = raised;
-    rows.key = key;
-    rows.lift = constants.lift.data();
-    rows.lower = constants.lower.data();
-    for (const int prime : plan.extended) rows.own_digit.at[prime] = kNoDigit;
-    for (const KeySwitchPlan::Digit& digit : plan.digits) {
-      for (const int prime : digit.raise.from) rows.own_digit.at[prime] = rows.digits;
-      rows.key_indices.at[rows.digits++] = digit.key_index;
-    }
+    KeyRows<V> rows = rows_of(out, raised, key, plan, constants);
 
     const Polys dropped = words(lower.correction.from, out.count());
     rows.dropped = dropped;
-    key_rows<false>(dropped, rows, operand);
+    key_rows<Ending::dropped>(dropped, rows, operand);
     const Stage stage(*this, "mod_down");
     inverse_columns(dropped, constants.prepare_dropped.data());
     const Polys staged = corrections(dropped, lower);
-    rows.out = out;
     rows.corrections = staged;
-    key_rows<true>(out.on(lower.kept), rows, operand);
+    key_rows<Ending::kept>(out.on(lower.kept), rows, operand);
     passes().forward_rows(out.on(without(out.basis(), lower.kept)), staged);
   }
 

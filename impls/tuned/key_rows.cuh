@@ -26,9 +26,14 @@ struct KeyRows {
 /// Blocks on a multiprocessor: fewer hide less latency, and more spill the sums.
 constexpr int kKeyBlocks = 4;
 
-/// A limb that the division drops leaves staged, after the inverse row pass. One that it keeps
-/// runs later, when its corrections are ready, and leaves as a finished result.
-template <class A, class V, class Operand, bool Kept>
+/// How a limb's sums leave the kernel.
+enum class Ending : std::uint8_t {
+  dropped,    ///< By the division. They leave staged, after the inverse row pass.
+  kept,       ///< These run later, when their corrections are ready, and leave as finished results.
+  undivided,  ///< They join a giant step's sum.
+};
+
+template <class A, class V, class Operand, Ending End>
 __global__ void __launch_bounds__(cuda::kTileThreads, kKeyBlocks)
     key_rows_kernel(const __grid_constant__ KeyRows<V> args,
                     const __grid_constant__ cuda::PrimeList primes,
@@ -93,13 +98,19 @@ __global__ void __launch_bounds__(cuda::kTileThreads, kKeyBlocks)
 #pragma unroll
   for (int part = 0; part < 2; ++part) {
     Value v[kHeld];
-    if constexpr (Kept) {
+    if constexpr (End == Ending::kept) {
       const auto lower = A::twiddle(args.lower[prime]);
       tile.template load_staged<kOnce>(v, args.corrections.limb(2 * item + part, prime));
       tile.forward(v, /*again=*/true);
 #pragma unroll
       for (int i = 0; i < kHeld; ++i) v[i] = m.add_scaled(v[i], sums[part][i], lower);
       tile.template store<kOnce>(args.out.limb(2 * item + part, prime), v);
+    } else if constexpr (End == Ending::undivided) {
+      const auto sum = args.out.limb(2 * item + part, prime);
+#pragma unroll
+      for (int i = 0; i < kHeld; ++i) v[i] = m.unbias(sums[part][i]);
+      operand.add_rest(v, tile, item, prime, part, sum);
+      tile.store(sum, v);
     } else {
 #pragma unroll
       for (int i = 0; i < kHeld; ++i) v[i] = m.tighten(sums[part][i]);

@@ -47,7 +47,6 @@ struct Ciphertexts {
     return r;
   }
 
- private:
   /// An automorphism maps each aligned run onto an aligned run, so whole sectors are still read.
   template <class A, class Limb>
   __device__ void gather(typename A::Value* v, const RowTile<A>& tile, const Limb& limb,
@@ -61,6 +60,35 @@ struct Ciphertexts {
       v[k] = A::from_residue(source % 2 == 0 ? pair.at[0] : pair.at[1]);
       v[k + 1] = A::from_residue(source % 2 == 0 ? pair.at[1] : pair.at[0]);
     }
+  }
+};
+
+/// The operands of Backend::giant_step. The body is on the special primes too, and needs no
+/// lifting.
+template <class V>
+struct Giants : Ciphertexts<V> {
+  V body;
+  bool first;
+
+  template <class A>
+  __device__ Parts<A> read(const RowTile<A>& tile, u32 item, int prime, int run) const {
+    Parts<A> r{};
+    this->gather(r.switched, tile, this->x.limb(item, prime), run);
+    return r;
+  }
+
+  /// Adds the body under the automorphism to a first part, and what `sum` holds unless `first`.
+  template <class A, class Limb>
+  __device__ void add_rest(typename A::Value (&v)[kHeld], const RowTile<A>& tile, u32 item,
+                           int prime, int part, const Limb& sum) const {
+    typename A::Value moved[kHeld] = {}, before[kHeld] = {};
+    if (part == 0) {
+      this->gather(moved, tile, body.limb(item, prime), 0);
+      this->gather(moved + tile.kRun, tile, body.limb(item, prime), 1);
+    }
+    if (!first) tile.load(before, sum);
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) v[k] += moved[k] + before[k];
   }
 };
 

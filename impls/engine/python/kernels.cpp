@@ -120,6 +120,7 @@ void bind_kernels(nb::module_& m) {
       .def("mod_up", &Backend::mod_up)
       .def("inner_product", &Backend::inner_product)
       .def("key_product", &Backend::key_product)
+      .def("giant_step", &Backend::giant_step)
       .def("extend", &Backend::extend)
       .def("recover", &Backend::recover)
       .def("divide_coefficients", &Backend::divide_coefficients)

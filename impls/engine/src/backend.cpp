@@ -141,6 +141,13 @@ void Backend::key_product(const Polys& out, const Polys& x, const Polys& key,
   inner_product(out, digits, key, plan);
 }
 
+void Backend::giant_step(const Polys& out, const Polys& x, const Polys& body, u32 galois,
+                         const Polys& key, const KeySwitchPlan& plan, bool first) {
+  const Polys digits = allocate(plan.extended, x.count() * static_cast<int>(plan.digits.size()));
+  mod_up(digits, x, plan);
+  rotated_product(out, digits, body, galois, key, plan, first);
+}
+
 void Backend::divide(const Polys& out, const Polys& x, const Division& division) {
   const Stage stage(*this, "mod_down");
   const Conversion& correction = division.correction;

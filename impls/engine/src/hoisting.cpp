@@ -75,13 +75,15 @@ Polys Server::giant_steps(const Polys& rows, std::span<const Rotation> giants,
   Polys sum = backend_.allocate(plan.extended, count);
   for (int row = 0; const Rotation& giant : giants) {
     const Polys x = rows.range(row * count, count);
-    Hoisted hoisted{x, x};
-    if (giant.key) {
-      const Polys mask = backend_.allocate(plan.basis, count / 2);
-      divide(mask, x.part(1, 2), by_p);
-      hoisted.digits = raised_digits(mask, plan);
+    const bool first = row++ == 0;
+    if (!giant.key) {
+      rotate_hoisted(sum, {x, x}, giant, plan, first);
+      continue;
     }
-    rotate_hoisted(sum, hoisted, giant, plan, /*first=*/row++ == 0);
+    const Polys mask = backend_.allocate(plan.basis, count / 2);
+    divide(mask, x.part(1, 2), by_p);
+    plan.klss ? rotate_hoisted(sum, {raised_digits(mask, plan), x}, giant, plan, first)
+              : backend_.giant_step(sum, mask, x.part(0, 2), giant.galois, *giant.key, plan, first);
   }
   return sum;
 }

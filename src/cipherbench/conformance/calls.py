@@ -207,6 +207,14 @@ def _key_product(p: Parameters, level: int) -> Iterator[Call]:
     yield Call("", (*operands, _key(p), _switch(p, level)))
 
 
+def _giant_step(p: Parameters, level: int) -> Iterator[Call]:
+    out, body = _on(p.bases[level] + p.special, out=4, body=2)
+    operands = out, *_on(p.bases[level], x=2), body
+    for galois, first in zip(_galois_elements(p), (True, False), strict=True):
+        form = f"galois = {galois}, first = {str(first).lower()}"
+        yield Call(form, (*operands, galois, _key(p), _switch(p, level), first))
+
+
 def _divide(p: Parameters, level: int) -> Iterator[Call]:
     routes = {"by the special primes": (p.bases[level] + p.special, p.bases[level])}
     if level > 0:
@@ -292,6 +300,7 @@ KERNELS = {
     "rotated_product": Kernel(_rotated_product, evaluations=True),
     "rotated_sums": Kernel(_rotated_sums, evaluations=True),
     "key_product": Kernel(_key_product, evaluations=True),
+    "giant_step": Kernel(_giant_step, evaluations=True, special=True),
     "divide": Kernel(_divide, evaluations=True, special=True),
     "switch_key": Kernel(_switch_key, evaluations=True, special=True),
     "multiply": Kernel(

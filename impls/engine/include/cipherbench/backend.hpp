@@ -145,6 +145,9 @@ class Backend {
   /// `mod_up`, then `inner_product`.
   virtual void key_product(const Polys& out, const Polys& x, const Polys& key,
                            const KeySwitchPlan& plan);
+  /// `mod_up` of x, then `rotated_product`: a rotation whose digits serve no other.
+  virtual void giant_step(const Polys& out, const Polys& x, const Polys& body, u32 galois,
+                          const Polys& key, const KeySwitchPlan& plan, bool first);
   virtual void divide(const Polys& out, const Polys& x, const Division& division);
   /// x holds ciphertexts of two or three parts. Switches the last part and adds the others.
   virtual void switch_key(const Polys& out, const Polys& x, const Polys& key,

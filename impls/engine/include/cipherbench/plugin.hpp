@@ -6,7 +6,7 @@
 namespace cipherbench {
 
 /// Raised whenever Backend, or a type that it passes, changes layout.
-constexpr int kPluginVersion = 6;
+constexpr int kPluginVersion = 7;
 
 /// The options of the variant's manifest, with defaults filled in, and the thread count.
 struct Settings {
