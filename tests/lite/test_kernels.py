@@ -132,6 +132,14 @@ def test_every_option_gives_the_answer(emulated, entrant, name):
         assert looks_encrypted(arena) == ("protect" not in entrant and "ecb" not in entrant)
 
 
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_tuned_fits_a_geforce(emulated, name, monkeypatch):
+    monkeypatch.setenv("CIPHERBENCH_AS_GEFORCE", "1")
+    shape = run("tuned", emulated, *problem(name)).runner.statistics()
+    assert shape["shared_bytes"] <= 99 * 1024
+    assert shape["locks"]
+
+
 @pytest.mark.parametrize(("name", "sizes"), SIZES, ids=str)
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_other_sizes(emulated, variant, name, sizes):
@@ -181,6 +189,15 @@ def test_only_full_padding_enlarges_the_inputs(emulated, name):
 def test_the_floor_counts_blocks_and_units_of_each_access(emulated):
     counted = run("plain", emulated, *problem("aes_stream", blocks=2099)).runner.count()
     assert counted == {"aes_blocks": 2 * 2099, "aes_tweaks": 2 * 66}
+
+
+@pytest.mark.parametrize("shuffle", ["naive", "masked", "delayed"])
+def test_a_traced_warp_adds_rightly_and_its_calls_end_in_order(emulated, shuffle):
+    traced = run(f"lite shuffle={shuffle}", emulated, *problem("warp_trace"))
+    ends = traced.runner.count()
+    calls = [ends[f"{call}_cycles"] for call in ("fetch_a", "fetch_b", "open_a", "open_b")]
+    assert calls == sorted(calls)
+    assert calls[0] < calls[-1]
 
 
 @pytest.mark.parametrize("variant", ["lite", "tuned"])

@@ -96,7 +96,7 @@ Plan plan(const Request& request, Block* arena) {
            {"shared_bytes", bytes},
            {"registers", code.numRegs},
            {"local_bytes", code.localSizeBytes}},
-          code.ptxVersion < 90};
+          code.ptxVersion < 90 || cipherbench::cuda::as_geforce()};
 }
 
 template <class M>
@@ -119,7 +119,8 @@ Plan plan(const Request& request, Block* arena) {
       {"sssp", plan<M, Sssp>},
       {"color", plan<M, Color>},
       {"aes_stream", plan<M, Copy>},
-      {"aes_chain", plan<M, Chain>}};
+      {"aes_chain", plan<M, Chain>},
+      {"warp_trace", plan<M, WarpTrace>}};
   return planners.at(request.benchmark)(request, arena);
 }
 

@@ -20,3 +20,21 @@ class StepTimer:
 
     def mean_steps_s(self, calls: int) -> dict[str, float]:
         return {name: seconds / calls for name, seconds in self.steps_s.items()}
+
+
+class Timeline:
+    """When each part of one run began and ended, in seconds on the host's clock. Any thread may
+    add one."""
+
+    def __init__(self) -> None:
+        self._start = time.perf_counter()
+        self.moments: dict[str, float] = {}
+
+    @contextmanager
+    def span(self, name: str) -> Iterator[None]:
+        self._note(f"{name}_from_s")
+        yield
+        self._note(f"{name}_to_s")
+
+    def _note(self, moment: str) -> None:
+        self.moments[moment] = round(time.perf_counter() - self._start, 6)

@@ -180,6 +180,11 @@ def _aes_chain(sizes: Json, inputs: Arrays) -> Layout:
     return _layout({}, sizes | key, np.uint32, (4,))
 
 
+def _warp_trace(sizes: Json, inputs: Arrays) -> Layout:
+    arrays = _inputs(**{name: _rows(words, 32) for name, words in inputs.items()})
+    return _layout(arrays, sizes, np.uint32, inputs["a"].shape, 32)
+
+
 LAYOUTS: dict[str, Callable[[Json, Arrays], Layout]] = {
     "spmv": _spmv,
     "mm": _mm,
@@ -198,4 +203,5 @@ LAYOUTS: dict[str, Callable[[Json, Arrays], Layout]] = {
     "color": _contest,
     "aes_stream": _aes_stream,
     "aes_chain": _aes_chain,
+    "warp_trace": _warp_trace,
 }

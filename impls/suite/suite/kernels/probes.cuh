@@ -1,4 +1,4 @@
-// Kernels that measure the cipher itself.
+// Kernels that measure the cipher itself, and the calls round it.
 #pragma once
 
 #include "suite/runs.cuh"
@@ -85,6 +85,60 @@ struct Chain : Kernel {
   Array<Block> result;
   int blocks;
   lite::Schedule key;
+};
+
+/// The first lanes of one warp add two words that they load independently. The counts are the
+/// cycles at which each call returns, in the last of several rounds on words not yet read.
+template <class M>
+struct WarpTrace : Kernel {
+  static constexpr std::array<const char*, kCounts> kCounted{"fetch_a_cycles", "fetch_b_cycles",
+                                                             "open_a_cycles", "open_b_cycles"};
+
+  explicit WarpTrace(const Arguments& arguments)
+      : a(arguments.array<unsigned>("a")),
+        b(arguments.array<unsigned>("b")),
+        result(arguments.array<unsigned>("result")),
+        lanes(arguments.size("lanes")) {
+    if (M::kWidth > 1) throw Unavailable("this variant's lanes take whole blocks, and not words");
+  }
+
+  __device__ __forceinline__ static unsigned long long now() {
+#ifdef __CUDACC__
+    unsigned long long cycles = 0;
+    asm volatile("mov.u64 %0, %%clock64;" : "=l"(cycles)::"memory");
+    return cycles;
+#else
+    return std::chrono::steady_clock::now().time_since_epoch().count();
+#endif
+  }
+
+  __device__ __forceinline__ void run(M& memory, char*) const {
+    if constexpr (M::kWidth == 1) {
+      if (blockIdx.x > 0 || warp() > 0) return;
+#pragma unroll 1
+      for (int first = 0; first < result.count; first += 32) {
+        const int index = lane() < lanes ? first + lane() : kNone;
+        unsigned long long ends[kCounts];
+        const unsigned long long start = now();
+        auto x = memory.fetch(a, index);
+        ends[0] = now();
+        auto y = memory.fetch(b, index);
+        ends[1] = now();
+        x = memory.open(a, index, x);
+        ends[2] = now();
+        y = memory.open(b, index, y);
+        ends[3] = now();
+        memory.store(result, index, Pack<unsigned, 1>{x[0] + y[0]});
+#pragma unroll
+        for (int i = 0; i < kCounts; ++i) {
+          if (lane() == 0) memory.context().counts[i] = ends[i] - start;
+        }
+      }
+    }
+  }
+
+  Array<unsigned> a, b, result;
+  int lanes;
 };
 
 }  // namespace suite

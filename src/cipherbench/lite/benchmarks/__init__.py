@@ -8,7 +8,7 @@ from cipherbench.lite.benchmarks.independent_sets import Color, Mis
 from cipherbench.lite.benchmarks.lattices import Lbm, Stencil
 from cipherbench.lite.benchmarks.mri import Gridding, MriQ
 from cipherbench.lite.benchmarks.paths import Fw, Sssp
-from cipherbench.lite.benchmarks.probes import AesChain, AesStream
+from cipherbench.lite.benchmarks.probes import AesChain, AesStream, WarpTrace
 
 __all__ = ["BENCHMARKS", "IRREGULAR", "LITE_WORKLOADS", "REGULAR", "Benchmark", "Sparse"]
 
@@ -16,6 +16,6 @@ _REGULAR = (Spmv, Mm, Tpacf, Gridding, MriQ, Lbm, Sad, Stencil, Histo)
 _IRREGULAR = (Fw, Bc, Mis, Pagerank, Sssp, Color)
 BENCHMARKS: dict[str, type[Benchmark]] = {kind.name: kind for kind in (*_REGULAR, *_IRREGULAR)}
 REGULAR, IRREGULAR = ([kind.name for kind in kinds] for kinds in (_REGULAR, _IRREGULAR))
-_ALL = (*_REGULAR, *_IRREGULAR, AesStream, AesChain)
+_ALL = (*_REGULAR, *_IRREGULAR, AesStream, AesChain, WarpTrace)
 LITE_WORKLOADS: dict[str, type[Benchmark]] = {kind.name: kind for kind in _ALL}
-"""With the two that measure the cipher itself."""
+"""With those that measure the cipher and its calls."""

@@ -1,4 +1,4 @@
-"""Two workloads that measure the cipher itself."""
+"""Workloads that measure the cipher itself, and the calls round it."""
 
 from typing import Annotated, Any
 
@@ -45,3 +45,21 @@ class AesChain(Benchmark):
         for _ in range(self.blocks):
             domain.encrypt(block, 0, out=block)
         return block
+
+
+class WarpTrace(Benchmark):
+    name = "warp_trace"
+    summary = "Some lanes of one warp add two words, and note the cycle at which each call ends."
+    lanes: Annotated[int, Field(ge=4, le=32, multiple_of=4)] = 12
+    rounds: Annotated[int, Field(ge=1, le=1024)] = 16
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(3 * 128 * self.rounds, 0)
+
+    def generate(self, generator: Generator) -> Arrays:
+        a, b = generator.integers(2**32, size=(2, self.rounds, self.lanes), dtype=np.uint32)
+        return {"a": a, "b": b}
+
+    def solve(self, inputs: Arrays) -> NDArray[Any]:
+        return np.asarray(inputs["a"] + inputs["b"])

@@ -15,6 +15,7 @@ from cipherbench.circuits.polynomials import power, times
 from cipherbench.circuits.slots import SlotManager
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator
+from cipherbench.fhe.steps import Timeline
 from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications.base import (
     LIVE_COPIES,
@@ -98,15 +99,22 @@ class PrivateQuery(Application[QuerySettings]):
         def each(x: Ciphertext) -> Ciphertext:
             return e.stack([x] * data.batch)
 
-        def run() -> Result:
-            pending = helper.submit(conditions, query)
-            product, raised = times(e, data, each(operand)), power(e, data, exponent)
-            adds, *others = e.split(pending.result(), 3)
-            # Each branch is a change to the data, so an unknown query changes nothing.
+        def selected(answers: Ciphertext, product: Ciphertext, raised: Ciphertext) -> Ciphertext:
+            """Each branch is a change to the data, so an unknown query changes nothing."""
+            adds, *others = e.split(answers, 3)
             old, *new = e.align([data, product, raised])
             changes = e.sum_of_products(list(map(each, others)), [e.subtract(x, old) for x in new])
-            total = e.linear_combination([old, each(times(e, adds, operand)), changes], [1, 1, 1])
-            return Result(e, total, integers_of)
+            return e.linear_combination([old, each(times(e, adds, operand)), changes], [1, 1, 1])
+
+        def run() -> Result:
+            timeline = Timeline()
+            pending = helper.submit(timeline.span("conditions")(conditions), query)
+            with timeline.span("arithmetic"):
+                product, raised = times(e, data, each(operand)), power(e, data, exponent)
+            answers = pending.result()
+            with timeline.span("selection"):
+                total = selected(answers, product, raised)
+            return Result(e, total, integers_of, timeline.moments)
 
         return run
 
