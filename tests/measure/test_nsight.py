@@ -8,7 +8,10 @@ from cipherbench.measure.protocol import Failure
 
 @pytest.fixture
 def export(tmp_path):
-    """Two calls of two kernels in the layout of Nsight Systems 2025, after a warm-up kernel."""
+    """Two calls of two kernels in the layout of Nsight Systems 2025, after a warm-up kernel.
+
+    The last kernel is of another process, which has used one of the same correlation ids.
+    """
     path = tmp_path / "trace?.sqlite"
     db = sqlite3.connect(path)
     db.executescript("""
@@ -23,6 +26,9 @@ def export(tmp_path):
             (2, 3, 1), (13, 14, 2), (40, 41, 3), (53, 54, 4), (80, 81, 5);
         INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (20, 900, 1, 1),
             (1000, 1300, 2, 1), (1100, 1400, 3, 2), (2000, 2500, 4, 1), (2600, 2700, 5, 2);
+        ALTER TABLE CUPTI_ACTIVITY_KIND_RUNTIME ADD globalTid DEFAULT 0x1000007000009;
+        ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD globalPid DEFAULT 0x1000007000000;
+        INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (3000, 3900, 2, 1, 0x1000008000000);
     """)
     db.close()
     return path

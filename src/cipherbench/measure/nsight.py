@@ -20,14 +20,15 @@ JOIN NVTX_EVENTS AS stage ON stage.start > whole.start AND stage.start <= whole.
 WHERE whole.text = ? AND stage.end IS NOT NULL
 ORDER BY stage.start
 """
-# Launches that the host made inside the range.
+# Launches that the host made inside the range. A correlation id is unique only within its process,
+# which a global id has above its lowest 24 bits.
 _KERNELS = """
 SELECT kernel.start, kernel.end, name.value, launch.start
 FROM NVTX_EVENTS AS whole
 JOIN CUPTI_ACTIVITY_KIND_RUNTIME AS launch ON launch.start BETWEEN whole.start AND whole.end
 JOIN CUPTI_ACTIVITY_KIND_KERNEL AS kernel USING (correlationId)
 JOIN StringIds AS name ON name.id = kernel.shortName
-WHERE whole.text = ?
+WHERE whole.text = ? AND launch.globalTid >> 24 = kernel.globalPid >> 24
 ORDER BY kernel.start
 """
 
