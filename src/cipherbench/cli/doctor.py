@@ -12,11 +12,18 @@ from cipherbench.measure import counters, nsight
 from cipherbench.store import this_platform
 from cipherbench.variants import Variant, all_variants
 
+_CUDA_13_DRIVER = 580
+
 
 def _card_obstacle() -> str:
     gpu, built = machine.gpu(), home.build().cuda_archs
     if gpu is None or not built:
         return ""
+    if "nvcc 13." in home.build().compiler and int(gpu.driver.split(".")[0]) < _CUDA_13_DRIVER:
+        return (
+            f"is built with CUDA 13, which needs a driver from {_CUDA_13_DRIVER} on; update it, or"
+            " install again with an older toolkit's nvcc on PATH"
+        )
     card = int(gpu.capability.replace(".", ""))
     archs = [int(arch) for arch in built.split(",") if arch.isdigit()]
     if not archs or card >= min(archs):
