@@ -48,13 +48,14 @@ class MultiGpu final : public partitions::SpreadBackend {
   /// Memory and launches are sums. Under `meter`, "seconds of I" is a partition's work so far.
   std::map<std::string, double> statistics() override {
     auto found = SpreadBackend::statistics();
+    std::vector<std::map<std::string, double>> own(layout().partitions());
     for (int i = 0; i < layout().partitions(); ++i) {
-      auto own = part(i).statistics();
-      for (const char* name : {"launches", "peak_device_bytes"}) found[name] += own[name];
+      own[i] = part(i).statistics();
+      for (const char* name : {"launches", "peak_device_bytes"}) found[name] += own[i][name];
       if (!seconds_.empty()) found["seconds of " + std::to_string(i)] = seconds_[i];
     }
     for (const auto& [card, i] : cards_) {
-      found["device_bytes_in_use"] += part(i).statistics()["device_bytes_in_use"];
+      found["device_bytes_in_use"] += own[i]["device_bytes_in_use"];
     }
     return found;
   }

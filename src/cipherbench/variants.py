@@ -129,9 +129,10 @@ class Variant(Manifest):
 
     def check_kind(self, kind: str) -> None:
         """Raises BadInput unless it has cells of this kind."""
-        if kind == "model" != self.kind:
+        is_model = self.kind == "model"
+        if kind == "model" and not is_model:
             raise BadInput(f"{self.name} is no model")
-        if self.kind == "model" != kind:
+        if kind != "model" and is_model:
             raise BadInput(f"{self.name} is a model, with nothing to time: use `cipherbench run`")
 
     def on(self, scheme: str) -> "Variant":

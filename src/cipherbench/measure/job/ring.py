@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +45,11 @@ class RingJob(Job):
 
     def __post_init__(self) -> None:
         self.variant.check_kind(self.cell.kind)
-        self._modelled()
+        _ = self._modelled
         with suppress(CannotMeasure):  # That is the cell's status, and no fault in the request.
             self._recipe.decomposition(self.parameters)
 
+    @cached_property
     def _modelled(self) -> Json:
         """What a model's request has besides. Raises BadInput."""
         if self.cell.kind != "model":
@@ -65,7 +66,7 @@ class RingJob(Job):
 
     @property
     def digest(self) -> str:
-        extra = self._modelled()
+        extra = self._modelled
         described = hashlib.sha256(json.dumps(extra).encode()).hexdigest()[:8]
         return self.parameters.digest + f"+{described}" * bool(extra)
 
@@ -122,7 +123,7 @@ class RingJob(Job):
             "workload": self.workload_source,
             "parameters": asdict(self.parameters),
             "settings": self.settings.model_dump() | {"level": self._level},
-            **self._modelled(),
+            **self._modelled,
         }
 
     def task(self) -> Task:
