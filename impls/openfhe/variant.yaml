@@ -1,7 +1,7 @@
 description: The makers' Python wheel of OpenFHE, a generic build without AVX.
 kind: library
 device: cpu
-colour: "#7a5195"
+colour: "#a98bc9"
 marker: D
 schemes: [bgv, bfv, ckks]
 workloads: [hadd, padd, pmult, hmult, hrotate, rescale, keyswitch, bootstrap, hvadd, hvmul]

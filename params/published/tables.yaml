@@ -220,3 +220,19 @@ multigpu-claim-12:
 cipherbench-bootstrap:
   Cheddar, 32-bit words: [23.3, 20, 13]
   Cheddar, 64-bit words: [35.5, 16, 10]
+thesis-tab-2.1:
+  aspects: [Encrypts memory, Crosses domains, Hardware needed, Choice of algorithm, Choice of data,
+    Unified memory, Deployment]
+  Graviton: ["no", "", low, "", "", "", easy]
+  Common Counter: ["yes", "yes", high, "no", "no", "no", hard]
+  PSSM: ["yes", "yes", high, "no", "no", "no", hard]
+  LITE: ["yes", "no", low, "yes", "yes", "yes", easy]
+thesis-tab-2.2:
+  SHARP: [CKKS, "yes", "no", ASIC]
+  CraterLake: [CKKS, "no", "no", ASIC]
+  FxHENN: [CKKS, "no", "no", FPGA]
+  TensorFHE: [CKKS, "no", "no", GPU]
+  HE on GPU: [BFV, "no", "yes", GPU]
+  Intel HEXL: [BGV, "no", "yes", CPU]
+  HE-Booster: [BGV, "", "", GPU]
+  BoostCom: [BGV, "yes", "yes", CPU and GPU]

@@ -19,6 +19,15 @@ SYSTEMS = {
     OWN: "cipherbench",
     PLUGINS: "plug-ins",
 }
+LEADING_CLAIMS = {
+    "lite": ("thesis-claim-04", "Overhead on regular kernels"),
+    "boostcom": ("boostcom-claim-01", "Applications over HElib"),
+    "compression": ("thesis-claim-36", "CNN inference over 100x"),
+    "neo": ("neo-claim-01", "Applications over TensorFHE"),
+    "gme": ("gme-claim-02", "Workloads over 100x on a V100"),
+    "multigpu": ("multigpu-claim-04", "Products over a CPU library, at best"),
+}
+"""The one that each paper puts first, with a short name for it."""
 
 
 class Entry(Strict):

@@ -60,12 +60,11 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = Counter(row["status"] for row in exhibits if row["system"] != "cipherbench")
-    assert papers == {"complete": 66, "partial": 1, "missing": 52}
+    assert papers == {"complete": 118, "partial": 1}
     assert all(bool(row["reason"]) == (row["status"] != "complete") for row in exhibits)
     assert len(claims) == 110
-    assert all(
-        row["reason"] and not row["ours"] for row in claims if row["verdict"] == "not measured"
-    )
+    assert all(row["reason"] for row in claims)
+    assert not any(row["ours"] for row in claims if row["verdict"] == "not measured")
     assert {row["status"] for row in cells} == {"ok"}
     wanted = {"workload": "hmult", "params": "gme", "variant": "tuned", "options": ""}
     (cell,) = (row for row in cells if wanted.items() <= row.items())
@@ -130,7 +129,7 @@ def test_a_platform_without_a_gpu_says_so(cli, rows, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("target", "code"), [("gme-tab-77", 2), ("gme-fig-5", 4), ("--budget soon", 2)]
+    ("target", "code"), [("gme-tab-77", 2), ("plugins", 4), ("--budget soon", 2)]
 )
 def test_what_cannot_be_reproduced_is_named(cli, target, code):
     ran = cli(f"reproduce {target}")

@@ -1,6 +1,5 @@
 """`list`."""
 
-import textwrap
 from argparse import Namespace
 from typing import Any
 
@@ -50,12 +49,9 @@ def _params() -> Table:
 
 
 def _exhibits() -> Table:
-    table = Table(["Exhibit", "System", "Kind", "Built", "Shows"])
-    known = all_exhibits()
+    table, known = Table(["Exhibit", "System", "Kind", "Shows"]), all_exhibits()
     for entry in all_entries():
-        exhibit = known.get(entry.id)
-        built = "missing" if exhibit is None else "in part" if exhibit.unbuilt else "yes"
-        table.add(entry.id, entry.system, entry.kind, built, textwrap.shorten(entry.shows, 70))
+        table.add(entry.id, entry.system, entry.kind, known[entry.id].title)
     return table
 
 

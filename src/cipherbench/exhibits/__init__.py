@@ -14,12 +14,15 @@ from cipherbench.exhibits import (
     multigpu,
     neo,
     own,
+    standing,
     users,
 )
 from cipherbench.exhibits.base import Exhibit
 
 _OWN = (
     own.HEADLINE,
+    standing.FLOOR,
+    standing.PEERS,
     ceiling.CEILING,
     own.KERNELS,
     own.OPTIONS,
@@ -37,7 +40,7 @@ _PAPERS = (
 EXHIBITS = {e.id: e for e in (*_OWN, *_PAPERS)}
 
 
-_TIDY_FILES = {"measurements", "exhibits", "claims"}
+_TIDY_FILES = {"measurements", "exhibits", "claims", "summary"}
 
 
 def plugin_exhibits() -> dict[str, Exhibit]:
@@ -51,7 +54,7 @@ def all_exhibits() -> dict[str, Exhibit]:
 
 
 def all_entries() -> list[catalogue.Entry]:
-    """Our own exhibits, those of plug-ins, then the papers', built or not."""
+    """Our own exhibits, those of plug-ins, then the papers'."""
     groups = {catalogue.OWN: _OWN, catalogue.PLUGINS: tuple(plugin_exhibits().values())}
     ours = (
         catalogue.Entry(id=e.id, system=system, kind="measured", shows=e.title)
@@ -62,7 +65,7 @@ def all_entries() -> list[catalogue.Entry]:
 
 
 def select(targets: Sequence[str]) -> list[Exhibit]:
-    """The built exhibits among these systems and ids, or all; headlines first."""
+    """The exhibits among these systems and ids, or all; headlines first."""
     entries, wanted = all_entries(), {target.lower() for target in targets}
     for unknown in wanted - {*catalogue.SYSTEMS, *(entry.id.lower() for entry in entries)}:
         raise BadInput(
@@ -71,9 +74,9 @@ def select(targets: Sequence[str]) -> list[Exhibit]:
         )
     chosen = (e.id for e in entries if not wanted or wanted & {e.id.lower(), e.system})
     known = all_exhibits()
-    built = [known[name] for name in chosen if name in known]
+    built = [known[name] for name in chosen]
     if not built:
         raise CannotMeasure(
-            f"{', '.join(targets)}: not implemented; `cipherbench list exhibits` shows what is"
+            f"{', '.join(targets)}: has no exhibit; see `cipherbench list exhibits`"
         )
     return sorted(built, key=lambda exhibit: not exhibit.headline)

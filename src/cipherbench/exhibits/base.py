@@ -121,6 +121,17 @@ class Exhibit:
     """More cells, for a machine with so many GPUs. It is complete without them."""
 
 
+def fewer(
+    cells: Callable[[Scale], list[Cell]], keep: Callable[[Cell], bool]
+) -> Callable[[Scale], list[Cell]]:
+    """The same, but at the quick scale only the cells to `keep` and those of plug-ins."""
+    return lambda scale: [
+        cell
+        for cell in cells(scale)
+        if scale == "paper" or keep(cell) or not find_variant(cell.variant).built_in
+    ]
+
+
 def variants_for(
     workload: str | Iterable[str], device: str | None = None, scheme: str = "ckks"
 ) -> list[Variant]:

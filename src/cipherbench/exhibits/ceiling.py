@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, sharing, variants_for
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, label, sharing, variants_for
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, figures, microseconds
 from cipherbench.variants import Value, Variant
 
 SETS = ("gme-48", "gme")
+_QUICK = ("hmult", "ntt", "hadd")
 _ROWS: dict[str, tuple[str, dict[str, Value]]] = {
     **{name: (name, {}) for name in ("hmult", "hrotate", "keyswitch", "rescale", "ntt")},
     **{name: (name, {}) for name in ("pmult", "padd", "hadd")},
@@ -24,7 +25,6 @@ class _Point:
     record: Record
     seconds: float
     floors: dict[str, float]
-    """The least time that each resource allows; empty if the ceilings are not measured."""
 
     @property
     def floor(self) -> float:
@@ -48,7 +48,8 @@ def _cells(scale: Scale) -> list[Cell]:
     return [c for s in SETS for c in (*_ceilings(s), *(cell for _, _, cell in _timings(s)))]
 
 
-def _floors(results: Results, record: Record) -> dict[str, float]:
+def floors(results: Results, record: Record) -> dict[str, float]:
+    """The least time that each resource allows; empty if the ceilings are not measured."""
     rates = [
         r.ceilings
         for r in map(results.ok, _ceilings(record.cell.params))
@@ -65,7 +66,7 @@ def _floors(results: Results, record: Record) -> dict[str, float]:
 
 def _points(results: Results, params: str) -> list[_Point]:
     return [
-        _Point(row, variant, record, record.median_s, _floors(results, record))
+        _Point(row, variant, record, record.median_s, floors(results, record))
         for row, variant, cell in _timings(params)
         if (record := results.ok(cell)) and record.median_s
     ]
@@ -135,7 +136,7 @@ CEILING = Exhibit(
     "cipherbench-ceiling",
     "Every variant against the hardware's ceiling",
     _draw,
-    cells=_cells,
+    cells=fewer(_cells, lambda c: c.params == SETS[0] and c.workload in _QUICK and not c.options),
     sides=sharing(lambda cell: cell.params),
     method="The floor is derived. It is the longer of two times: that to read each operand and key"
     " once and write the result, in as many bytes as the variant holds them, at the measured rate"

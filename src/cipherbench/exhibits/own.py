@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from cipherbench.catalogue import published
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, variants_for
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, label, variants_for
 from cipherbench.exhibits.ceiling import SETS
 from cipherbench.ratios import Ratio, speedup
 from cipherbench.records import Cell, Kind, Record
@@ -12,6 +12,7 @@ from cipherbench.tables import Table, figures, microseconds
 from cipherbench.variants import Value, Variant, all_variants
 
 _BASELINE = "openfhe"
+_QUICK_ABLATIONS = ("hundred_x", "tuned")
 _STAGES = ["tensor", "mod_up", "inner_product", "mod_down", "other"]
 
 
@@ -135,7 +136,7 @@ KERNELS = Exhibit(
     "cipherbench-kernels",
     "Where a multiplication's GPU time goes",
     _draw_kernels,
-    cells=lambda scale: _profiles(),
+    cells=fewer(lambda scale: _profiles(), lambda cell: cell.params == SETS[0]),
     method="Kernel times from Nsight Systems, each under the innermost NVTX range of its launch."
     " Where two kernels overlap, the time goes to the earlier one. Profiled runs give no timings.",
     deviations=("A kernel that fuses several stages counts wholly towards one of them.",),
@@ -144,7 +145,9 @@ OPTIONS = Exhibit(
     "cipherbench-options",
     f"What each option is worth to a multiplication on {SETS[0]}",
     _draw_options,
-    cells=lambda scale: _ablations(),
+    cells=fewer(
+        lambda scale: _ablations(), lambda c: len(c.options) < 2 and c.variant in _QUICK_ABLATIONS
+    ),
     method="Each option is changed alone, and then all of a variant's switches together. Options"
     " that only add work, to match another variant's, are left out.",
     deviations=(

@@ -42,7 +42,7 @@ _FILLS = [
     ("#8c510a", "////"),
     ("#000000", ""),
 ]
-_LISTED_CAUTIONS = 4
+_LISTED_CAUTIONS = 2
 _MARKERS_ON_A_LINE = 8
 _NO_METADATA: dict[str, dict[str, None]] = {
     "svg": {"Date": None, "Creator": None},
@@ -76,8 +76,10 @@ def log_x(axes: "Axes") -> None:
     axes.grid(axis="x")
 
 
-def log_y(axes: "Axes") -> None:
+def log_y(axes: "Axes", ticks: Sequence[int] = (1,)) -> None:
+    """`ticks` are those of each decade."""
     axes.set_yscale("log")
+    axes.locator_params(axis="y", subs=ticks)
     axes.yaxis.set_major_formatter(_plain_number)
     axes.yaxis.set_minor_formatter("")
     axes.grid(axis="y")
@@ -166,7 +168,13 @@ def origin_line(figure: "Figure", text: str, records: list[Record]) -> None:
     if len(cautions) > _LISTED_CAUTIONS:
         kinds = sorted({caution.split(" (")[0] for r in records for caution in r.cautions})
         cautions = [f"Some cells are marked in the tables: {', '.join(kinds)}"]
-    figure.supxlabel("\n".join([text, *hosts, *cautions]), fontsize=8, color="#444444")
+    lines = [text, *hosts, *cautions]
+    names = {record.cell.variant for record in records}
+    copies = [k for k, v in all_variants().items() if k in names and v.kind == "reimplementation"]
+    labels = (label.get_text() for legend in figure.legends for label in legend.get_texts())
+    if copies and not any("reimplementation" in words for words in (text, *labels)):
+        lines.append(f"Reimplemented by us: {', '.join(copies)}")
+    figure.supxlabel("\n".join(lines), fontsize=8, color="#444444")
 
 
 def render(figure: "Figure") -> dict[str, bytes]:

@@ -63,6 +63,7 @@ def draw(store: Store) -> Path:
     }
     for name, frame in frames.items():
         write_atomically(tables / f"{name}.csv", frame.csv())
+    write_atomically(tables / "summary.md", tidy.summary(frames["claims"]).markdown())
     path = store.folder("results") / "report.html"
     write_atomically(path, page.render(results, drawings, svgs, frames))
     return path

@@ -8,7 +8,7 @@ from cipherbench import catalogue
 from cipherbench.exhibits import all_entries, all_exhibits
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.records import Cell, Check, Costs, Effective
-from cipherbench.tables import Table
+from cipherbench.tables import Table, figures
 from cipherbench.variants import find_variant
 from cipherbench.verdicts import Finding, judge
 
@@ -34,9 +34,7 @@ def _counts(results: Results, cell: Cell) -> bool:
     return record.status != "unsupported" if record else cell.variant in results.variants
 
 
-def standing(results: Results, exhibit: Exhibit | None, system: str) -> Standing:
-    if exhibit is None:
-        return Standing("missing", catalogue.unbuilt(system))
+def standing(results: Results, exhibit: Exhibit, system: str) -> Standing:
     cells, quick = exhibit.cells("paper"), set(exhibit.cells("quick"))
     if system != catalogue.PLUGINS:
         cells = [cell for cell in cells if _counts(results, cell)]
@@ -54,9 +52,7 @@ def exhibits(results: Results, drawings: Mapping[str, Drawing]) -> Table:
     for entry in all_entries():
         if entry.system == catalogue.PLUGINS and entry.id not in drawings:
             continue
-        status, reason = standing(results, known.get(entry.id), entry.system)
-        if entry.id not in known and entry.kind in ("descriptive", "schematic"):
-            reason = "it holds no results, and is not redrawn"
+        status, reason = standing(results, known[entry.id], entry.system)
         origin = ""
         if status != "missing":
             drawn = drawings[entry.id].table
@@ -80,6 +76,19 @@ def claims(drawings: Mapping[str, Drawing]) -> Table:
             ours, origin = f"{finding.value:.4g}", finding.origin
         about = ["yes" if claim.headline else "no", claim.exhibit, claim.quantity]
         table.add(claim.id, f"{claim.value:g}", ours, claim.unit, origin, verdict, reason, *about)
+    return table
+
+
+def summary(claims: Table) -> Table:
+    """Each system's leading claim."""
+    table = Table(["System", "Claim", "Published", "Ours", "Origin", "Verdict"])
+    rows = {row[0]: dict(zip(claims.columns, row, strict=True)) for row in claims.rows}
+    for system, (claim, text) in catalogue.LEADING_CLAIMS.items():
+        row = rows[claim]
+        values = (
+            figures(float(row[k])) + row["unit"] if row[k] else "" for k in ("published", "ours")
+        )
+        table.add(catalogue.SYSTEMS[system], text, *values, row["origin"], row["verdict"])
     return table
 
 

@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 from cipherbench.catalogue import entries
-from cipherbench.exhibits.boostcom import applications, breakdown, offload, rings, routines, sets
+from cipherbench.exhibits.boostcom import (
+    applications,
+    breakdown,
+    offload,
+    rings,
+    routines,
+    schematics,
+    sets,
+)
 from cipherbench.exhibits.boostcom.cells import SETS
 from cipherbench.exhibits.boostcom.times import COMPARE
 
@@ -18,6 +26,7 @@ _THESIS = (
     routines.TRANSFORMS,
     routines.ELEMENT_WISE,
     *applications.THESIS,
+    *schematics.THESIS,
 )
 _TWINS = {entry.id: entry.same_as for entry in entries() if entry.same_as}
 _REPRINTED = (replace(e, id=_TWINS[e.id]) for e in _THESIS if e.id in _TWINS)

@@ -4,7 +4,7 @@ from functools import partial
 from statistics import geometric_mean
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, guests
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, guests
 from cipherbench.exhibits.boostcom.cells import (
     CIRCUITS,
     HELIB_THREADS,
@@ -151,7 +151,7 @@ def _draw(results: Results) -> Drawing:
         names = [*(name[:-2] for name in _sets(letter)), "mean"]
         style.grouped_bars(axes, names, {k: [*gains, _mean(gains)] for k, gains in bars.items()})
         axes.set(title=circuit, ylabel=f"speedup over {over}")
-        style.log_y(axes)
+        style.log_y(axes, (1, 2, 5))
     style.legend_above(figure, *panels[:, 0])
     records = measured(
         results, [c for c in _cells("paper") if c.variant not in {"helib", "cpu"} - {over}]
@@ -166,7 +166,7 @@ OPTIMISATIONS = Exhibit(
     "thesis-fig-4.10",
     "What BoostCom's optimisations are worth to a comparison",
     _draw,
-    cells=_cells,
+    cells=fewer(_cells, lambda cell: len(cell.options) <= 1),
     method="Every series offloads the transforms, the norms and element-wise work, and has only the"
     " optimisations that it names: all is the first three, and mt is digit-level threads. The"
     " speedup over cpu, which here measures norms too, is the net effect of offloading, which"

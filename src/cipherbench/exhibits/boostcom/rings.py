@@ -1,8 +1,8 @@
 """Power-of-two rings against the paper's."""
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, guests, sharing
-from cipherbench.exhibits.boostcom.cells import has_helib, measured
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, guests, sharing
+from cipherbench.exhibits.boostcom.cells import measured
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, figures, shown
@@ -53,7 +53,8 @@ def _draw(results: Results) -> Drawing:
             row = shown(product, 1e-3), shown(whole, 1e-3), shown(whole, 1e-3 * s.integers)
             ring = s.order, s.plain_modulus, s.slots, s.integers
             table.add(*ring, variant, "measured", *row, results.notes(cells))
-    host = "helib" if has_helib(results) else "cpu"
+    on_helib = measured(results, (cell for name in _CLAIMS for cell in _pair(name, "helib")))
+    host = "helib" if on_helib else "cpu"
     absent = set(guests("compare")) - results.variants
     bars = [bar for name in _CLAIMS for bar in _bars(name, host) if bar[1] not in absent]
     places = [x + 0.4 * (x >= len(bars) / 2) for x in range(len(bars))]
@@ -88,11 +89,11 @@ POWERS_OF_TWO = Exhibit(
     "thesis-fig-4.4",
     "Power-of-two rings against the paper's",
     _draw,
-    cells=_cells,
+    cells=fewer(_cells, lambda cell: cell.variant != "helib"),
     sides=sharing(lambda cell: (cell.workload, cell.params.removesuffix("-pow2"))),
     method="One multiplication and one bivariate comparison of 64-bit integers. Each power of two"
     " takes its partner's p and log Q. It then has two slots, so each digit has a ciphertext of its"
-    " own. The unoptimised bars are HElib's, or our cpu variant's on a platform without it.",
+    " own. The unoptimised bars are HElib's, or our cpu variant's where those are not measured.",
     deviations=(
         "The paper gives no p or Q, and says that the rings have about as many slots; no small p"
         " makes that so. This exhibit compares different rings on purpose.",

@@ -5,7 +5,7 @@ from itertools import cycle
 from math import log2
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, guests
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, guests
 from cipherbench.exhibits.boostcom.cells import cautions, gain, measured
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.model import transform_size
@@ -69,7 +69,9 @@ def _cells(points: Points) -> list[Cell]:
     return list(dict.fromkeys(cell for pair in points.values() for cell in pair))
 
 
-def _draw(results: Results, points: Points, x_name: str, ticks: Mapping[int, str]) -> Drawing:
+def _draw(
+    results: Results, points: Points, x_name: str, ticks: Mapping[int, str], x_label: str
+) -> Drawing:
     alone = all(b.variant == "boostcom" for _, b in points.values() if results.ok(b))
     columns = ["cpu (us)", "boostcom (us)" if alone else "Series (us)", "Speedup over cpu"]
     table = Table(["Series", x_name, "Origin", *columns, "Notes"])
@@ -87,7 +89,7 @@ def _draw(results: Results, points: Points, x_name: str, ticks: Mapping[int, str
     for (series, line), look in zip(lines.items(), cycle(["P-", "o--", "*:", "X-."]), strict=False):
         axes.plot(list(line), list(line.values()), look, label=series)
     axes.axhline(1, color="#444444", linewidth=0.8)
-    axes.set(xticks=range(len(ticks)), xticklabels=list(ticks.values()), xlabel=x_name)
+    axes.set(xticks=range(len(ticks)), xticklabels=list(ticks.values()), xlabel=x_label)
     transfers = "with transfers" if alone else "boostcom with transfers"
     axes.set(ylabel=f"speedup over cpu, {transfers}", ylim=(0, None))
     axes.grid(axis="y")
@@ -100,12 +102,14 @@ def _draw(results: Results, points: Points, x_name: str, ticks: Mapping[int, str
 
 def _draw_transforms(results: Results) -> Drawing:
     ticks = {m: f"{m}\n({transform_size(m)})" for m in _ORDERS}
-    return _draw(results, _transforms("paper"), "m", ticks)
+    return _draw(
+        results, _transforms("paper"), "m", ticks, "m (and the length that the paper pads it to)"
+    )
 
 
 def _draw_sums(results: Results) -> Drawing:
     points = _sums("paper")
-    return _draw(results, points, "log Q", {bits: str(bits) for _, bits in points})
+    return _draw(results, points, "log Q", {bits: str(bits) for _, bits in points}, "log Q (bits)")
 
 
 TRANSFORMS = Exhibit(
@@ -125,7 +129,9 @@ ELEMENT_WISE = Exhibit(
     "thesis-fig-4.12",
     "Offloading an element-wise operation, as Q grows",
     _draw_sums,
-    cells=lambda scale: _cells(_sums(scale)),
+    cells=fewer(
+        lambda scale: _cells(_sums(scale)), lambda cell: cell.options["level"] == _LEVELS[0]
+    ),
     method=f"The sum of two ciphertexts at several levels of {_SUMMED}, from host memory and back.",
     deviations=(_OVER_CPU, "The paper names neither the operation nor the ring."),
 )

@@ -1,6 +1,6 @@
 """The dissertation's chapter on ciphertext compression."""
 
-from cipherbench.exhibits.compression import inference, operations, precision, traffic
+from cipherbench.exhibits.compression import inference, operations, precision, schematics, traffic
 from cipherbench.exhibits.parameter_row import parameter_row
 
 EXHIBITS = (
@@ -11,5 +11,6 @@ EXHIBITS = (
     inference.AGAINST_TENSORFHE,
     inference.CUMULATIVE,
     precision.ACCURACY,
+    *schematics.EXHIBITS,
 )
 OWN = (traffic.SIZES,)

@@ -90,7 +90,7 @@ def _draw(bars: Bars, claim: str, results: Results) -> Drawing:
     }
     if not any(map(any, gains.values())):
         return Drawing(table, findings=findings)
-    figure, [[axes]] = style.new_figure(max(7, 1.35 * len(bars)), 4, 1, 1)
+    figure, [[axes]] = style.new_figure(max(7, 1.5 * len(bars)), 4, 1, 1)
     style.grouped_bars(axes, [f"{bits}-bit primes" for bits in WIDTHS.values()], gains)
     axes.set_ylabel(f"speedup over {BASELINE.variant} with all digits")
     axes.grid(axis="y")
@@ -146,7 +146,7 @@ AGAINST_TENSORFHE = _exhibit(
     {
         "tensorfhe": (TENSORFHE, DIGITS),
         "compression": (LAZY, DIGITS),
-        f"{share(1)} of digits": (LAZY, 1),
+        f"compression, {share(1)} of digits": (LAZY, 1),
         "tuned": (TUNED, DIGITS),
     },
     "thesis-claim-37",

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from cipherbench.catalogue import published
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, label, measured
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, label, measured
 from cipherbench.exhibits.deep.cells import (
     THREE,
     TITLES,
@@ -127,7 +127,7 @@ def _draw_applications(results: Results) -> Drawing:
 def _profiles(scale: Scale) -> list[Cell]:
     cells = [cell("bootstrap", "boot", v.name, "profile") for v in variants("bootstrap", "gpu")]
     on_c = [cell("bootstrap", "neo-C-boot", name, "profile") for name in ("tensorfhe", "neo")]
-    return [*cells, *on_c, cell("resnet20", "boot", "tuned", "profile")] if scale == "paper" else []
+    return [*cells, *on_c, cell("resnet20", "boot", "tuned", "profile")]
 
 
 def _draw_kernels(results: Results) -> Drawing:
@@ -165,7 +165,7 @@ APPLICATIONS = Exhibit(
     "cipherbench-deep",
     "HELR and ResNet on boot",
     _draw_applications,
-    cells=_application_cells,
+    cells=fewer(_application_cells, lambda cell: cell.variant in (_BASELINE, "tuned")),
     method="HELR's time and bootstraps are for one of 32 iterations, and ResNet's for one image."
     " Error is the largest in a weight or a logit, from the same polynomials in the clear. Right in"
     " clear and Agreeing are of the training without encryption, or the network with a true ReLU.",
@@ -177,7 +177,7 @@ KERNELS = Exhibit(
     "cipherbench-deep-stages",
     "Where bootstrapping's time goes",
     _draw_kernels,
-    cells=_profiles,
+    cells=fewer(_profiles, lambda cell: (cell.workload, cell.variant) == ("bootstrap", "tuned")),
     method="Kernel time by Nsight Systems, summed by stage. Products with diagonals count as other,"
     " except in tuned's baby_steps. Kernels that overlap are each counted in full.",
 )

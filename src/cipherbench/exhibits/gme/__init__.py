@@ -1,6 +1,6 @@
 """GME: GPU-based Microarchitectural Extensions to Accelerate Homomorphic Encryption."""
 
-from cipherbench.exhibits.gme import extensions, hardware, silicon, times, validation
+from cipherbench.exhibits.gme import extensions, hardware, schematics, silicon, times, validation
 from cipherbench.exhibits.parameter_row import parameter_row
 
 OWN = (validation.VALIDATION, silicon.CLUSTERS)
@@ -14,4 +14,5 @@ EXHIBITS = (
     extensions.METRICS,
     extensions.SPEEDUPS,
     extensions.MEMORY,
+    *schematics.EXHIBITS,
 )

@@ -25,7 +25,7 @@ STEPS = {
     "+MOD": MOD,
     "+WMAC": WMAC,
     "+LABS": LABS,
-    "+LABS's order only": ORDERED,
+    "or LABS's order only": ORDERED,
 }
 """Each adds to those before it, but the last is in place of the one before."""
 MICROBENCHMARKS = Cell(workload="ntt", params="gme", variant="dsm", kind="ceiling")

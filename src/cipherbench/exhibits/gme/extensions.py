@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import mean
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, measured
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, measured
 from cipherbench.exhibits.deep.cells import ONE_CIRCUIT, THREE, TITLES
 from cipherbench.exhibits.gme.cells import (
     ASSUMED,
@@ -175,7 +175,7 @@ MEMORY = Exhibit(
     "gme-fig-8",
     "Speedup with more memory on the chip",
     _draw_memory,
-    cells=lambda scale: _memory_cells(scale) if scale == "paper" else [],
+    cells=fewer(_memory_cells, lambda cell: cell.options.get("lds_mib") not in _SIZES[3:]),
     method="The simulator's time with all extensions and 7.5 MiB of LDS, over that with more.",
     deviations=(
         "The paper's 15.5 MB is LDS alone here, as in its Figure 8. Its Table 6 counts L2 in.",

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain
 from cipherbench.exhibits.gme.cells import MICROBENCHMARKS, Options
 from cipherbench.records import Cell
 from cipherbench.tables import Table, shown
@@ -45,7 +45,10 @@ CLUSTERS = Exhibit(
     "cipherbench-clusters",
     "Distributed shared memory, and an NTT in it",
     _draw,
-    cells=lambda scale: [MICROBENCHMARKS, *(c for case in _TRANSFORMS for c in _pair(*case))],
+    cells=fewer(
+        lambda scale: [MICROBENCHMARKS, *(c for case in _TRANSFORMS for c in _pair(*case))],
+        lambda cell: "batch" not in cell.options,
+    ),
     method="Latency is that of one thread's dependent loads. Bandwidth is the whole card's: reads"
     " for shared memory, and reads plus writes for L2 and DRAM. An NTT's time is for all limbs of"
     " one polynomial, in integers on gme and in FP64 on gme-48. One launch keeps each limb in the"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cipherbench.catalogue import published
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, variants_for
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, label, variants_for
 from cipherbench.exhibits.deep import cells as deep
 from cipherbench.exhibits.gme import cells as gme
 from cipherbench.exhibits.gme.cells import (
@@ -97,7 +97,6 @@ def _modelled(options: gme.Options) -> list[Cell]:
 def _workload_cells(scale: Scale) -> list[Cell]:
     each = [v for v in deep.variants("helr", "gpu") if scale == "paper" or v.name == "hundred_x"]
     modelled = [cell for options in _WORKLOAD_ROWS.values() for cell in _modelled(options)]
-    modelled = [cell for cell in modelled if scale == "paper" or cell.workload == _BOOT]
     return [cell for variant in each for cell in _workloads(variant)] + modelled
 
 
@@ -149,7 +148,7 @@ BLOCKS = Exhibit(
     "gme-tab-7",
     "Time of the CKKS building blocks",
     _draw_blocks,
-    cells=_block_cells,
+    cells=fewer(_block_cells, lambda c: c.variant not in ("openfhe", "neo", "tensorfhe")),
     method="The time of one operation on one ciphertext at the top level of gme: a median, or the"
     " simulator's, with operands and results in DRAM.",
     deviations=(
@@ -165,7 +164,7 @@ WORKLOADS = Exhibit(
     "gme-tab-8",
     "Time of bootstrapping, HELR and ResNet-20",
     _draw_workloads,
-    cells=_workload_cells,
+    cells=fewer(_workload_cells, lambda cell: cell.workload == _BOOT),
     method="Medians, or the simulator's times, on gme, for one ciphertext, iteration or image. The"
     " amortised time is the paper's Equation 1, as one run: a bootstrapping and then a"
     " multiplication at each level left, over those levels and the slots.",

@@ -1,6 +1,14 @@
 """The dissertation's chapter on LITE, and our own exhibits of the same kernels."""
 
-from cipherbench.exhibits.lite import benchmarks, cipher, floor, hardware, irregular, regular
+from cipherbench.exhibits.lite import (
+    benchmarks,
+    cipher,
+    floor,
+    hardware,
+    irregular,
+    regular,
+    schematics,
+)
 
 OWN = (floor.FLOOR, cipher.AES)
 EXHIBITS = (
@@ -12,4 +20,5 @@ EXHIBITS = (
     irregular.MISS_RATES,
     irregular.PARTIAL,
     hardware.AGAINST_PSSM,
+    *schematics.EXHIBITS,
 )

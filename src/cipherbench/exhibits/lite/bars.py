@@ -78,7 +78,7 @@ def figure(
         axes.tick_params(axis="x", labelsize=8)
         axes.grid(axis="y")
         if logarithmic:
-            axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+            axes.set_yscale("symlog", linthresh=1, linscale=0.6)
             axes.yaxis.set_major_formatter("{x:,.0f}")
     style.legend_above(drawn, *axes_of[:, 0])
     gaps = any(None in values for panel in shown.values() for values in panel.values())

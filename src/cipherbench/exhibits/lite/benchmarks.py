@@ -1,9 +1,18 @@
 """LITE's benchmarks, and what bounds each without encryption."""
 
 from cipherbench.catalogue import published
-from cipherbench.exhibits.base import Drawing, Exhibit, Results
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.lite import bars
-from cipherbench.exhibits.lite.cells import PAPER, SETS, counted, counter, finding, sets_at, timing
+from cipherbench.exhibits.lite.cells import (
+    PAPER,
+    SETS,
+    counted,
+    counter,
+    finding,
+    is_quick,
+    sets_at,
+    timing,
+)
 from cipherbench.lite.benchmarks import BENCHMARKS
 from cipherbench.lite.sets import load_size_set
 from cipherbench.records import Cell, Scale
@@ -67,7 +76,7 @@ BENCHMARK_TABLE = Exhibit(
     "thesis-tab-3.2",
     "LITE's benchmarks",
     _draw_benchmarks,
-    cells=_cells,
+    cells=fewer(_cells, is_quick),
     method="Derived from each set's sizes. A working set is an unencrypted kernel's inputs,"
     " result and scratch. The bottleneck is the busier of the SMs and DRAM in thesis-fig-3.6.",
     deviations=(
@@ -82,7 +91,7 @@ UTILISATION = Exhibit(
     "thesis-fig-3.6",
     "How busy the SMs and DRAM are without encryption",
     _draw_utilisation,
-    cells=_cells,
+    cells=fewer(_cells, is_quick),
     method="Nsight Compute's throughputs over a whole run, after one that warms the caches.",
     deviations=("The kernels are ours, and the card has 50 MB of L2 against the thesis's 4.",),
 )

@@ -17,6 +17,11 @@ def sets_at(scale: Scale) -> Sequence[str]:
     return SETS if scale == "paper" else [PAPER]
 
 
+def is_quick(cell: Cell) -> bool:
+    """Whether a study of options or counters takes it at the quick scale."""
+    return cell.workload in ("spmv", "mm", "fw", "color")
+
+
 def timing(name: str, params: str, variant: str, **options: Value) -> Cell:
     return Cell(workload=name, params=params, variant=variant, options=options)
 

@@ -1,6 +1,6 @@
 """The speed and the latency of AES on the GPU."""
 
-from cipherbench.exhibits.base import Drawing, Exhibit, Results
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.lite.cells import LARGE, finding, timing
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
@@ -69,7 +69,7 @@ AES = Exhibit(
     "cipherbench-aes",
     "AES on the GPU",
     _draw,
-    cells=_cells,
+    cells=fewer(_cells, lambda cell: cell in (_stream("copy"), _stream("decrypt"), _chain("lite"))),
     method="A speed is the size of a 512 MiB buffer, counted once, over the time to copy it through"
     " the cipher. For latency, one thread encrypts a chain of blocks, of which the last is checked."
     " The first block follows a flush of the caches, and the warm figures are means over the second"

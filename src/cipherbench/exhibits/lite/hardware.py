@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, sharing
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, sharing
 from cipherbench.exhibits.lite import bars, pssm
 from cipherbench.exhibits.lite.cells import (
     MEAN,
@@ -12,6 +12,7 @@ from cipherbench.exhibits.lite.cells import (
     and_mean,
     counted,
     finding,
+    is_quick,
     overhead,
     sets_at,
     timing,
@@ -132,7 +133,7 @@ CROSSING = Exhibit(
     "thesis-fig-3.1",
     "Memory protection in hardware, and crossing between domains",
     _draw_crossing,
-    cells=_crossing_cells,
+    cells=fewer(_crossing_cells, is_quick),
     sides=_ONE_PROBLEM,
     method="The inputs go from the CPU's domain to one for transit, and on the GPU to its own. The"
     " result comes back the same way, and is checked. The four steps are timed by the wall clock,"
@@ -144,7 +145,7 @@ AGAINST_PSSM = Exhibit(
     "thesis-fig-3.11",
     "LITE against PSSM with re-encryption",
     _draw_against,
-    cells=_against_cells,
+    cells=fewer(_against_cells, is_quick),
     sides=_ONE_PROBLEM,
     method="Over the unencrypted kernel's time. As in the thesis, PSSM pays for one kernel that"
     f" re-encrypts the inputs, and for nothing on the host. {_MODEL}",

@@ -1,6 +1,6 @@
 """What LITE costs on the irregular benchmarks, by what is padded and what is encrypted."""
 
-from cipherbench.exhibits.base import Drawing, Exhibit, Results
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.lite import bars
 from cipherbench.exhibits.lite.cells import (
     MEAN,
@@ -11,6 +11,7 @@ from cipherbench.exhibits.lite.cells import (
     counted,
     counter,
     finding,
+    is_quick,
     overhead,
     sets_at,
     timing,
@@ -129,7 +130,7 @@ MISS_RATES = Exhibit(
     "thesis-fig-3.9",
     "What padding does to miss rates",
     _draw_miss_rates,
-    cells=_profiled_cells,
+    cells=fewer(_profiled_cells, is_quick),
     method="The share of sectors that miss, over a whole run after one that warms the caches. Hits"
     " and totals come from different passes, so a rate can be a few points out; one below zero is"
     " shown as zero.",
@@ -139,7 +140,7 @@ PARTIAL = Exhibit(
     "thesis-fig-3.10",
     "Encrypting only inputs, or only outputs",
     _draw_partial,
-    cells=_partial_cells,
+    cells=fewer(_partial_cells, is_quick),
     method="The overhead over plain, as a share of lite's with everything encrypted. Inputs are the"
     " arrays that a kernel only reads, and all others are outputs. The mean is that of the"
     " overheads, as a share of the other mean.",

@@ -1,6 +1,6 @@
 """What LITE costs on the regular benchmarks, by kind of shuffle."""
 
-from cipherbench.exhibits.base import Drawing, Exhibit, Results
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.lite import bars
 from cipherbench.exhibits.lite.cells import (
     LARGE,
@@ -9,6 +9,7 @@ from cipherbench.exhibits.lite.cells import (
     SETS,
     and_mean,
     finding,
+    is_quick,
     overhead,
     sets_at,
     timing,
@@ -89,7 +90,7 @@ OVERHEADS = Exhibit(
     "thesis-fig-3.7",
     "LITE's overhead on the regular benchmarks",
     _draw,
-    cells=_cells,
+    cells=fewer(_cells, is_quick),
     method="Kernel time over plain's, in XTS with a tweak for each block. A mean is that of the"
     " slowdowns, geometric, less one. tuned has units of 4 KiB. Claims are judged on lite-paper.",
     deviations=(

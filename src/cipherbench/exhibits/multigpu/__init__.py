@@ -1,6 +1,14 @@
 """Multi-GPU Design and Performance Evaluation of Homomorphic Encryption on GPU Clusters."""
 
-from cipherbench.exhibits.multigpu import exchanges, networks, power, repartition, tables, vectors
+from cipherbench.exhibits.multigpu import (
+    exchanges,
+    networks,
+    power,
+    repartition,
+    schematics,
+    tables,
+    vectors,
+)
 
 OWN = (exchanges.EXCHANGES,)
 EXHIBITS = (
@@ -11,4 +19,5 @@ EXHIBITS = (
     vectors.SCALING,
     power.POWER,
     networks.TIMES,
+    *schematics.EXHIBITS,
 )

@@ -15,7 +15,7 @@ Run = tuple[str, int, dict[str, Value]]
 def _runs(scale: Scale) -> list[Run]:
     """Each has a workload, its partitions and its options."""
     if scale == "quick":
-        return [("hvmul", n, {}) for n in PARTITIONS]
+        return [("hvmul", PARTITIONS[0], {})]
     spread: list[dict[str, Value]] = [{}, {"spread": True}]
     products = product(("hvmul", "hcnn5"), spread, PARTITIONS)
     return [

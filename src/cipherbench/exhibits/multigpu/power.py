@@ -1,7 +1,7 @@
 """The power that HVAdd and HVMul draw."""
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, measured
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, measured
 from cipherbench.exhibits.multigpu.cells import PAPER, STAND_IN, TITLES
 from cipherbench.exhibits.multigpu.vectors import NAMES, rows
 from cipherbench.records import Cell, Record, Scale
@@ -64,7 +64,8 @@ def _draw(results: Results) -> Drawing:
         axes.set_ylim(bottom=min(map(_each, records)) / 10)
     axes.set_ylabel("Mean power for each\nthread or GPU (W)")
     style.legend_above(figure, axes)
-    style.origin_line(figure, "Measured on:", records)
+    absent = "" if any(r.device == "cpu" for r in records) else " No CPU's power is measured."
+    style.origin_line(figure, f"Measured means.{absent} On:", records)
     return Drawing(table, figure, findings)
 
 
@@ -72,7 +73,7 @@ POWER = Exhibit(
     "multigpu-fig-8",
     "Power of HVAdd and HVMul",
     _draw,
-    cells=_cells,
+    cells=fewer(_cells, lambda cell: cell.workload == "hvmul"),
     method="Energy over time during about four seconds of calls, whose results are then checked."
     " NVML gives the whole card's energy, and RAPL that of all processor packages. A host without"
     " such a sensor has no bar.",

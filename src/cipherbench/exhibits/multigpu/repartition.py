@@ -66,7 +66,12 @@ def _draw(results: Results) -> Drawing:
     row[0].set_ylabel("One change of layout (ms)")
     style.legend_above(figure, *row)
     records = measured(results, [*_cells(sharing_a_card, "paper"), *_cells(across, "paper")])
-    style.origin_line(figure, "Modelled bars are the links' time alone. Measured on:", records)
+    style.origin_line(
+        figure,
+        "Modelled bars are the links' time alone, for two routes and the cards that a cluster"
+        " has.\nMeasured on:",
+        records,
+    )
     return Drawing(table, figure)
 
 

@@ -138,7 +138,7 @@ def _milliseconds(series: _Series, units: int) -> str:
 
 def _look(series: _Series) -> dict[str, str]:
     if series.variant is None:
-        marker = {"Cingulata": "x", "K80": "+"}.get(series.system, "1")
+        marker = {"Cingulata": "x", "K80": "+"}.get(series.system, ".")
         return {"color": "#666", "marker": marker, "linestyle": ":"}
     if series.links:
         marker = "sD^v"[list(topologies()).index(series.links) % 4]

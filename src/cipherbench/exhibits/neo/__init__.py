@@ -4,7 +4,9 @@ from cipherbench.exhibits.neo import (
     applications,
     complexity,
     kernels,
+    layouts,
     operations,
+    schematics,
     sensitivity,
     sets,
     traffic,
@@ -26,5 +28,7 @@ EXHIBITS = (
     sensitivity.DIGITS,
     sensitivity.WORD_SIZES,
     applications.BATCHES,
+    *schematics.EXHIBITS,
+    *layouts.EXHIBITS,
 )
 OWN = (operations.ABLATION,)

@@ -6,7 +6,16 @@ from dataclasses import replace
 
 from cipherbench.catalogue import published
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, label, measured, sharing
+from cipherbench.exhibits.base import (
+    Drawing,
+    Exhibit,
+    Results,
+    fewer,
+    gain,
+    label,
+    measured,
+    sharing,
+)
 from cipherbench.exhibits.deep.cells import ONE_CIRCUIT, THREE, TITLES, bits, cell, guests
 from cipherbench.exhibits.neo.cells import BATCH, CUMULATIVE, SET_C_FOR_B, SMALL_BATCH
 from cipherbench.records import Cell, Record, Scale
@@ -58,7 +67,7 @@ def _rows() -> list[tuple[str, str]]:
 
 def _time_cells(scale: Scale) -> list[Cell]:
     if scale == "quick":
-        return [_cell(w, "C", name) for name in _SYSTEMS["C"] for w in THREE]
+        return [_cell(w, "C", name) for name in _SYSTEMS["C"] for w in THREE[:1]]
     return [c for letter, name in _rows() for c in _row(letter, name)]
 
 
@@ -246,7 +255,7 @@ BATCHES = Exhibit(
     "neo-fig-17",
     "The applications by batch size",
     _draw_batches,
-    cells=_batch_cells,
+    cells=fewer(_batch_cells, lambda cell: int(cell.options.get("batch", 1)) <= 16),
     sides=_BY_WORKLOAD,
     method="neo's median time for one ciphertext, iteration or image. A batch of HELR is so many"
     " independent trainings. The memory of a batch that is not run is a line through the measured"

@@ -3,9 +3,9 @@
 import math
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, measured, sharing
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured, sharing
 from cipherbench.exhibits.neo.cells import IN_SMALL_BATCHES, SET, TOP, key_switch
-from cipherbench.exhibits.neo.model import INT8_FRAGMENT, Sizes, valid_share
+from cipherbench.exhibits.neo.model import FP64_FRAGMENT, INT8_FRAGMENT, Sizes, valid_share
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell
 from cipherbench.tables import Table, figures, shown
@@ -104,13 +104,20 @@ def _draw_fractions(results: Results) -> Drawing:
     style.legend_above(figure, axes)
     style.origin_line(figure, f"Derived from the sizes of {SET}.", [])
     four_step, stages = 2 * math.isqrt(parameters.degree), math.log(parameters.degree, _RADIX)
+    terms = f"A value takes {four_step} terms against {stages * _RADIX:.0f}."
+
+    def filled(fragment: tuple[int, int]) -> str:
+        return "{} columns of {} terms, in a fragment of {} by {}.".format(*bconv, *fragment)
+
     return Drawing(
         table,
         figure,
         {
-            "neo-claim-09": Finding(four_step / (stages * _RADIX), "derived"),
-            "neo-claim-10": Finding(valid_share(*bconv, INT8_FRAGMENT), "derived"),
-            "neo-claim-11": Finding(valid_share(*bconv), "derived"),
+            "neo-claim-09": Finding(four_step / (stages * _RADIX), "derived", explanation=terms),
+            "neo-claim-10": Finding(
+                valid_share(*bconv, INT8_FRAGMENT), "derived", (), filled(INT8_FRAGMENT)
+            ),
+            "neo-claim-11": Finding(valid_share(*bconv), "derived", (), filled(FP64_FRAGMENT)),
             "neo-claim-12": _threshold(results, series["IP"]),
         },
     )
@@ -137,7 +144,10 @@ VALID_FRACTIONS = Exhibit(
     "neo-fig-12",
     "The share of the FP64 tensor cores' work that is not padding",
     _draw_fractions,
-    cells=lambda scale: [c for level in _TIMED_LEVELS for c in _on_each_core(level)],
+    cells=fewer(
+        lambda scale: [c for level in _TIMED_LEVELS for c in _on_each_core(level)],
+        lambda cell: cell in _on_each_core(TOP),
+    ),
     sides=sharing(lambda cell: cell.params),
     method="A fragment has 8 columns and 4 terms. BConv is Mod Up's, on a whole digit. IP has a"
     " term for each digit and a column for each key digit. At six levels a key switch is timed"

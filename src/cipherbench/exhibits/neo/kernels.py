@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cipherbench.catalogue import published
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, measured
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, measured
 from cipherbench.exhibits.neo.cells import (
     FAMILIES,
     IN_SMALL_BATCHES,
@@ -126,7 +126,10 @@ PRODUCT = Exhibit(
     "neo-fig-3",
     "A modular product of 2^19 x 16 x 16 on INT8 and on FP64 tensor cores",
     _draw_product,
-    cells=lambda scale: [c for params, _ in _WIDTHS.values() for c in _products(params).values()],
+    cells=fewer(
+        lambda scale: [c for params, _ in _WIDTHS.values() for c in _products(params).values()],
+        lambda cell: cell.params == SET,
+    ),
     sides=TOGETHER,
     method="It is the last stage of the radix-16 NTT of 128 limbs, which has that shape and"
     " no twiddles. So the transform's oracle checks it. Each step is a kernel of its own.",

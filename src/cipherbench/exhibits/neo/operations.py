@@ -6,6 +6,7 @@ from cipherbench.exhibits.base import (
     Drawing,
     Exhibit,
     Results,
+    fewer,
     gain,
     label,
     measured,
@@ -149,7 +150,7 @@ TIMES = Exhibit(
     "neo-tab-6",
     f"Time of each operation at level {TOP}",
     _draw_operations,
-    cells=_operation_cells,
+    cells=fewer(_operation_cells, lambda cell: cell.workload == "hmult"),
     method=f"The median time for one ciphertext: sets A to C in batches of {BATCH}, E and H singly."
     " As in the paper, set H runs on the CPU and the others on the GPU. neo uses KLSS, and the"
     " others hybrid key switching. Like HEonGPU, hundred_x uses no tensor cores, and nor does"
@@ -164,7 +165,10 @@ ABLATION = Exhibit(
     "cipherbench-neo",
     "Whether tensor cores and KLSS beat a tuned hybrid key switch",
     _draw_ablation,
-    cells=lambda scale: [*_steps().values(), *(_OTHER_SETS if scale == "paper" else ())],
+    cells=fewer(
+        lambda scale: [*_steps().values(), *_OTHER_SETS],
+        lambda cell: cell in list(_steps().values())[: 1 + len(CUMULATIVE)],
+    ),
     method="Each + row adds one of Neo's steps to the row above. Each of the next three takes one"
     " thing from neo. With fuse=false, tuned is the engine's kernels with FP64 butterflies, and"
     f" uses no tensor cores. The last rows are neo on Neo's other KLSS sets, and rescaling by one"

@@ -3,7 +3,7 @@
 from itertools import product
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.neo.cells import (
     BATCH,
     FAMILIES,
@@ -120,7 +120,7 @@ SAVINGS = Exhibit(
     "neo-fig-15",
     "The traffic of BConv and IP, as printed and as matrix products",
     _draw_savings,
-    cells=lambda scale: list(_COUNTED.values()),
+    cells=fewer(lambda scale: list(_COUNTED.values()), lambda cell: "level" not in cell.options),
     method=f"{_MODEL} A matrix product reads each operand once, and writes each result once. The"
     " measured rows are Nsight Compute's bytes to and from DRAM, and between L2 and the"
     f" multiprocessors, tables included. All are for one ciphertext in a batch of {SMALL_BATCH}.",

@@ -46,7 +46,7 @@ CLIENT = (
 
 
 def names_at(scale: Scale) -> list[str]:
-    return NAMES if scale == "paper" else ["img_col"]
+    return NAMES if scale == "paper" else ["mlp"]
 
 
 def plug_in_series(device: str | None = None, slot_manager: bool = True) -> dict[str, Series]:

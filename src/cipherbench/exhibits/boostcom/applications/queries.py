@@ -1,7 +1,15 @@
 """Non-blocking comparison in the private query, as its exponent grows."""
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, application_guests, gain, measured
+from cipherbench.exhibits.base import (
+    Drawing,
+    Exhibit,
+    Results,
+    application_guests,
+    fewer,
+    gain,
+    measured,
+)
 from cipherbench.exhibits.boostcom.applications.cells import REDUCED, bare, reduced
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
@@ -16,7 +24,7 @@ def _trio(exponent: int, variant: str) -> list[Cell]:
 
 
 def _cells(scale: Scale) -> list[Cell]:
-    variants = ["boostcom", *application_guests("private_q")] if scale == "paper" else []
+    variants = ["boostcom", *application_guests("private_q")]
     trios = (_trio(exponent, variant) for variant in variants for exponent in _EXPONENTS)
     return list(dict.fromkeys(cell for column in zip(*trios, strict=True) for cell in column))
 
@@ -65,7 +73,7 @@ NON_BLOCKING = Exhibit(
     "thesis-fig-4.13",
     "Non-blocking comparison in the private query",
     _draw,
-    cells=_cells,
+    cells=fewer(_cells, lambda c: c.variant != "helib" and "exponent" not in c.options),
     method="boostcom with the slot manager. Its helper has a quarter as many threads and streams as"
     " the main computation, on the same cores. HElib has neither optimisation.",
     deviations=(

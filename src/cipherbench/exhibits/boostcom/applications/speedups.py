@@ -113,8 +113,7 @@ def _draw(
     heights = {title: [*gains, mean(gains)] for title, gains in bars.items()}
     style.grouped_bars(axes, [*NAMES, "mean"], heights, {f"baseline ({over})": over})
     axes.set_ylabel(f"speedup over {over}")
-    style.log_y(axes)
-    axes.locator_params(axis="y", subs=(1, 2, 5))
+    style.log_y(axes, (1, 2, 5))
     style.legend_above(figure, axes)
     cells = [series(name) for series in (BASELINES[over], *all_series.values()) for name in NAMES]
     text = "Measured at reduced sizes, on reimplementations. A gap is not measured. On:"
