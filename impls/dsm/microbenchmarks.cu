@@ -141,7 +141,7 @@ __global__ void chase_kernel(const u32* next, u32 steps, u64* out) {
   }
 }
 
-constexpr u32 kSharedPairs = 1024, kReads = 4096;
+[[maybe_unused]] constexpr u32 kSharedPairs = 1024, kReads = 4096;
 
 /// Reads the shared memory of the block `distance` further round the cluster. With `Chase`, one
 /// thread does so, and each read waits for the last.

@@ -23,7 +23,7 @@ struct KeyRows {
   u32 digits;
 };
 
-/// Blocks on a multiprocessor: fewer hide less latency, and more spill the sums.
+/// Blocks on a multiprocessor: fewer hide less latency, and a fifth gains nothing.
 constexpr int kKeyBlocks = 4;
 
 /// How a limb's sums leave the kernel.

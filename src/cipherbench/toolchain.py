@@ -102,8 +102,12 @@ def _emulated_kernels(store: Path, scratch: Path) -> Path:
     if not archive.exists():
         impls = home.data() / "impls"
         sources = [*impls.glob("engine/cuda/*.cu"), impls / "emulator/emulator.cpp"]
+        # The kernels take long to compile, and the scheduler takes long to run.
+        commands = (
+            [*_emulator(), *["-O3"] * (s.suffix == ".cpp"), "-c", "-xc++", s] for s in sources
+        )
         with ThreadPoolExecutor(machine.threads()) as pool:
-            list(pool.map(lambda s: _run([*_emulator(), "-c", "-xc++", s], scratch), sources))
+            list(pool.map(lambda command: _run(command, scratch), commands))
         _run(["ar", "rcs", "kernels.a", *scratch.glob("*.o")], scratch)
         (scratch / "kernels.a").replace(archive)
     return archive

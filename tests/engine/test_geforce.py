@@ -10,6 +10,7 @@ from backends import COMPRESSED, CUDA, NEO, TENSORFHE, backend, random_residues,
 
 from cipherbench import load_parameters, machine
 from cipherbench._engine import Unavailable
+from cipherbench.errors import CannotMeasure
 
 TUNED = CUDA[:2]
 
@@ -74,8 +75,8 @@ def test_memory_ends_at_24_gib(make, geforce):
 @pytest.mark.parametrize("make", [backend("dsm")])
 def test_clusters_are_declined(make, geforce):
     geforce()
-    with pytest.raises(Exception, match="clusters need a card"):
-        make(ring())
+    with pytest.raises(CannotMeasure, match="clusters need a card"):
+        make(ring(levels=1))
 
 
 def test_such_a_platform_is_named_apart(geforce, monkeypatch):

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "cipherbench/cuda/shared_memory.cuh"
 #include "suite/device.cuh"
 #include "suite/kernels/algebra.cuh"
 #include "suite/kernels/centrality.cuh"
@@ -20,14 +21,7 @@ namespace suite {
 /// Every variant's kernels get the same, where the card has it, so that their tiles are the same.
 inline constexpr int kMostRoom = 82 * 1024;
 
-__device__ __forceinline__ char* dynamic_shared() {
-#ifdef __CUDACC__
-  extern __shared__ __align__(16) char bytes[];
-  return bytes;
-#else
-  return emulator::dynamic_shared();
-#endif
-}
+using cipherbench::cuda::dynamic_shared;
 
 template <class M, class K>
 __global__ void __launch_bounds__(32 * Kernel::kWarps, K::kLarge ? 1 : M::kBlocksPerProcessor)

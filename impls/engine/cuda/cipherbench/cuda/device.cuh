@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cipherbench/cuda/shared_memory.cuh"
 #include "cipherbench/ring.hpp"
 
 namespace cipherbench::cuda {
@@ -27,16 +28,6 @@ __device__ __forceinline__ void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
-/// The `shared_bytes` of this block's launch.
-__device__ __forceinline__ char* dynamic_shared() {
-#ifdef __CUDACC__
-  extern __shared__ __align__(16) char bytes[];
-  return bytes;
-#else
-  return emulator::dynamic_shared();
 #endif
 }
 
