@@ -16,8 +16,8 @@ SYSTEMS = {
     "multigpu": "Multi-GPU FV",
     "neo": "Neo",
     "gme": "GME",
-    OWN: "cipherbench",
-    PLUGINS: "plug-ins",
+    OWN: "Our own exhibits",
+    PLUGINS: "Plug-ins",
 }
 LEADING_CLAIMS = {
     "lite": ("thesis-claim-04", "Overhead on regular kernels"),

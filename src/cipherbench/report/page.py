@@ -1,7 +1,7 @@
 """The report as one HTML page that needs no network."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
@@ -9,9 +9,11 @@ from urllib.parse import quote
 
 import jinja2
 
-from cipherbench.exhibits import all_exhibits
-from cipherbench.exhibits.base import Drawing, Results, label
+from cipherbench.catalogue import SYSTEMS
+from cipherbench.exhibits import all_entries, all_exhibits
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, label
 from cipherbench.records import Record, hosts_of
+from cipherbench.report import tidy
 from cipherbench.store import REFERENCE
 from cipherbench.tables import Table, shown
 from cipherbench.variants import all_variants
@@ -71,6 +73,17 @@ def _embedded(svg: bytes) -> str:
     return quote(body.replace(b"</svg>", b"<style>%s</style></svg>" % rules), safe=' "<>/=:;,()+')
 
 
+def _by_system(drawings: Mapping[str, Drawing]) -> dict[str, list[tuple[Exhibit, list[str]]]]:
+    """In the catalogue's order. One that two papers print stands once, with both of its ids."""
+    found: dict[str, dict[int, tuple[Exhibit, list[str]]]] = defaultdict(dict)
+    known = all_exhibits()
+    for entry in (entry for entry in all_entries() if entry.id in drawings):
+        twins, exhibit = found[SYSTEMS[entry.system]], known[entry.id]
+        same = id(exhibit.draw if entry.same_as else exhibit)
+        twins.setdefault(same, (exhibit, []))[1].append(entry.id)
+    return {system: list(exhibits.values()) for system, exhibits in found.items()}
+
+
 def render(
     results: Results,
     drawings: Mapping[str, Drawing],
@@ -90,7 +103,6 @@ def render(
     for name in sorted({record.cell.variant for record in records} & all_variants().keys()):
         variant = all_variants()[name]
         variants.add(label(variant), variant.device, variant.description)
-    first_with = {svg: key for key, svg in reversed([*svgs.items()]) if svg}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -109,10 +121,10 @@ def render(
         claims=claims,
         entries={entry["id"]: entry for entry in exhibits},
         statuses=Counter(entry["status"] for entry in exhibits),
-        exhibits=[exhibit for key, exhibit in all_exhibits().items() if key in drawings],
+        systems=_by_system(drawings),
+        summary=tidy.summary(frames["claims"]),
         drawings=drawings,
-        images={key: _embedded(svg) for svg, key in first_with.items()},
-        shown_at={key: first_with[svg] for key, svg in svgs.items() if svg},
+        images={key: _embedded(svg) for key, svg in svgs.items() if svg},
         failures=failures,
         variants=variants,
         cells=_cells(records),
