@@ -16,7 +16,7 @@ from cipherbench import load_parameters
 from cipherbench.variants import all_variants
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 OFFLINE = ROOT / "docs/offline.md"
 
 
@@ -147,7 +147,11 @@ def test_the_readme_repeats_the_records():
         assert f"| {mean[f'{name} (us)']} us | {mean[f'{name} / floor']}x |" in readme
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_local_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#([^)]+)", page.read_text()):
+        text = (page.parent / target if target else page).read_text()
+        headings = re.findall(r"(?m)^#+ (.*)", text.lower())
+        assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], target
