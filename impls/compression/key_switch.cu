@@ -191,6 +191,12 @@ void CompressionBackend::inverse(const Polys& out, const Polys& x) {
 void CompressionBackend::convert(const Polys& out, const Polys& prepared,
                                  const Conversion& conversion) {
   const std::size_t bytes = (kRowWarps + conversion.from.size()) * kRow * sizeof(u64);
+  if (std::cmp_greater(bytes, device()->attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin))) {
+    const Polys sources = words_like(prepared), results = words_like(out);
+    unpack(sources, prepared);
+    CudaBackend::convert(results, sources, conversion);
+    return pack(out, results);
+  }
   device()->allow_shared(convert_kernel, bytes);
   in_launches(out, prepared, [&](const Polys& to, const Polys& from, int /*first*/) {
     const Reading reading = read(from, /*may_seed=*/false);

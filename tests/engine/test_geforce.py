@@ -43,10 +43,15 @@ def test_a_limb_of_bfv_that_does_not_fit_a_block_takes_two_passes(make, geforce)
 
 
 @pytest.mark.parametrize("make", COMPRESSED)
-def test_a_kernel_that_needs_more_shared_memory_is_declined(make, geforce):
-    parameters = ring(levels=41, prime_bits=28, dnum=1)
+def test_a_conversion_with_more_sources_than_shared_memory_holds(make, geforce):
     geforce()
-    e = make(parameters)
+    check(make, ring(levels=41, prime_bits=28, dnum=1), levels=(41,), batch=1)
+
+
+@pytest.mark.parametrize("make", NEO[1:])
+def test_a_kernel_that_needs_more_shared_memory_is_declined(make, geforce):
+    geforce()
+    e = make(ring(levels=47, prime_bits=28, dnum=48), options={"ip_cores": "tensor"})
     with pytest.raises(Unavailable, match="of shared memory, and this card has 99"):
         e.multiply(e.encrypt([1]), e.encrypt([1]))
 
