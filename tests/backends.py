@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from cipherbench import EngineEvaluator, home, load_parameters
+from cipherbench.cli import doctor
 from cipherbench.parameters import named_sets
 from cipherbench.variants import find_variant
 
@@ -28,6 +29,12 @@ def backend(variant, emulated=False, **options):
         marks.append(pytest.mark.gpu)
     name = "-".join([variant, *["emulated"] * emulated, *(f"{k}={v}" for k, v in options.items())])
     return pytest.param(make, id=name, marks=marks)
+
+
+def skip_if_declined(variant):
+    """For a test on the card, which may lack something that the variant needs."""
+    if obstacle := doctor._start_obstacle(find_variant(variant)):
+        pytest.skip(f"{variant}: {obstacle}")
 
 
 def on_gpu_and_emulated(variant, **options):

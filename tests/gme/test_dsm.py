@@ -3,7 +3,14 @@
 import numpy as np
 import pytest
 from agreement import transforms
-from backends import backend, on_gpu_and_emulated, random_residues, reference, ring
+from backends import (
+    backend,
+    on_gpu_and_emulated,
+    random_residues,
+    reference,
+    ring,
+    skip_if_declined,
+)
 
 from cipherbench.measure.job import make_job
 from cipherbench.measure.runner import measure
@@ -12,6 +19,8 @@ from cipherbench.measure.runner import measure
 @pytest.mark.parametrize("make", on_gpu_and_emulated("dsm"))
 @pytest.mark.parametrize("log_n", range(12, 18))
 def test_one_launch_gives_the_bits_of_two(make, log_n):
+    if not make.emulated:
+        skip_if_declined("dsm")
     p = ring(log_n, prime_bits=[60, 48])
     residues = random_residues(p, (1, 0), 2 if log_n < 15 or not make.emulated else 1)
     e = make(p)
@@ -25,6 +34,7 @@ def test_one_launch_gives_the_bits_of_two(make, log_n):
 
 @pytest.mark.parametrize("make", [backend("dsm")])
 def test_the_microbenchmarks_reach_the_record(make):
+    skip_if_declined("dsm")
     record = measure(make_job("ntt", "gme", "dsm", kind="ceiling")).record
     assert record.ok, record.reason
     assert {"add_cycles", "l2_bytes", "cluster_8_bytes_per_s"} < record.counters.keys()

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from backends import skip_if_declined
 
 from cipherbench import machine
 from cipherbench.conformance.calls import KERNELS
@@ -102,6 +103,8 @@ def test_the_cuda_scaffold_passes_and_a_fault_in_its_kernel_shows(cli):
     [pytest.param(n, marks=ON_A_CARD) for n, v in all_variants().items() if v.device == "gpu"],
 )
 def test_our_gpu_variants_conform(cli, name):
+    if name == "dsm":
+        skip_if_declined(name)
     variant = all_variants()[name]
     subjects = [*KERNELS] * bool(variant.library) + ["sssp"] * bool(variant.kernels)
     ran = cli(f"variant check {name}", *(f"--only={subject}" for subject in subjects))

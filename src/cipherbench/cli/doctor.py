@@ -13,6 +13,7 @@ from cipherbench.store import this_platform
 from cipherbench.variants import Variant, all_variants
 
 _CUDA_13_DRIVER = 580
+_PROBES = {"bgv": "toy-bgv", "bfv": "toy-bfv", "ckks": "toy"}
 
 
 def _card_obstacle() -> str:
@@ -32,9 +33,10 @@ def _card_obstacle() -> str:
 
 
 def _start_obstacle(variant: Variant) -> str:
+    probe = next((name for scheme, name in _PROBES.items() if scheme in variant.schemes), None)
     try:
-        if variant.library:
-            evaluator("toy-bgv", variant.name)
+        if variant.library and probe:
+            evaluator(probe, variant.name)
     except CannotMeasure as error:
         return str(error)
     return ""
