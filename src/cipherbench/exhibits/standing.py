@@ -83,7 +83,7 @@ def _draw_floor(results: Results) -> Drawing:
         table.add(title, record.cell.params, "measured", *own, next(peer, ""), next(times, ""))
     if not rows:
         return Drawing(table)
-    figure, [[axes]] = style.new_figure(8.6, 3.9, 1, 1)
+    figure, [[axes]] = style.new_figure(8.6, 4.4, 1, 1)
     for y, row in enumerate(rows.values()):
         floor = max(row.floors.values())
         axes.barh(y, row.seconds / floor - 1, 0.1, 1, color=find_variant(_OURS).colour, alpha=0.4)
@@ -96,7 +96,7 @@ def _draw_floor(results: Results) -> Drawing:
     titles = [f"{title}: {figures(1e3 * row.seconds)} ms" for title, row in rows.items()]
     axes.set(yticks=range(len(rows)), yticklabels=titles, ylim=(len(rows) - 0.5, -0.5))
     axes.set_xlabel("time over the floor of tuned, whose own time is at the left")
-    style.legend_above(figure, axes, columns=7)
+    style.legend_above(figure, axes, columns=5)
     note = "Measured times over a derived floor. The papers' systems are our reimplementations. On:"
     style.origin_line(figure, note, [r for row in rows.values() for r in (row.record, *row.peers)])
     return Drawing(table, figure)

@@ -148,7 +148,8 @@ THESIS = (
         _draw_query,
         cells=lambda scale: list(_QUERIES.values()),
         method="The last verified run of private_q on 8 ciphertexts, by the host's clock. The two"
-        " threads share the cores and the GPU, so each part takes longer when they overlap.",
+        " threads share the cores and the GPU, so each part takes longer when they overlap, which"
+        " can take back all that the overlap saves.",
     ),
     diagrams.exhibit(
         "thesis-fig-4.8",

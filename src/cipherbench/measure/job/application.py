@@ -18,6 +18,7 @@ from cipherbench.records import STAND_IN, Cell, Kind
 from cipherbench.variants import Value, find_variant
 from cipherbench.workloads import Task
 from cipherbench.workloads.applications import Application
+from cipherbench.workloads.applications.deep import DeepApplication
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +50,12 @@ class ApplicationJob(RingJob):
     @property
     def profile(self) -> dict[str, int]:
         return {"warm_up_calls": 0, "calls": 1}
+
+    @property
+    def _is_traced(self) -> bool:
+        """HELR and ResNet take seconds to trace, which only their default settings are worth."""
+        is_deep = isinstance(self.workload, DeepApplication)
+        return super()._is_traced or (is_deep and self.settings == type(self.settings)())
 
     def task(self) -> Task:
         bare = Task(self.parameters, self.settings, {})

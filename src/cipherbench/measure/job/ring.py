@@ -143,9 +143,13 @@ class RingJob(Job):
         asked, used = {"n": self.parameters.degree, "batch": self.batch}, effective.model_dump()
         return "".join(f"{k} is {used[k]}, not {v}; " for k, v in asked.items() if used[k] != v)
 
+    @property
+    def _is_traced(self) -> bool:
+        return self.workload.traceable
+
     def _least_work(self, task: Task) -> Work | None:
         """Each operand and key read once, the result written once, and the textbook transforms."""
-        if not self.workload.traceable:
+        if not self._is_traced:
             return None
         tracer = TracingEvaluator(self.parameters, self._recipe)
         returned, counts, graph = tracer.trace(self.workload.prepare(tracer, task))
