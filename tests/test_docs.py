@@ -118,9 +118,9 @@ def test_parameter_example(cli, text):
 
 
 def test_the_readme_repeats_the_records():
-    table = (ROOT / "paper_tables/h100/cipherbench-headline.md").read_text()
     readme = (ROOT / "README.md").read_text()
-    assert table in readme
+    for name in ("summary", "cipherbench-floor"):
+        assert (ROOT / f"paper_tables/h100/{name}.md").read_text() in readme
     shown = re.findall(r"^\| ([^|]+) \| ([\d.]+) \| ([\d.]+) \|$", readme, re.MULTILINE)
     for column, name in enumerate(("compare", "applications"), 1):
         lines = (ROOT / f"paper_tables/h100/cipherbench-{name}.csv").read_text().splitlines()
@@ -128,18 +128,6 @@ def test_the_readme_repeats_the_records():
         assert {(r["Variant"], r["Speedup over helib"]) for r in means} == {
             (row[0], row[column]) for row in shown
         }
-    refreshes, deep = (
-        list(
-            csv.DictReader(
-                (ROOT / f"paper_tables/h100/cipherbench-{name}.csv").read_text().splitlines()
-            )
-        )
-        for name in ("bootstrap", "deep")
-    )
-    plain = [r for r in refreshes if r["Set"] == "boot"] + deep
-    for name in ("cpu", "hundred_x (reimplementation)", "tuned"):
-        times = [r["Time (ms)"] for r in plain if (r["System"], r["Options"]) == (name, "")]
-        assert "| {} | {} ms | {} ms | {} ms |".format(name, *times) in readme
     floors = (ROOT / "paper_tables/h100/cipherbench-lite.csv").read_text().splitlines()
     *_, mean = csv.DictReader(floors)
     assert (mean["Set"], f"| {mean['plain (us)']} us |" in readme) == ("lite-large", True)

@@ -135,3 +135,24 @@ def test_what_cannot_be_reproduced_is_named(cli, target, code):
     ran = cli(f"reproduce {target}")
     assert ran.code == code
     assert target.split()[-1] in ran.err
+
+
+def test_the_floor_of_helr_is_that_of_one_iteration():
+    records = current(COMMITTED.records())
+    work = records[Cell(workload="helr", params="boot", variant="tuned")].work
+    rates = records[Cell(workload="ntt", params="boot", variant="tuned", kind="ceiling")].ceilings
+    table = EXHIBITS["cipherbench-floor"].draw(Results(REFERENCE, records)).table
+    (row,) = (row for row in table.rows if row[0] == "HELR iteration")
+    floor = float(row[table.columns.index("Floor (ms)")])
+    assert floor == pytest.approx(1e3 * work.butterflies / 32 / rates.butterflies_per_s, rel=0.01)
+    assert len(table.rows) == 7
+
+
+def test_a_cell_in_which_tuned_falls_behind_is_listed():
+    cell = Cell(workload="hmult", params="gme-48", variant="tuned")
+    before, after = (
+        EXHIBITS["cipherbench-peers"].draw(results).table.rows
+        for results in (changed(cell), changed(cell, median_s=1.0))
+    )
+    (row,) = (row for row in after[1:] if row not in before)
+    assert (row[0], row[3].split()[0]) == ("hmult gme-48", "hundred_x")
