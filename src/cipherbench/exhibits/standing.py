@@ -74,13 +74,14 @@ def _draw_floor(results: Results) -> Drawing:
         "Next fastest",
         "Its time (ms)",
     ]
-    table = Table(["Operation", "Set", "Origin", *columns])
+    table = Table(["Operation", "Set", "Origin", *columns, "Notes"])
     for title, (record, seconds, least, peers) in rows.items():
         bound = max(least, key=least.__getitem__)
         own = shown(seconds, 1e-3), shown(least[bound], 1e-3), bound, shown(seconds / least[bound])
         peer = (label(find_variant(p.cell.variant)) for p in peers)
         times = (shown(p.median_s, 1e-3) for p in peers)
-        table.add(title, record.cell.params, "measured", *own, next(peer, ""), next(times, ""))
+        others = next(peer, ""), next(times, ""), results.notes([record.cell])
+        table.add(title, record.cell.params, "measured", *own, *others)
     if not rows:
         return Drawing(table)
     figure, [[axes]] = style.new_figure(8.6, 4.4, 1, 1)
