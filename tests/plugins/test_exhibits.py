@@ -59,6 +59,7 @@ def test_a_variant_is_planned_for_every_exhibit_of_its_workloads(cli, form, exce
     of_neo = {f"neo-fig-{n}" for n in (3, *range(12, 18))} | {f"neo-tab-{n}" for n in (2, 7, 8)}
     of_one = {
         *of_neo,
+        *("cipherbench-floor", "thesis-fig-4.7", "boostcom-fig-6"),
         "thesis-fig-4.2",
         "boostcom-fig-2",
         "multigpu-fig-4",

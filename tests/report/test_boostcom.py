@@ -5,14 +5,14 @@ import pytest
 from cipherbench import catalogue, home
 from cipherbench.exhibits import EXHIBITS, boostcom, style
 from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.boostcom import applications
+from cipherbench.exhibits.boostcom import applications, schematics
 from cipherbench.exhibits.boostcom.cells import comparison
 from cipherbench.records import Costs
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.sweep import cells_of
 from cipherbench.verdicts import judge
 
-_APPLIED = {e.draw for e in (*applications.THESIS, *applications.PAPER)}
+_APPLIED = {e.draw for e in (*applications.THESIS, *applications.PAPER, *schematics.THESIS)}
 OWN = [boostcom.COMPARE, *(e for e in boostcom.EXHIBITS if e.draw not in _APPLIED)]
 SECONDS = {"helib": 16, "cpu": 1, "he_booster": 3, "boostcom": 2, "tuned": 0.01}
 COMPONENTS = {"BluesteinNTT": 8, "BluesteinFFT": 1, "Element-wise": 2, "CRT": 1}

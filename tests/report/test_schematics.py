@@ -138,6 +138,12 @@ def test_only_the_non_blocking_query_overlaps_its_parts():
     assert spans["Non-blocking", "conditions"][1] > spans["Non-blocking", "arithmetic"][0]
 
 
+def test_a_query_recorded_without_its_timeline_is_not_drawn():
+    exhibit = EXHIBITS["thesis-fig-4.7"]
+    bare = {c: reference()[c].model_copy(update={"counters": {}}) for c in exhibit.cells("paper")}
+    assert exhibit.draw(Results("older", bare)).figure is None
+
+
 def test_the_quick_scale_draws_every_exhibit_in_twenty_minutes_of_the_records_time():
     records, functions = reference(), {id(e.draw): e for e in EXHIBITS.values()}
     quick = {cell: records[cell] for e in EXHIBITS.values() for cell in e.cells("quick")}

@@ -15,6 +15,7 @@ TINTS = ("#cfe6f7", "#fbdfa8", "#c3e6d8", "#eccfdf", "#f7f3b8", "#d9d9d9")
 UNUSED = -1
 _UNUSED_LOOK = {"fc": "white", "hatch": "////", "ec": "#aaa"}
 _EDGE: dict[str, Any] = {"ec": "#555", "lw": 0.5}
+_IN_A_CELL: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 7, "in_layout": False}
 
 
 def _look(tint: int, edge: float = 0.5) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def matrix(
     axes.add_artist(PathPatch(rules, fill=False, clip_on=False, **_EDGE))
     for (y, x), text in np.ndenumerate(np.atleast_2d([] if texts is None else texts)):
         if str(text):
-            axes.text(x + 0.5, y + 0.53, str(text), ha="center", va="center", fontsize=7)
+            axes.text(x + 0.5, y + 0.53, str(text), **_IN_A_CELL)
     for y, name in enumerate(rows):
         axes.text(-0.2, y + 0.53, name, ha="right", va="center", fontsize=7)
     for x, name in enumerate(columns):

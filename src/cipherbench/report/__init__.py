@@ -3,14 +3,19 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
-from cipherbench import plugins
+from cipherbench import catalogue, plugins
 from cipherbench.errors import CannotMeasure
 from cipherbench.exhibits import EXHIBITS, plugin_exhibits, style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.files import write_atomically
 from cipherbench.report import page, tidy
 from cipherbench.store import REFERENCE, Store, current, this_platform
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def write_drawing(
@@ -32,6 +37,27 @@ def write_drawing(
     return files.get("svg")
 
 
+_rendered: "WeakKeyDictionary[Figure, dict[str, bytes]]" = WeakKeyDictionary()
+
+
+def _render_once(figure: "Figure") -> dict[str, bytes]:
+    if figure not in _rendered:
+        _rendered[figure] = style.render(figure)
+    return _rendered[figure]
+
+
+@cache
+def _without_records(name: str) -> Drawing:
+    return EXHIBITS[name].draw(Results("", {}))
+
+
+def _drawing(exhibit: Exhibit, results: Results) -> Drawing:
+    """A schematic with no cells is the same on every platform, so one drawing serves them all."""
+    is_schematic = any(e.id == exhibit.id and e.kind == "schematic" for e in catalogue.entries())
+    is_fixed = is_schematic and not exhibit.cells("paper")
+    return _without_records(exhibit.id) if is_fixed else exhibit.draw(results)
+
+
 def _concerns(exhibit: Exhibit, results: Results) -> bool:
     """A plug-in's exhibit is left out of the reference unless that holds all of its cells."""
     present = [cell in results.records for cell in exhibit.cells("paper")]
@@ -48,12 +74,11 @@ def draw(store: Store) -> Path:
     chosen = EXHIBITS | {key: e for key, e in plugin_exhibits().items() if _concerns(e, results)}
     with style.house_style():
         # An exhibit that two papers print has one function, and is drawn and rendered once.
-        functions = {id(exhibit.draw): exhibit.draw for exhibit in chosen.values()}
-        drawn = {identity: function(results) for identity, function in functions.items()}
+        distinct = {id(exhibit.draw): exhibit for exhibit in chosen.values()}
+        drawn = {identity: _drawing(exhibit, results) for identity, exhibit in distinct.items()}
         drawings = {key: drawn[id(exhibit.draw)] for key, exhibit in chosen.items()}
-        render = cache(style.render)
         svgs = {
-            key: write_drawing(d, tables / key, figures / key, render)
+            key: write_drawing(d, tables / key, figures / key, _render_once)
             for key, d in drawings.items()
         }
     frames = {

@@ -78,7 +78,8 @@ def _draw_slots(results: Results) -> Drawing:
 
 def _draw_query(results: Results) -> Drawing:
     table = Table(["Comparison", "Thread", "Part", "Origin", "From (ms)", "To (ms)"])
-    records = measured(results, _QUERIES.values())
+    # A record from an earlier release has no timeline.
+    records = [r for r in measured(results, _QUERIES.values()) if r.counters]
     if len(records) < len(_QUERIES):
         return Drawing(table)
     figure, grid = style.new_figure(7.5, 3.5, 2, 1, sharex=True, height_ratios=[1, 2])
