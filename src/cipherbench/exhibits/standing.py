@@ -166,7 +166,6 @@ PEERS = Exhibit(
     "Where tuned is not ahead",
     _draw_peers,
     method="Every timing of tuned with its default options, against the fastest of any other"
-    " variant"
-    " with any options, where the two may be compared. Unencrypted kernels are left out. Times"
-    f" within {_LEVEL:.0%} count as level. It measures no cell of its own.",
+    " variant with any options, where the two may be compared. Unencrypted kernels are left out."
+    f" Times within {_LEVEL:.0%} count as level. It measures no cell of its own.",
 )

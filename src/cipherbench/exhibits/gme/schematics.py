@@ -171,8 +171,7 @@ EXHIBITS = (
         " and LABS if kernels reuse each other's results.",
         deviations=(
             "The marks are ours and model-labelled, for each workload's usual GPU form. They are"
-            " not"
-            " the paper's, and the simulator runs none of these workloads.",
+            " not the paper's, and the simulator runs none of these workloads.",
         ),
     ),
 )

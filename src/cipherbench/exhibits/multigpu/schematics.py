@@ -124,8 +124,7 @@ EXHIBITS = (
         method=flows.METHOD,
         deviations=(
             "Ciphertexts rest in evaluation form, so each operand's extension starts with an"
-            " inverse"
-            " DGT.",
+            " inverse DGT.",
         ),
     ),
     Exhibit(
