@@ -94,12 +94,11 @@ def test_the_offline_path_with_a_wheel_outside_the_checkout(tmp_path, bundle_bui
         run(line, host, prefix=host / "env")
     shutil.copy(host / "records.zip", home)
     run(merge, home)
-    run(report, home)
-    reports = [
-        {p.parent.name: p.read_bytes() for p in d.glob("results/*/*.html")} for d in (home, host)
-    ]
-    assert len(reports[0]) == 2
-    assert reports[0] == reports[1]
+    (measured,) = {path.parent.name for path in host.glob("results/*/*.html")} - {"h100"}
+    run(f"{report} --platform {measured}", home)
+    for name, other in ((measured, home), ("h100", ROOT)):
+        page = f"results/{name}/report.html"
+        assert (host / page).read_bytes() == (other / page).read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -179,7 +179,8 @@ def origin_line(figure: "Figure", text: str, records: list[Record]) -> None:
 
 def render(figure: "Figure") -> dict[str, bytes]:
     """SVG and PDF, by suffix."""
-    figure.draw_without_rendering()
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
     # The layout solver's last bits vary between runs, and would show in the files.
     for axes in figure.axes:
         left, bottom, width, height = (round(x, 4) for x in axes.get_position().bounds)
