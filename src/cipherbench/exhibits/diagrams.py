@@ -181,10 +181,8 @@ def draw(diagram: Diagram, note: str = "", origin: Origin = "derived") -> Drawin
     for panel, areas, top in placed:
         axes.text(whole.left + _MARGIN, top, panel.title, va="top")
         _draw_panel(axes, panel, areas)
-    for artist in (
-        *axes.texts,
-        *axes.patches,
-    ):  # All lie within the axes, so none need be measured.
+    # All lie within the axes, so none need be measured.
+    for artist in (*axes.texts, *axes.patches):
         artist.set_in_layout(False)
     if diagram.key:
         handles = [Patch(ec="#333", label=text, **LOOKS[k]) for k, text in diagram.key.items()]

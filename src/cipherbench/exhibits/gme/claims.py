@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable, Iterable
 
+from cipherbench import catalogue
 from cipherbench.verdicts import Finding
 
 
@@ -19,5 +20,13 @@ def finding(
     return Finding(join(known), "modelled", explanation=explanation, comparable=comparable)
 
 
+def _id(number: int) -> str:
+    return f"gme-claim-{number:02}"
+
+
+def printed(number: int) -> float:
+    return next(claim.value for claim in catalogue.claims() if claim.id == _id(number))
+
+
 def numbered(findings: dict[int, Finding | str]) -> dict[str, Finding | str]:
-    return {f"gme-claim-{number:02}": found for number, found in findings.items()}
+    return {_id(number): found for number, found in findings.items()}

@@ -20,9 +20,10 @@ from cipherbench.exhibits.gme.cells import (
     model,
     ratio,
 )
-from cipherbench.exhibits.gme.claims import finding, numbered
+from cipherbench.exhibits.gme.claims import finding, numbered, printed
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
+from cipherbench.verdicts import Finding
 
 _GROUPS = [TITLES[name] for name in THREE]
 _METRICS = {
@@ -121,6 +122,15 @@ def _sized(options: Options, size: str) -> Options:
 _memory_cells = _cells([_sized(o, size) for o in _SCHEDULERS.values() for size in _SIZES])
 
 
+def _memory_finding(number: int, speedup: float | None) -> Finding | str:
+    """Speedups this near 1 can agree within the verdict's share while their gains do not."""
+    cause = "Keys and plaintexts are read once whatever LDS holds, and a raised digit is 16 MiB."
+    if speedup:
+        gains = f"{speedup - 1:.0%} faster, and the paper's {printed(number) - 1:.0%}"
+        cause = f"Ours is {gains}. {cause}"
+    return finding([speedup], cause)
+
+
 def _draw_memory(results: Results) -> Drawing:
     table = Table(["Workload", "Scheduler", "Origin", *(f"{size} MiB" for size in _SIZES)])
     figure, [panels] = style.new_figure(7.5, 3.4, 1, 2, sharey=True)
@@ -134,12 +144,8 @@ def _draw_memory(results: Results) -> Drawing:
         axes.set(title=scheduler, xlabel="LDS of all compute units (MiB)")
         axes.grid(axis="y")
     panels[0].set_ylabel(f"Speedup over {_SIZES[0]} MiB")
-    cause = (
-        "The gain is under half of the paper's, whatever the verdict on the ratio. "
-        "Keys and plaintexts are read once whatever LDS holds, and a raised digit is 16 MiB."
-    )
     findings = {
-        number: finding([ratio(results, name, LABS, _sized(LABS, "15.5"))], cause)
+        number: _memory_finding(number, ratio(results, name, LABS, _sized(LABS, "15.5")))
         for number, name in enumerate(THREE, 24)
     }
     if not measured(results, _memory_cells("paper")):
