@@ -5,6 +5,9 @@ dnum: 3
 # No prime exceeds 48 bits, which FP64 and IFMA arithmetic can hold.
 prime_bits: [45, 40, 40, 40, 40, 40, 40, 40, 40, 40, 40, 40, 40, 40, 40, 40, 40,
              48, 48, 48, 48, 48, 48, 48, 48, 48, 48, 48, 48, 20]
+# P has 462 bits, 10 more than the largest digit, which keeps log PQ within 1747. The first special
+# prime alone switches to the sparse secret, so it is the largest.
+special_bits: [48, 46, 46, 46, 46, 46, 46, 46, 46, 46]
 bases:
   # SlotToCoeff starts at level 3.
   - [0]

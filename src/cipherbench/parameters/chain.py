@@ -26,7 +26,7 @@ def resolve(spec: Spec, name: str, source: str) -> Parameters:
         width = math.ceil((len(sizes) + swaps) / dnum) if spec.has_special_primes else 1
         alpha = width * spec.has_special_primes
         # The special primes come first, so that P is larger than any digit.
-        chosen = _choose(spec, [max(sizes)] * alpha + sizes)
+        chosen = _choose(spec, _special_sizes(spec, alpha, max(sizes)) + sizes)
         primes = chosen[alpha:] + (
             _swap_primes(spec, chosen, sum(sizes) / len(sizes)) if swaps else []
         )
@@ -98,6 +98,19 @@ def _prime_sizes(spec: Spec) -> list[int]:
     count = min(-(-spec.log_q // bits[0]), spec.log_q // MIN_PRIME_BITS)
     _check_count(spec, f"log_q = {spec.log_q}", count)
     return [(spec.log_q + i) // count for i in reversed(range(count))]
+
+
+def _special_sizes(spec: Spec, count: int, usual: int) -> list[int]:
+    """There are as many special primes as a digit has primes."""
+    given = spec.special_bits
+    if given and not count:
+        raise ValueError(f"special_bits = {given}: BFV has special primes only with dnum")
+    if given and len(given) not in (1, count):
+        raise ValueError(
+            f"special_bits has {len(given)} sizes: give one, or one for each of the {count} special"
+            " primes"
+        )
+    return given if given and len(given) == count else (given or [usual]) * count
 
 
 def _check_count(spec: Spec, subject: str, count: int) -> None:

@@ -51,6 +51,7 @@ class Spec(Strict):
     prime_bits: Annotated[list[Bits], BeforeValidator(_listed), Field(min_length=1)] = [
         DEFAULT_PRIME_BITS
     ]
+    special_bits: Annotated[list[Bits], BeforeValidator(_listed), Field(min_length=1)] | None = None
     dnum: Annotated[StrictInt, Field(ge=1)] | None = None
     bases: list[list[Count]] | None = None
     double_rescale: Count = 0
