@@ -16,12 +16,15 @@ from filelock import FileLock
 from cipherbench import data, rebuild
 from cipherbench.cli import main
 from cipherbench.data import convert
+from cipherbench.measure import disturbance
 from cipherbench.variants import SEARCH_PATH
 
 ROOT = Path(__file__).parents[1]
 
 
 def pytest_configure(config):
+    # Tests run beside each other, and keep no time. Those of a busy host take this back.
+    os.environ[disturbance.IGNORE] = "1"
     if config.getoption("numprocesses", 0):  # Idle threads would spin on another worker's core.
         os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
         # Freed arrays are reused: on a virtual machine, fresh pages cost more than the arithmetic.

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cipherbench import BadInput, load_parameters
+from cipherbench.circuits.ckks.refresh_plan import RefreshPlan
+from cipherbench.parameters.security import security_label
 
 CKKS = "scheme: ckks, log_n: 12"
 BGV = "scheme: bgv, log_q: 200"
@@ -103,3 +105,42 @@ def test_a_bad_file_is_refused_by_name_value_and_rule(tmp_path, text, message):
     (tmp_path / "bad.yaml").write_text(f"{{{text}}}")
     with pytest.raises(BadInput, match=f"bad.yaml.*{message}"):
         load_parameters(tmp_path / "bad.yaml")
+
+
+@pytest.mark.parametrize(
+    ("log_n", "log_pq", "label"),
+    [
+        (16, 1747, "128 bits"),
+        (16, 1748, "insecure (127 bits)"),
+        (15, 868, "128 bits"),
+        (15, 881, "126 bits (128 by the 2018 standard)"),
+        (15, 882, "insecure (125 bits)"),
+        (12, 109, "124 bits (128 by the 2018 standard)"),
+        (17, 3523, "128 bits"),
+    ],
+)
+def test_security_follows_the_2024_guidelines(log_n, log_pq, label):
+    assert security_label(2**log_n, log_pq) == label
+
+
+@pytest.mark.parametrize(
+    "name", ["boot", "bgv-28", "bgv-36", "bgv-54", "gme-48", "cnn-15", "sorting-32", "mlp-server"]
+)
+def test_our_own_sets_have_128_bits(name):
+    assert load_parameters(name).security_bits >= 128
+
+
+def test_boot_keeps_its_levels_and_precision_under_a_smaller_p():
+    boot = load_parameters("boot")
+    plan = RefreshPlan(boot)
+    assert (plan.levels, plan.error(minimax=True) < 2**-18.1) == (13, True)
+    assert boot.product(boot.special) > 2**9 * max(map(boot.product, boot.digits))
+
+
+@pytest.mark.parametrize(("given", "sizes"), [(30, [30, 30]), ([50, 31], [50, 31])])
+def test_special_primes_may_have_sizes_of_their_own(given, sizes):
+    keys = {"scheme": "ckks", "log_n": 12, "levels": 3, "dnum": 2}
+    found = load_parameters(keys | {"special_bits": given})
+    assert [found.primes[i].bit_length() for i in found.special] == sizes
+    with pytest.raises(BadInput, match="has 3 sizes: give one, or one for each of the 2 special"):
+        load_parameters(keys | {"special_bits": [30, 30, 30]})

@@ -85,6 +85,7 @@ void bind_runner(const nb::module_& module) {
               const Owner& owner) {
              self.prepare({benchmark, arrays, sizes, options}, owner.domain());
            })
+      .def("fill", &Runner::fill)
       .def("launch", &Runner::launch)
       .def("count", &Runner::count)
       .def("statistics", &Runner::statistics)

@@ -58,6 +58,12 @@ void SpreadBackend::by_ciphertexts(const Polys& out, const Polys& a, const Polys
   }
 }
 
+void SpreadBackend::copy(const Polys& out, const Polys& x) {
+  const bool was_dealt = !DividedStorage::of(out).ciphertexts.empty();
+  PartitionedBackend::copy(out, x);
+  if (was_dealt) ciphertexts_of(out);
+}
+
 void SpreadBackend::combine(Operator op, const Polys& out, const Polys& a, const Polys& b) {
   const bool in_rows =
       DividedStorage::of(a).ciphertexts.empty() && DividedStorage::of(b).ciphertexts.empty();

@@ -14,6 +14,8 @@ class SpreadBackend : public PartitionedBackend {
                 bool spread)
       : PartitionedBackend(ring, recipe, std::move(parts)), spread_(spread) {}
 
+  /// Ciphertexts that were dealt out are dealt out again once they have their new values.
+  void copy(const Polys& out, const Polys& x) override;
   void combine(Operator op, const Polys& out, const Polys& a, const Polys& b) override;
   void scaled_multiply(const Polys& out, const Polys& a, const Polys& b, const Polys& key,
                        const KeySwitchPlan& plan) override;

@@ -29,3 +29,7 @@ class CannotMeasure(CipherbenchError):
     """This machine lacks a GPU, a tool, a build or the memory."""
 
     exit_code = 4
+
+
+class BuildFailed(CannotMeasure):
+    """A variant's own build ran and failed. Unlike a missing tool, that makes a sweep fail."""

@@ -3,6 +3,8 @@
 import os
 import platform
 import re
+from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
@@ -67,6 +69,25 @@ def _card(visible: str) -> Gpu | None:
         return card
     memory_bytes = min(card.memory_bytes, _GEFORCE_BYTES)
     return replace(card, name=f"{LIMITED} {card.name}", memory_bytes=memory_bytes)
+
+
+def gpu_load_percent(cards: Container[int]) -> int:
+    """The recent utilisation of the busiest of these cards. One that no process holds has none."""
+    loads = [0]
+    for number, card in enumerate(gpus()):
+        with suppress(pynvml.NVMLError):
+            handle = pynvml.nvmlDeviceGetHandleByUUID(card.uuid)
+            if number in cards and pynvml.nvmlDeviceGetComputeRunningProcesses(handle):
+                loads.append(pynvml.nvmlDeviceGetUtilizationRates(handle).gpu)
+    return max(loads)
+
+
+def oom_kills() -> int:
+    """How many processes the kernel has killed for lack of memory since it started."""
+    found = None
+    with suppress(OSError):
+        found = re.search(r"(?m)^oom_kill (\d+)", Path("/proc/vmstat").read_text())
+    return int(found[1]) if found else 0
 
 
 def _limit(name: str) -> list[int]:

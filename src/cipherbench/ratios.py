@@ -38,6 +38,11 @@ def speedup(baseline: Record, record: Record) -> Ratio:
     if not (baseline.median_s and baseline.effective and record.median_s and record.effective):
         failed = record if baseline.ok else baseline
         return Ratio(None, f"no speedup: {failed.cell.variant} is {failed.status}")
+    for side in (baseline, record):
+        if side.disturbance:
+            return Ratio(None, f"no speedup: the time of {side.cell.variant} was disturbed")
+    if baseline.cell.params == record.cell.params and baseline.set_digest != record.set_digest:
+        return Ratio(None, f"no speedup: {record.cell.params} has other primes on each side")
     old, new = baseline.effective, record.effective
     with_cpu = "cpu" in (baseline.device, record.device)
     theirs, ours = _must_match(baseline, with_cpu), _must_match(record, with_cpu)

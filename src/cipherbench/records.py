@@ -1,6 +1,8 @@
 """The record: one cell's samples, checks and provenance. docs/formats.md describes each field."""
 
+import math
 import re
+import statistics
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 
@@ -21,7 +23,8 @@ from pydantic import (
 
 from cipherbench import pictures
 from cipherbench.files import Strict
-from cipherbench.parameters.model import security_bits, security_label
+from cipherbench.lite import oracle
+from cipherbench.parameters.security import security_bits, security_label
 from cipherbench.variants import Value, as_text
 from cipherbench.workloads import WORKLOADS
 
@@ -40,6 +43,7 @@ Status = Literal[
     "timeout",
     "crashed",
     "no_kernel_data",
+    "withheld",
 ]
 WRONG: set[Status] = {"wrong_result", "noise_exhausted"}
 """Statuses that are facts about the cell. The other failures are facts about one attempt."""
@@ -173,6 +177,12 @@ class Check(Strict):
     worst_error: float
     tolerance: float
     margin_bits: float | None
+    checked_calls: NonNegativeInt = 0
+    """How many calls had their results checked one by one. It is written only if any had."""
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: v for k, v in fields_of(self).items() if v or k != "checked_calls"}
 
 
 class Work(Strict):
@@ -253,6 +263,7 @@ class Pictures(Strict):
 
 
 _LEFT_OUT_IF_EMPTY = (
+    "disturbance",
     "contexts",
     "counters",
     "traffic",
@@ -273,6 +284,8 @@ class Record(Strict):
     """For one `item`, like the samples and the interval."""
     interval_s: tuple[float, float] | None = None
     samples_s: list[PositiveFloat] = []
+    disturbance: str = ""
+    """Why its time cannot be trusted, if other work got in its way. It then backs no ratio."""
     scale: Scale
     device: Literal["cpu", "gpu"]
     description: str = ""
@@ -280,6 +293,7 @@ class Record(Strict):
     contexts: list[Effective] = []
     """Those that it held beside the one of `effective`."""
     security: str = ""
+    """As it was estimated when the record was made. `security_now` is what is shown."""
     check: Check | None = None
     costs: Costs = Costs()
     work: Work | None = None
@@ -324,6 +338,36 @@ class Record(Strict):
         return self.status == "ok"
 
     @property
+    def failure(self) -> str:
+        """In a word or two, why it gives no value."""
+        return self.reason if self.status == "withheld" else self.status
+
+    @property
+    def version(self) -> tuple[str, str, str]:
+        """Two records of a cell with the same version ran the same code on the same inputs."""
+        return self.provenance.sources, self.provenance.parameters, self.provenance.inputs
+
+    @property
+    def flaw(self) -> str:
+        """How it contradicts itself, as after an edit by hand. The text is empty if it does not."""
+        findings = {
+            "profile": self.kernels,
+            "ceiling": self.ceilings,
+            "counters": self.counters or self.traffic,
+            "power": self.counters.get("watts"),
+            "model": self.counters.get("modelled_s"),
+        }
+        if self.ok and not (self.effective and findings.get(self.cell.kind, True)):
+            return f"its status is ok, but it lacks what a {self.cell.kind} record holds"
+        if not (self.median_s and self.interval_s):
+            return ""
+        if not math.isclose(self.median_s, statistics.median(self.samples_s), rel_tol=1e-4):
+            return f"median_s = {self.median_s}: is not the median of its samples"
+        if not 0 < self.interval_s[0] <= self.median_s <= self.interval_s[1]:
+            return f"interval_s = {list(self.interval_s)}: does not hold its median"
+        return ""
+
+    @property
     def item(self) -> str:
         """What its times are for."""
         built_in = WORKLOADS.get(self.cell.workload)
@@ -341,16 +385,39 @@ class Record(Strict):
         return self.provenance.build_type.lower() == "debug"
 
     @property
+    def security_now(self) -> str:
+        """The label by this release's tables."""
+        return security_of(self.effective, self.contexts) if self.effective else self.security
+
+    @property
+    def is_oracle(self) -> bool:
+        """Whether it times the oracle itself, so that nothing else has checked its answer."""
+        return self.description == oracle.DESCRIPTION
+
+    @property
+    def set_digest(self) -> str:
+        """Tells apart the rings and primes that one name has stood for. It is empty for LITE."""
+        is_ring = isinstance(self.effective, Effective)
+        return self.provenance.parameters.partition("+")[0] if is_ring else ""
+
+    def withheld(self, reason: str) -> Self:
+        """A copy without its findings, for exhibits that must not use them. It is never stored."""
+        kept = {"cell", "scale", "device", "platform", "provenance"}
+        return type(self)(**{k: v for k, v in self if k in kept}, status="withheld", reason=reason)
+
+    @property
     def cautions(self) -> list[str]:
         """What must be said wherever this record's time is shown."""
-        insecure = [self.security] if self.security.startswith("insecure") else []
         applies = {
+            self.security_now: self.security_now.startswith("insecure"),
+            f"disturbed: {self.disturbance}": bool(self.disturbance),
+            "the oracle itself": self.is_oracle,
             STAND_IN: self.provenance.data == STAND_IN,
             "debug build": self.debug,
             "leaves work deferred": bool(self.costs.deferred_polynomials),
             "one sample": len(self.samples_s) == 1,
         }
-        return insecure + [caution for caution in applies if applies[caution]]
+        return [caution for caution in applies if applies[caution]]
 
 
 def hosts_of(records: Iterable[Record]) -> Iterator[Platform]:
@@ -358,7 +425,9 @@ def hosts_of(records: Iterable[Record]) -> Iterator[Platform]:
     return (record.platform for record in records if record.cell.kind != "model")
 
 
-def security_of(effective: Effective | LiteEffective) -> str:
+def security_of(effective: Effective | LiteEffective, contexts: Iterable[Effective] = ()) -> str:
+    """The label of the weakest of a cell's contexts, or for LITE its encryption."""
     if isinstance(effective, LiteEffective):
         return "not encrypted" if effective.encryption == "none" else effective.encryption
-    return security_label(security_bits(effective.n, effective.log_pq))
+    sizes = ((used.n, max(used.log_pq, used.log_q)) for used in (effective, *contexts))
+    return security_label(*min(sizes, key=lambda size: security_bits(*size)))

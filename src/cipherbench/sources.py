@@ -19,7 +19,7 @@ _EVERY_VARIANT = ("src/cipherbench/circuits", "src/cipherbench/workloads", "src/
 _EVERY_BACKEND = (
     "impls/engine",
     "src/cipherbench/fhe",
-    "src/cipherbench/measure/worker.py",
+    *(f"src/cipherbench/measure/{name}.py" for name in ("audit", "meter", "renewal", "worker")),
 )
 
 

@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 from cipherbench import home, machine
@@ -39,11 +40,28 @@ def parse_record(text: str | bytes, source: object) -> Record:
         raise BadInput(f"{source}: not a whole JSON record: {error}") from None
     if isinstance(data, dict) and data.get("format") != FORMAT:
         raise BadInput(f"{source}: format = {data.get('format')}: this release reads {FORMAT}")
-    return validate(Record, data, source)
+    record = validate(Record, data, source)
+    if flaw := record.flaw:
+        raise BadInput(f"{source}: {flaw}")
+    return record
 
 
 def read_record(path: Path) -> Record:
     return parse_record(read_text(path, MAX_RECORD_BYTES), path)
+
+
+@cache
+def _say_once(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _read_or_pass_over(path: Path) -> Record | None:
+    """A file that is damaged, or from a later release, is named and left as it is."""
+    try:
+        return read_record(path)
+    except BadInput as error:
+        _say_once(f"cipherbench: passing over {error}")
+        return None
 
 
 def record_text(record: Record) -> str:
@@ -66,13 +84,30 @@ def record_name(record: Record) -> str:
     return f"{_prefix(cell)}.{digest}.{origin.time:%Y%m%dT%H%M%S%f}.json"
 
 
-def _rank(record: Record) -> tuple[bool, datetime]:
-    return record.ok or record.status in WRONG, record.provenance.time
+def _current_of(records: Sequence[Record]) -> Record:
+    """Choose among the records of one cell. docs/formats.md gives the rule."""
+    if len(records) == 1:
+        return records[0]
+    findings = [r for r in records if r.ok or r.status in WRONG]
+    newest = max(findings or records, key=lambda r: r.provenance.time)
+    alike = [r for r in findings if r.version == newest.version]
+    if wrong := [r for r in alike if r.status == "wrong_result"]:
+        return max(wrong, key=lambda r: r.provenance.time)
+    if not newest.ok:
+        return newest
+    return max(
+        (r for r in alike if r.ok and r.provenance.image == newest.provenance.image),
+        key=lambda r: (not r.disturbance, not r.debug, r.scale == "paper", r.provenance.time),
+    )
 
 
 def current(records: Iterable[Record]) -> dict[Cell, Record]:
-    """The newest record of each cell. A failed attempt does not hide an earlier finding."""
-    return {record.cell: record for record in sorted(records, key=_rank)}
+    """The record that stands for each cell, from the oldest to the newest."""
+    by_cell = defaultdict(list)
+    for record in records:
+        by_cell[record.cell].append(record)
+    chosen = sorted(map(_current_of, by_cell.values()), key=lambda r: r.provenance.time)
+    return {record.cell: record for record in chosen}
 
 
 class _Index:
@@ -86,7 +121,7 @@ class _Index:
         self.names: set[str] = set()
         self._unread: dict[str, list[tuple[Path, str]]] = defaultdict(list)
         self._by_name: dict[str, Record] = {}
-        self._current: dict[Cell, Record] = {}
+        self._by_cell: dict[Cell, list[Record]] = defaultdict(list)
 
     def note(self, folder: Path, name: str) -> None:
         if name not in self.names:
@@ -97,10 +132,9 @@ class _Index:
 
     def _read(self, prefix: str) -> None:
         for folder, name in self._unread.get(prefix, ()):
-            self._by_name[name] = record = read_record(folder / name)
-            old = self._current.setdefault(record.cell, record)
-            if old is not record and _rank(old) <= _rank(record):
-                self._current[record.cell] = record
+            if record := _read_or_pass_over(folder / name):
+                self._by_name[name] = record
+                self._by_cell[record.cell].append(record)
         self._unread.pop(prefix, None)
 
     def find(self, cell: Cell) -> Record | None:
@@ -108,7 +142,7 @@ class _Index:
         if self._unread:
             self._read(_prefix(cell))
             self._read("")
-        return self._current.get(cell)
+        return _current_of(self._by_cell[cell]) if cell in self._by_cell else None
 
     def everything(self) -> list[Record]:
         for prefix in list(self._unread):
@@ -144,7 +178,7 @@ class Store:
             name: folder
             for folder in filter(Path.is_dir, folders)
             for name in os.listdir(folder)  # noqa: PTH208 (making paths takes ten times as long)
-            if name.endswith(".json")
+            if name.endswith(".json") and not name.startswith(".")
         }
 
     def _stamp(self) -> int:
@@ -194,6 +228,25 @@ class Store:
                 self._index.note(path.parent, path.name)
         return path
 
+    def keep(self, record: Record) -> Record:
+        """Store a new measurement, and return what it must be reported as.
+
+        That is the record itself, unless the same sources have given a wrong result before. A
+        failure that only repeats the cell's current record is not stored again.
+        """
+        old = self.latest([record.cell]).get(record.cell)
+        is_alike = old is not None and (old.version, old.reason) == (record.version, record.reason)
+        if record.ok or not is_alike:
+            self.add(record)
+        now = self.latest([record.cell]).get(record.cell, record)
+        if not (record.ok and now.status == "wrong_result"):
+            return record
+        reason = (
+            f"it passed now, but the same sources gave a wrong result on {now.provenance.time:%F}:"
+            f" {now.reason}. That stands until they change, or until {record_name(now)} is deleted"
+        )
+        return now.model_copy(update={"reason": reason})
+
 
 class NodeStore(Store):
     """A store as one job of a cluster sees it, while others add the records of other cells."""
@@ -206,8 +259,8 @@ class NodeStore(Store):
 
         Any one record names that model. Until there is one, the first node to ask decides it.
         """
-        records = (read_record(folder / name) for name, folder in self._listing().items())
-        if first := next(hosts_of(records), None):
+        records = (_read_or_pass_over(folder / name) for name, folder in self._listing().items())
+        if first := next(hosts_of(filter(None, records)), None):
             self._check_gpus([host, first])
             return
         claim = self.records_folder / ".first-host"

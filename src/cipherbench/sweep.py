@@ -12,10 +12,11 @@ from pathlib import Path
 from cipherbench import home, machine
 from cipherbench.containers import images
 from cipherbench.exhibits.base import Exhibit
+from cipherbench.measure.cleanup import ending_on_signals
 from cipherbench.measure.job import Job, jobs_for, problems
 from cipherbench.measure.job.lite import LiteJob
 from cipherbench.measure.lock import exclusive
-from cipherbench.measure.runner import TIMEOUT_S, Measurement
+from cipherbench.measure.runner import TIMEOUT_S, Measurement, retried
 from cipherbench.records import WRONG, Cell, Record, Scale
 from cipherbench.store import REFERENCE, Store
 from cipherbench.tables import microseconds
@@ -42,6 +43,8 @@ class Plan:
 
     def wants(self, job: Job, record: Record | None) -> bool:
         if record is None or not record.ok or (record.scale, self.scale) == ("quick", "paper"):
+            return True
+        if record.disturbance or record.set_digest not in ("", job.digest.partition("+")[0]):
             return True
         if self.containers and not record.provenance.image:
             return True
@@ -139,7 +142,7 @@ def measure_group(
     def allowed() -> float:
         return min(timeout_s, deadline - time.monotonic())
 
-    with ExitStack() as held:
+    with ending_on_signals(), ExitStack() as held:
         wait_s, cards = -1 if math.isinf(left_s) else left_s, {c for j in jobs for c in j.cards}
         held.enter_context(exclusive(jobs[0].variant.device, wait_s, cards))
         stored = store.latest(job.cell for job in jobs)
@@ -147,7 +150,8 @@ def measure_group(
         # Another sweep may just have measured some.
         wanted = [job for job in jobs if plan.wants(job, earlier[job.cell])]
         start, limit, together = time.monotonic(), allowed(), len(wanted) > 1
-        running = {j.cell: held.enter_context(Measurement(j, plan.scale, together)) for j in wanted}
+        timing = {"pause": True} if together else {}
+        running = {j.cell: held.enter_context(Measurement(j, plan.scale, timing)) for j in wanted}
         for measurement in running.values() if together else ():
             measurement.await_pause(limit)
         share_s = (time.monotonic() - start) / max(len(wanted), 1)
@@ -156,12 +160,10 @@ def measure_group(
                 yield old
                 continue
             limit = allowed()
-            record = running[cell].finish(limit, share_s).record
-            if record.status == "timeout" and limit < timeout_s:
+            outcome = running[cell].finish(limit, share_s)
+            if outcome.record.status == "timeout" and limit < timeout_s:
                 raise TimeoutError
-            if record.ok or not old or summary(old) != summary(record):
-                store.add(record)
-            yield record
+            yield store.keep(retried(running[cell].job, outcome, allowed).record)
 
 
 def run_plan(

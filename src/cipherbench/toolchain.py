@@ -13,16 +13,16 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryDirectory
 
 from cipherbench import home, machine
-from cipherbench.errors import CannotMeasure
+from cipherbench.errors import BuildFailed, CannotMeasure
 
 BUILD_FOLDER = ".build"
 _HOST = ["-std=gnu++20", "-O3", "-DNDEBUG", "-fPIC", "-fvisibility=hidden", "-fopenmp", "-Wall"]
 _EMULATED = ["-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-unknown-pragmas"]
-_attempts: dict[tuple[object, ...], str] = {}
+_attempts: dict[tuple[object, ...], CannotMeasure | None] = {}
 
 
 def _run(command: Sequence[str | Path], folder: Path) -> None:
-    """Shows what a build step prints. Raises CannotMeasure with its first error."""
+    """Shows what a build step prints. Raises BuildFailed, or CannotMeasure for a missing tool."""
     try:
         done = subprocess.run(
             command, cwd=folder, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, errors="replace"
@@ -33,7 +33,7 @@ def _run(command: Sequence[str | Path], folder: Path) -> None:
     if done.returncode:
         errors = (line for line in done.stdout.splitlines() if "error" in line.lower())
         first = next(errors, f"{command[0]} gave exit status {done.returncode}")
-        raise CannotMeasure(f"does not build: {first[:300]}")
+        raise BuildFailed(f"does not build: {first[:300]}")
 
 
 def _once(key: tuple[object, ...], build: Callable[[], None]) -> None:
@@ -41,13 +41,13 @@ def _once(key: tuple[object, ...], build: Callable[[], None]) -> None:
     if key not in _attempts:
         try:
             build()
-            _attempts[key] = ""
+            _attempts[key] = None
         except CannotMeasure as error:
-            _attempts[key] = str(error)
+            _attempts[key] = error
         except OSError as error:
-            _attempts[key] = f"does not build: {error}"
-    if _attempts[key]:
-        raise CannotMeasure(_attempts[key])
+            _attempts[key] = BuildFailed(f"does not build: {error}")
+    if failure := _attempts[key]:
+        raise failure
 
 
 def nvcc() -> Path | None:

@@ -6,12 +6,15 @@ It needs only NumPy and Python 3.10. The harness puts a copy on each program's i
 import gc
 import json
 import math
+import os
 import re
 import signal
 import statistics
 import sys
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
@@ -28,12 +31,20 @@ Answer = tuple[Json, Sequence[NDArray[Any]]]
 _ROUND_S = 0.02
 _FEWEST_SAMPLES = 3
 _NO_WARM_UP_S = 5
-_ALL_TURNS_S = 2
 """A call this long is not repeated: its first time on each copy is the sample."""
+_ALL_TURNS_S = 2
+_ROUNDED_TICKS = 3
+"""The kernel rounds its accounts of idle time and of each process's time to whole ticks."""
+_other_cores: list[float] = []
+"""What `HostLoad` found during each `Sampler.collect` of this process."""
 
 
 class Unsupported(Exception):
     """The program cannot run this request, for the reason given."""
+
+
+class WrongCall(Exception):
+    """A call did not compute its result, as the message explains."""
 
 
 class Clock(Protocol):
@@ -65,17 +76,100 @@ def median_interval(samples: Sequence[float]) -> tuple[float, float]:
     return ordered[outside], ordered[-1 - outside]
 
 
+class HostLoad:
+    """Watches how much of some CPUs goes to other work than that of one session's processes."""
+
+    def __init__(self, session: int | None, cpus: set[int]) -> None:
+        self._session, self._cpus = session, cpus
+        self._start = self._reading()
+
+    def other_cores(self) -> float:
+        """The mean number of cores that other work has kept busy since this object was made."""
+        seconds, idle, own, every = (
+            b - a for a, b in zip(self._start, self._reading(), strict=True)
+        )
+        if every == 0:  # Some sandboxes keep no accounts.
+            return 0
+        ours_s = (idle + own + _ROUNDED_TICKS) / os.sysconf("SC_CLK_TCK")
+        return max(0, len(self._cpus) - ours_s / seconds)
+
+    def _reading(self) -> tuple[float, int, int, int]:
+        """The time, and then the ticks so far: idle ones, the session's, and all."""
+        rows = re.findall(r"(?m)^cpu(\d*) +(.*)", Path("/proc/stat").read_text())
+        now = time.monotonic()
+        whole, *each = [(name, list(map(int, ticks.split()))) for name, ticks in rows]
+        chosen = [ticks for name, ticks in each if int(name) in self._cpus]
+        if len(chosen) == len(each):  # The line of totals is rounded only once.
+            chosen = [whole[1]]
+        idle = sum(ticks[3] + ticks[4] for ticks in chosen)
+        return now, idle, self._own_ticks(), sum(map(sum, chosen))
+
+    def _own_ticks(self) -> int:
+        total = 0
+        for path in Path("/proc").glob("[0-9]*/stat") if self._session is not None else ():
+            with suppress(OSError):  # The process has ended meanwhile.
+                fields = path.read_bytes().rpartition(b")")[2].split()
+                if fields and int(fields[3]) == self._session:
+                    total += sum(map(int, fields[11:15]))  # With the children it has waited for.
+        return total
+
+
+class Audit(ABC):
+    """Shows that every timed call computes. All of its work is done outside the clock.
+
+    It keeps the lowest and the highest of each value over all results. The harness holds both to
+    its oracle, so one wrong value in one call fails the cell.
+    """
+
+    def __init__(self, copies: int) -> None:
+        self.outputs: list[Any] = [None] * copies
+        """What `read` made of each copy's last result."""
+        self._calls = 0
+        self._extremes: list[NDArray[Any]] = []
+
+    @abstractmethod
+    def prepare(self, turn: int) -> None:
+        """See to it that the next call on this copy can be right only by computing."""
+
+    @abstractmethod
+    def read(self, turn: int, result: Any) -> NDArray[Any]:
+        """Decrypt a call's result into the form of an output. It may raise WrongCall."""
+
+    def note(self, turn: int, result: Any) -> None:
+        self.outputs[turn] = values = np.ascontiguousarray(self.read(turn, result))
+        self._calls += 1
+        parts = values.view(values.real.dtype)  # Real and imaginary parts each have their own.
+        low, high = self._extremes or (parts, parts)
+        if low is not high or not (low is parts or np.array_equal(low, parts)):
+            low, high = np.minimum(low, parts), np.maximum(high, parts)
+        self._extremes = [low, high]
+
+    def fields(self) -> Json:
+        """What it adds to the response."""
+        low, high = self._extremes
+        extremes = [low] if low is high else [low, high]
+        kind = next(values.dtype for values in self.outputs if values is not None)
+        return {"checked_calls": self._calls, "extremes": [part.view(kind) for part in extremes]}
+
+
 class Sampler:
     """Calls the steps in turn, each on its own operands, and keeps their last results."""
 
-    def __init__(self, steps: Sequence[Callable[[], Any]], clock: Clock) -> None:
-        self._steps = steps
-        self._clock = clock
+    def __init__(
+        self, steps: Sequence[Callable[[], Any]], clock: Clock, audit: Audit | None = None
+    ) -> None:
+        self._steps, self._clock, self._audit = steps, clock, audit
         self.calls = 0
         self.results: list[Any] = [None] * len(steps)
 
     def run(self, calls: int) -> list[float]:
-        """The time of each of so many calls, queued back to back."""
+        """Time so many calls. With an audit, each is prepared before it and checked after it."""
+        if self._audit is None:
+            return self.run_unchecked(calls)
+        return [self._checked_call(self._audit, is_first=False) for _ in range(calls)]
+
+    def run_unchecked(self, calls: int) -> list[float]:
+        """Time so many calls, queued back to back."""
         self._clock.mark()
         for _ in range(calls):
             self.calls += 1
@@ -87,39 +181,71 @@ class Sampler:
 
     def collect(self, rule: Json) -> list[float]:
         """Warm up, then sample until the median's interval is tight or a cap is reached."""
+        if rule.get("offer", {}).get("parent") == os.getppid():  # Only a parent sees it stop.
+            rule = rule | rule["offer"]
         if rule.get("pause"):  # Other programs are still setting up. The harness wakes this one.
             signal.raise_signal(signal.SIGSTOP)
-        warm_until = time.perf_counter() + rule["warm_up_s"]
-        first = self.run(len(self._steps))
+        load = HostLoad(os.getsid(0), set(rule.get("cpus") or os.sched_getaffinity(0)))
+        samples = self._samples(rule)
+        _other_cores.append(load.other_cores())
+        return samples
+
+    def _checked_call(self, audit: Audit, is_first: bool) -> float:
+        turn = (self.calls + 1) % len(self._steps)
+        self.results[turn] = None
+        if not is_first:  # A copy's first call has operands that no call has seen.
+            audit.prepare(turn)
+        (seconds,) = self.run_unchecked(1)
+        audit.note(turn, self.results[turn])
+        return seconds
+
+    def _samples(self, rule: Json) -> list[float]:
+        warm_until, audit = time.perf_counter() + rule["warm_up_s"], self._audit
+        if audit is None:
+            first = self.run_unchecked(len(self._steps))
+        else:
+            first = [self._checked_call(audit, is_first=True) for _ in self._steps]
         fastest = max(min(first), 1e-9)
         if fastest > _NO_WARM_UP_S:
             return first
-        calls = min(math.ceil(_ROUND_S / fastest), rule["max_samples"])
+        is_checked = audit is not None and not rule.get("sustained")
+        run = self.run if is_checked else self.run_unchecked
+        calls = 1 if is_checked else min(math.ceil(_ROUND_S / fastest), rule["max_samples"])
         while time.perf_counter() < warm_until:
-            self.run(calls)
+            run(calls)
         if rule.get("turns"):
-            return self._in_turns(rule, fastest)
-        samples = self.run(max(calls, len(self._steps), _FEWEST_SAMPLES))
+            return _in_turns(rule, run, _wall_s(run) if is_checked else fastest)
+        deadline = time.perf_counter() + rule["max_s"]
+        samples = run(max(calls, len(self._steps), _FEWEST_SAMPLES))
         while len(samples) < rule["max_samples"] and sum(samples) < rule["max_s"]:
             low, high = median_interval(samples)
             tight = high - low <= 2 * rule["half_width"] * statistics.median(samples)
-            if tight and len(samples) >= rule["min_samples"]:
+            if (tight and len(samples) >= rule["min_samples"]) or time.perf_counter() > deadline:
                 break
-            samples += self.run(min(calls, rule["max_samples"] - len(samples)))
-        return samples
-
-    def _in_turns(self, rule: Json, call_s: float) -> list[float]:
-        """Pauses before each turn, so that another program can be timed over the same period."""
-        turns = min(rule["turns"], max(math.ceil(_ALL_TURNS_S / call_s), _FEWEST_SAMPLES))
-        calls = min(rule["max_s"] / call_s, rule["max_samples"]) / turns
-        samples: list[float] = []
-        for _ in range(turns):
-            signal.raise_signal(signal.SIGSTOP)
-            samples += self.run(math.ceil(calls))
+            samples += run(min(calls, rule["max_samples"] - len(samples)))
         return samples
 
 
-def _peak_host_bytes() -> int | None:
+def _wall_s(run: Callable[[int], list[float]]) -> float:
+    """Find how long one call takes together with its checks."""
+    start = time.perf_counter()
+    run(1)
+    return time.perf_counter() - start
+
+
+def _in_turns(rule: Json, run: Callable[[int], list[float]], call_s: float) -> list[float]:
+    """Pause before each turn, so that another program can be timed over the same period."""
+    turns = min(rule["turns"], max(math.ceil(_ALL_TURNS_S / call_s), _FEWEST_SAMPLES))
+    calls = min(rule["max_s"] / call_s, rule["max_samples"]) / turns
+    samples: list[float] = []
+    for _ in range(turns):
+        signal.raise_signal(signal.SIGSTOP)
+        samples += run(math.ceil(calls))
+    return samples
+
+
+def peak_host_bytes() -> int | None:
+    """The most memory that this process has held so far."""
     # getrusage would report the parent's peak if that is higher.
     found = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return 1024 * int(found[1]) if found else None
@@ -135,10 +261,16 @@ def serve(answer: Callable[[Json, Arrays], Answer]) -> None:
             raise Unsupported(f"the request uses protocol {request['protocol']}, not {PROTOCOL}")
         inputs = {name: np.load(path.with_name(file)) for name, file in request["inputs"].items()}
         response, outputs = answer(request, inputs)
-        response.setdefault("costs", {})["peak_host_bytes"] = _peak_host_bytes()
+        response.setdefault("costs", {}).setdefault("peak_host_bytes", peak_host_bytes())
+        if _other_cores:
+            response["other_cores"] = max(_other_cores)
         np.save(path.with_name("outputs.npy"), np.asarray(outputs))
+        if "extremes" in response:
+            np.save(path.with_name("extremes.npy"), np.asarray(response.pop("extremes")))
     except Unsupported as error:
         response = {"status": "unsupported", "reason": str(error)}
+    except WrongCall as error:
+        response = {"status": "wrong_result", "reason": str(error)}
     except MemoryError:
         response = {"status": "out_of_memory", "reason": "an allocation failed"}
     response = {"protocol": PROTOCOL, "status": "ok"} | response

@@ -95,6 +95,11 @@ void download(Engine& engine, const Array<u64, 3>& out, const Polys& x) {
   engine.run([&] { engine.backend->download(flat(out), x); });
 }
 
+void overwrite(Engine& engine, const Polys& out, const Polys& x) {
+  require(out.basis() == x.basis() && out.count() == x.count(), "the polynomials differ in shape");
+  engine.run([&] { engine.backend->copy(out, x); });
+}
+
 Polys encode(Engine& engine, const Array<const i64, 3>& words, const Basis& basis) {
   return engine.run(
       [&] { return engine.encode(flat(words), static_cast<int>(words.shape(1)), basis); });
@@ -204,6 +209,7 @@ void bind_engine(nb::module_& m) {
       .def_prop_ro("backend", [](Engine& engine) -> Backend& { return *engine.backend; })
       .def("upload", upload)
       .def("download", download, "out"_a.noconvert(), "x"_a)
+      .def("overwrite", overwrite)
       .def("secret_key", in_turn(&Client::secret_key))
       .def("sparse_secret_key", in_turn(&Client::sparse_secret_key))
       .def("small_switching_key", in_turn(&Client::small_switching_key))

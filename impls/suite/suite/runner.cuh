@@ -31,6 +31,10 @@ class PolicyRunner : public Runner {
     copy(bytes.data(), part(offset, bytes.size()), bytes.size(), cudaMemcpyDeviceToHost);
   }
 
+  void fill(std::uint64_t offset, std::uint64_t bytes, std::uint8_t value) override {
+    check(cudaMemsetAsync(part(offset, bytes), value, bytes, nullptr), "filling device memory");
+  }
+
   void prepare(const Request& request, const lite::Domain& domain) override {
     request_ = request;
     plan_ = plan<M>(request, context_.arena);

@@ -38,6 +38,8 @@ class Runner {
   virtual std::uint64_t address() const = 0;
   virtual void upload(std::uint64_t offset, std::span<const std::uint8_t> bytes) = 0;
   virtual void download(std::uint64_t offset, std::span<std::uint8_t> bytes) = 0;
+  /// Queues a write of one value to every byte of a part of the arena.
+  virtual void fill(std::uint64_t offset, std::uint64_t bytes, std::uint8_t value) = 0;
 
   virtual void prepare(const Request& request, const lite::Domain& domain) = 0;
   /// Queues one whole run.

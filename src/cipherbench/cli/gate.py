@@ -69,8 +69,8 @@ def _sides(arguments: Namespace, plan: Plan, timed: bool = True) -> tuple[Revisi
     return revisions.base_and_head(arguments.base, arguments.cache, with_cuda)
 
 
-def _timed(arguments: Namespace, plan: Plan, base: Revision, head: Revision) -> list[Finding]:
-    pairing, pairs = Pairing(plan, base, head, arguments.seed), arguments.pairs
+def _timed(arguments: Namespace, plan: Plan, pairing: Pairing) -> list[Finding]:
+    pairs = arguments.pairs
     with exclusive(pairing.device):
         start = time.monotonic()
         for done in range(1, pairs + 1):
@@ -90,7 +90,10 @@ def _against_base(arguments: Namespace, plan: Plan) -> tuple[dict[str, str], lis
     findings = counts.against_base(plan, base) if base.site else []
     if timed:
         facts |= {"Platform": str(this_platform()), "Pairs": f"{arguments.pairs} of each cell"}
-        findings = _timed(arguments, plan, base, head) + findings
+        pairing = Pairing(plan, base, head, arguments.seed)
+        findings = _timed(arguments, plan, pairing) + findings
+        if pairing.busy_rounds:
+            facts["Host"] = f"busy with other work in {pairing.busy_rounds} of the rounds"
     return facts, findings
 
 

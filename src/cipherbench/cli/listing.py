@@ -8,7 +8,6 @@ from cipherbench.exhibits import all_entries, all_exhibits
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import load_size_set, named_size_sets
 from cipherbench.parameters import load_parameters, named_sets
-from cipherbench.parameters.model import security_label
 from cipherbench.tables import Table
 from cipherbench.variants import all_variants, as_text
 from cipherbench.workloads import Settings, find_workload, workload_names
@@ -41,7 +40,7 @@ def _params() -> Table:
     table = Table(["Set", "Scheme", "N", "Primes", "dnum", "log Q", "log PQ", "Security", "About"])
     for p in map(load_parameters, named_sets()):
         primes = f"{len(p.primes) - len(p.special)}+{len(p.special)} x {max(p.primes).bit_length()}"
-        sizes = len(p.digits), round(p.log_q), round(p.log_pq), security_label(p.security_bits)
+        sizes = len(p.digits), round(p.log_q), round(p.log_pq), p.security
         table.add(p.name, p.scheme, p.degree, primes, *sizes, p.description)
     for name, found in map(load_size_set, named_size_sets()):
         table.add(name, found.scheme, *[""] * 6, found.description)

@@ -55,8 +55,8 @@ def measure_now(store: Store, job: Job, arguments: Namespace) -> Outcome:
     store.records_folder.mkdir(parents=True, exist_ok=True)
     with exclusive(job.variant.device, cards=job.cards):
         outcome = measure(job, arguments.scale, arguments.timeout)
-    store.add(outcome.record)
-    return outcome
+    record = store.keep(outcome.record)
+    return Outcome(record, outcome.output if record.ok else None)
 
 
 def reproduce(arguments: Namespace) -> int:
@@ -86,6 +86,10 @@ def reproduce(arguments: Namespace) -> int:
         say(f"{len(plan.stale)} cells were measured with other sources; --refresh remeasures them:")
         say("\n".join(f"  {cell}" for cell in plan.stale))
     records = sweep.run_plan(store, plan, say, arguments.budget, arguments.timeout)
+    if disturbed := sum(bool(record.disturbance) for record in records):
+        say(
+            f"{disturbed} of the times were disturbed and back no ratio; run again on a quiet host."
+        )
     for line in sweep.lost(records):
         print(line, file=sys.stderr)
     if not arguments.no_draw:
@@ -106,12 +110,15 @@ def _refreshed(counters: dict[str, float]) -> str:
     )
 
 
-def _describe(record: Record) -> list[tuple[str, str]]:
+def _describe(record: Record, copies: int) -> list[tuple[str, str]]:
     assert record.median_s and record.interval_s and record.check and record.effective
     check, used, costs = record.check, record.effective, record.costs
     low, high = map(microseconds, record.interval_s)
     margin = f", {check.margin_bits:.0f} bits of margin" if check.margin_bits else ""
     error = f"worst error {check.worst_error:.2g} of {check.tolerance:.2g} allowed"
+    calls = f" in each of {check.checked_calls} calls" if check.checked_calls else ""
+    values = check.values // copies if calls else check.values
+    checked = f"{values} values{calls}, {error if check.tolerance else 'exact'}{margin}"
     spread = f"95% interval {low} to {high}, {len(record.samples_s)} samples"
     build = f", {kind} build" if (kind := record.provenance.build_type) else ""
     sizes = {
@@ -129,7 +136,8 @@ def _describe(record: Record) -> list[tuple[str, str]]:
             f" {spread if len(record.samples_s) > 1 else 'one sample'}",
         ),
         ("client", f"{microseconds(costs.client_s)} us of that" if costs.client_s else ""),
-        ("checked", f"{check.values} values, {error if check.tolerance else 'exact'}{margin}"),
+        ("disturbed", record.disturbance and f"{record.disturbance}, so it backs no ratio"),
+        ("checked", "nothing, as this is the oracle itself" if record.is_oracle else checked),
         ("ring", f"N = {used.n}, log Q = {used.log_q:.0f}, log PQ = {used.log_pq:.0f}")
         if isinstance(used, Effective)
         else ("input", record.provenance.data),
@@ -208,7 +216,8 @@ def run(arguments: Namespace) -> int:
         say(json.dumps(record.model_dump(mode="json") | extra))
     elif record.ok:
         say(f"{record.cell}: ok")
-        for name, text in (_modelled if record.cell.kind == "model" else _describe)(record):
+        is_model = record.cell.kind == "model"
+        for name, text in _modelled(record) if is_model else _describe(record, job.copies):
             if text:
                 say(f"  {name:9} {text}")
         if output is not None:

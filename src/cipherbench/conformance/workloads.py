@@ -10,7 +10,7 @@ from cipherbench.errors import BadInput
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.job import Job, make_job
 from cipherbench.measure.job.ring import RingJob, ring_job
-from cipherbench.measure.runner import measure
+from cipherbench.measure.runner import measure_once
 from cipherbench.parameters import load_parameters
 from cipherbench.variants import Value, Variant
 from cipherbench.workloads import find_workload
@@ -61,7 +61,7 @@ def check_workload(
     for job, where, inputs in _jobs(variant, workload, options):
         if (job.cell.params, "unsupported") in excuses:
             continue
-        record = measure(job, "quick", timeout_s).record
+        record = measure_once(job, "quick", timeout_s).record
         if record.ok:
             passed += 1
             if variant.library:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cipherbench.containers import docker
 from cipherbench.containers.recipes import Recipe, Recipes
 from cipherbench.containers.sandbox import Sandbox, gpu_flags
-from cipherbench.errors import CannotMeasure
+from cipherbench.errors import BuildFailed, CannotMeasure
 from cipherbench.measure.job import Job
 from cipherbench.measure.lock import exclusive
 from cipherbench.variants import Variant
@@ -44,7 +44,7 @@ def _check_gpu(image: docker.Image) -> None:
         )
 
 
-def _sandbox(variant: Variant, recipe: Recipe, engine: docker.Engine) -> Sandbox | str:
+def _sandbox(variant: Variant, recipe: Recipe, engine: docker.Engine) -> Sandbox | CannotMeasure:
     """A plug-in that does not build costs its own cells. Any other failure would cost them all."""
     sdk = recipe
     while not variant.built_in and isinstance(parent := sdk.arguments.get("PARENT"), Recipe):
@@ -54,7 +54,7 @@ def _sandbox(variant: Variant, recipe: Recipe, engine: docker.Engine) -> Sandbox
     except CannotMeasure as error:
         if variant.built_in or not docker.find(sdk.tag):
             raise
-        return f"has no image, as {error}"
+        return BuildFailed(f"has no image, as {error}")
     if variant.device == "gpu":
         _check_gpu(image)
     return Sandbox(image, engine.user, variant.device == "gpu")
@@ -75,7 +75,9 @@ def contain(jobs: Sequence[Job]) -> list[Job]:
     # All are checked before the first is built.
     wanted = {name: _recipe(recipes, variant) for name, variant in variants.items()}
     found = {
-        name: recipe if isinstance(recipe, str) else _sandbox(variants[name], recipe, engine)
+        name: CannotMeasure(recipe)
+        if isinstance(recipe, str)
+        else _sandbox(variants[name], recipe, engine)
         for name, recipe in wanted.items()
     }
     return [replace(job, sandbox=found.get(_key(job))) for job in jobs]

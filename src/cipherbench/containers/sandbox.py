@@ -17,7 +17,7 @@ import psutil
 
 from cipherbench import machine
 from cipherbench.containers import docker, supervisor
-from cipherbench.measure import counters, nsight
+from cipherbench.measure import counters, disturbance, nsight
 from cipherbench.measure.protocol import Exchange, Failure
 from cipherbench.workloads.base import Inputs
 
@@ -112,9 +112,13 @@ class ContainerExchange(Exchange):
         )
 
     def _is_idle(self) -> bool:
-        return (self._folder / supervisor.PAUSED).exists() or self._process.poll() is not None
+        return (self._folder / supervisor.PAUSED).exists() or self._has_ended()
 
-    def _resume(self) -> None:
+    def _other_cores(self, during_its_run: float) -> float:
+        """A container's processes are not in the client's session, so look just afterwards."""
+        return disturbance.other_cores_now()
+
+    def _wake(self) -> None:
         assert self._process.stdin
         with suppress(BrokenPipeError):
             self._process.stdin.write(b"\n")

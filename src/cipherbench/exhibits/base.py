@@ -28,6 +28,23 @@ class Results:
     name: str
     records: dict[Cell, Record]
 
+    def usable(self) -> "Results":
+        """Withhold what no exhibit may take a ratio of, however it forms one.
+
+        That is a disturbed time, and a record on a set's earlier primes once its name has others.
+        """
+        by_age = sorted(self.records.values(), key=lambda record: record.provenance.time)
+        newest = {r.cell.params: r.set_digest for r in by_age if r.ok and r.set_digest}
+
+        def usable(r: Record) -> Record:
+            if r.disturbance:
+                return r.withheld("disturbed")
+            if r.ok and r.set_digest not in ("", newest.get(r.cell.params)):
+                return r.withheld("measured on other primes")
+            return r
+
+        return Results(self.name, {cell: usable(r) for cell, r in self.records.items()})
+
     @cached_property
     def variants(self) -> set[str]:
         """Those with any record."""
@@ -49,7 +66,7 @@ class Results:
     def notes(self, cells: Iterable[Cell]) -> str:
         """Cautions about these cells' times, and the statuses of those that failed."""
         records = [self.records[cell] for cell in cells if cell in self.records]
-        notes = [note for r in records for note in (r.cautions if r.ok else [r.status])]
+        notes = [note for r in records for note in (r.cautions if r.ok else [r.failure])]
         return "; ".join(dict.fromkeys(notes))
 
 

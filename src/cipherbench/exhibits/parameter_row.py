@@ -3,7 +3,6 @@
 from cipherbench.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit
 from cipherbench.parameters import load_parameters
-from cipherbench.parameters.model import security_label
 from cipherbench.tables import Table
 
 
@@ -16,7 +15,7 @@ def _draw(exhibit: str) -> Drawing:
         "log PQ": round(parameters.log_pq),
         "L": parameters.top,
         "dnum": len(parameters.digits),
-        "security": security_label(parameters.security_bits),
+        "security": parameters.security,
         "ciphertext (MB)": f"{2 * parameters.polynomial_bytes(parameters.top) / 1e6:.1f}",
         "key (MB)": f"{parameters.key_bytes / 1e6:.1f}",
     }

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError
+from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError, WrongResult
 from cipherbench.files import MIB, Strict, validate, write_atomically
 from cipherbench.gate import decision, timing
 from cipherbench.gate.counts import read_json
@@ -27,10 +27,6 @@ POWER = 0.95
 _SLOWDOWNS = [step / 1000 for step in range(1001)]
 _SHOWN_SLOWDOWN = 0.2
 _MOST_VALUES = 50_000_000
-
-
-class WrongResult(CipherbenchError):
-    exit_code = 3
 
 
 class Pool(Strict):

@@ -46,15 +46,17 @@ def _program(question: Json) -> Json:
         raise BadInput(f"{name} does not run {workload} on {scheme.upper()}")
     if hasattr(variant, "on"):
         variant = variant.on(scheme)
-    if obstacle := variant.obstacle():
-        raise BadInput(f"{name} {obstacle}")
+    try:
+        command = variant.command()
+    except CipherbenchError as error:
+        raise type(error)(f"{name} {error}") from None
     request = _known(question) | {
         "workload": question["workload"],
         "options": variant.with_defaults(question["options"]),
         "library": str(variant.library_path()) if variant.library else None,
     }
     return {
-        "command": variant.command(),
+        "command": command,
         "request": request,
         "sources": variant.sources(),
         "pauses": variant.program is None or variant.program.pauses,
@@ -73,7 +75,8 @@ def answer(question: Json) -> Json:
     try:
         return _program(question) if "variant" in question else _counts(question)
     except CipherbenchError as error:
-        return {"obstacle": str(error), "exit_code": error.exit_code}
+        is_broken = type(error).__name__ == "BuildFailed"  # An earlier revision lacks the class.
+        return {"obstacle": str(error), "exit_code": error.exit_code, "is_broken": is_broken}
 
 
 if __name__ == "__main__":

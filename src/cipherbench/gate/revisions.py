@@ -20,6 +20,7 @@ from filelock import FileLock
 from cipherbench import home, sources
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.gate import probe
+from cipherbench.measure.cleanup import cell_folder
 from cipherbench.measure.job import Job
 from cipherbench.variants import Variant
 from cipherbench_kit import Json
@@ -61,8 +62,8 @@ class Revision:
         """The probe's answer to each question, by name. Raises CannotMeasure."""
         if self.site is None:
             return {name: probe.answer(asked) for name, asked in questions.items()}
-        with TemporaryDirectory(prefix="cipherbench-") as folder:
-            path = Path(folder, "probe.json")
+        with cell_folder() as folder:
+            path = folder / "probe.json"
             path.write_text(json.dumps(questions))
             command = self.wrap([sys.executable, "-P", probe.__file__, str(path)], path.parent)
             done = _run(command, environment)

@@ -1,27 +1,27 @@
 """Runs a cell on both revisions as adjacent pairs, in a fresh process for each sample."""
 
+import os
 import random
-import statistics
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from datetime import UTC, datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import PositiveFloat
 
 from cipherbench import machine, ratios
 from cipherbench.gate.declaration import Entrant, Plan
 from cipherbench.gate.findings import Verdict
 from cipherbench.gate.revisions import Revision, question
-from cipherbench.measure import verify
+from cipherbench.measure import disturbance
 from cipherbench.measure.job import Job
-from cipherbench.measure.protocol import Exchange, Failure, read_outputs
-from cipherbench.records import WRONG, Provenance, Record, security_of
-from cipherbench.store import this_platform
-from cipherbench_kit import Json, median_interval
+from cipherbench.measure.protocol import Failure
+from cipherbench.measure.request import RevisionProgram
+from cipherbench.measure.runner import Measurement, check_memory
+from cipherbench.records import WRONG, Record, Status
+from cipherbench_kit import Json
 
 TIMING = {
     "warm_up_s": 0.05,
@@ -33,6 +33,7 @@ TIMING = {
 """Short, since times differ more between processes than within one."""
 TURNS = 20
 """Of each side of a CPU cell. A shared processor changes speed between two whole samples."""
+BUSY_QUANTILE = 0.1
 
 
 class Pair(NamedTuple):
@@ -55,16 +56,17 @@ class Side(NamedTuple):
     program: Json
     """The probe's answer."""
 
+    def runs(self) -> RevisionProgram:
+        command = partial(self.revision.wrap, self.program["command"])
+        fields, sources = self.program["request"], self.program["sources"]
+        return RevisionProgram(command, fields, self.revision.commit, sources)
 
-@contextmanager
-def _blaming(side: Side) -> Iterator[None]:
-    try:
-        yield
-    except Failure as failure:
-        verdict = Verdict.WRONG if failure.status in WRONG else Verdict.FAILED
-        if side.name == "base" and failure.status == "unsupported":
-            verdict = Verdict.MISSING
-        raise Dropped(verdict, f"{side.name}: {failure.status}: {failure}") from None
+
+def _dropped(status: Status, reason: str, side: str = "") -> Dropped:
+    verdict = Verdict.WRONG if status in WRONG else Verdict.FAILED
+    if side == "base" and status == "unsupported":
+        verdict = Verdict.MISSING
+    return Dropped(verdict, ": ".join(filter(None, [side, status, reason])))
 
 
 class Series:
@@ -73,96 +75,64 @@ class Series:
     def __init__(self, job: Job, base: Side, head: Side) -> None:
         """Raises Dropped."""
         if "obstacle" in head.program:
-            verdict = Verdict.LEFT_OUT if "obstacle" in base.program else Verdict.FAILED
+            is_lacking = "obstacle" in base.program and not head.program["is_broken"]
+            verdict = Verdict.LEFT_OUT if is_lacking else Verdict.FAILED
             raise Dropped(verdict, head.program["obstacle"])
         if "obstacle" in base.program:
             raise Dropped(Verdict.MISSING, f"base: {base.program['obstacle']}")
-        if job.needed_bytes > job.free_bytes():
-            raise Dropped(Verdict.FAILED, f"needs about {job.needed_bytes / 1e9:.1f} GB of memory")
         self.job, self.base, self.head = job, base, head
         try:
+            check_memory(job)
             self._problem = job.problem()
         except Failure as failure:
-            raise Dropped(Verdict.WRONG, f"{failure.status}: {failure}") from None
-        self._expected = self._problem.expected()
-        pauses = base.program["pauses"] and head.program["pauses"]
-        self._together = pauses and 2 * job.needed_bytes <= job.free_bytes()
+            raise _dropped(failure.status, str(failure)) from None
+        self._together = 2 * job.needed_bytes <= job.free_bytes()
         """Both sides set up before either is timed, so that their samples are close in time."""
-        self._turns = TURNS if self._together and job.variant.device == "cpu" else 0
         self.pairs: list[Pair] = []
         self.records: dict[str, list[Record]] = {base.name: [], head.name: []}
+        """They are never stored."""
 
-    def add_pair(self, base_first: bool, timeout_s: float) -> None:
+    def add_pair(self, base_first: bool, timeout_s: float, is_busy: bool) -> None:
         """Raises Dropped."""
         sides = [self.base, self.head] if base_first else [self.head, self.base]
         for group in [sides] if self._together else [[side] for side in sides]:
-            with ExitStack() as held:
-                started = [(side, *held.enter_context(self._started(side))) for side in group]
-                for side, program, _ in started if self._together else ():
-                    with _blaming(side):
-                        program.await_pause(timeout_s)
-                if self._turns:
-                    self._alternate([(side, program) for side, program, _ in started], timeout_s)
-                for side, program, folder in started:
-                    with _blaming(side):
-                        record = self._sample(side, program, folder, timeout_s)
-                    self.records[side.name].append(record)
+            for side, record in zip(group, self._measured(group, timeout_s), strict=True):
+                if not record.ok:
+                    raise _dropped(record.status, record.reason, side.name)
+                self.records[side.name].append(record)
         old, new = (records[-1] for records in self.records.values())
         if (ratio := ratios.speedup(old, new)).value is None:
             raise Dropped(Verdict.FAILED, f"the head against the base: {ratio.note}")
-        assert old.median_s and new.median_s
-        self.pairs.append(Pair(old.median_s, new.median_s, base_first))
+        self.pairs.append(Pair(_time_s(old, is_busy), _time_s(new, is_busy), base_first))
 
-    def _alternate(self, programs: list[tuple[Side, Exchange]], timeout_s: float) -> None:
-        """Until both have ended."""
-        for _, program in programs if self.job.threads == 1 else ():
-            program.pin(max(machine.CPUS))  # Each CPU has neighbours of its own.
-        waiting = deque(programs)
-        while waiting:
-            side, program = waiting.popleft()
-            with _blaming(side):
-                if program.take_turn(timeout_s):
-                    waiting.append((side, program))
+    def _measured(self, sides: list[Side], timeout_s: float) -> list[Record]:
+        turns = TURNS if self.job.variant.device == "cpu" else 0
+        pausing = {"pause": True, "turns": turns} if self._together else {}
+        all_pause = all(side.program["pauses"] for side in sides)
+        # A program that does not say that it pauses may do so all the same, through the kit. One
+        # that does not has ended before the other starts.
+        timing = TIMING | (pausing if all_pause else {"offer": {"parent": os.getpid(), **pausing}})
+        with ExitStack() as held:
+            running = []
+            for side in sides:
+                measurement = Measurement(self.job, "quick", timing, side.runs(), self._problem)
+                running.append(held.enter_context(measurement))
+                if not all_pause:
+                    measurement.await_pause(timeout_s)
+            for measurement in running:
+                measurement.await_pause(timeout_s)
+            # Each CPU has neighbours of its own, so sides with one thread take the same one.
+            waiting = deque(running)
+            cpu = max(machine.CPUS) if turns and self.job.threads == 1 else None
+            while waiting:
+                if (measurement := waiting.popleft()).take_turn(timeout_s, cpu):
+                    waiting.append(measurement)
+            return [measurement.finish(timeout_s).record for measurement in running]
 
-    @contextmanager
-    def _started(self, side: Side) -> Iterator[tuple[Exchange, Path]]:
-        job, timing = self.job, TIMING | {"pause": self._together, "turns": self._turns}
-        request = {"kind": "timing", "threads": job.threads, "copies": job.copies, "timing": timing}
-        request |= side.program["request"]
-        with TemporaryDirectory(prefix="cipherbench-") as name:
-            command = side.revision.wrap(side.program["command"], folder := Path(name))
-            with closing(Exchange(command, folder, request, self._problem.inputs)) as program:
-                yield program, folder
 
-    def _sample(self, side: Side, program: Exchange, folder: Path, timeout_s: float) -> Record:
-        """A record that is never stored. Raises Failure."""
-        job, budget, response = self.job, self._problem.budget, program.response(timeout_s)
-        effective = job.effective(response)
-        outputs, cause = read_outputs(folder), job.departures(effective)
-        check = verify.check_outputs(outputs, self._expected, budget, job.copies, cause)
-        samples = [seconds / job.batch for seconds in response.samples_s]
-        return Record(
-            cell=job.cell,
-            status="ok",
-            median_s=float(f"{statistics.median(samples):.6g}"),
-            interval_s=median_interval(samples),
-            samples_s=samples,
-            scale="quick",
-            device=job.variant.device,
-            effective=effective,
-            security=security_of(effective),
-            check=check,
-            costs=response.costs,
-            platform=this_platform(),
-            provenance=Provenance(
-                time=datetime.now(UTC),
-                commit=side.revision.commit,
-                sources=side.program["sources"],
-                parameters=job.digest,
-                data=job.data,
-                build_type=response.build_type,
-            ),
-        )
+def _time_s(record: Record, is_busy: bool) -> float:
+    """Other work only ever adds time, so on a busy host the fastest calls say the most."""
+    return float(np.quantile(record.samples_s, BUSY_QUANTILE if is_busy else 0.5))
 
 
 def _questions(entrants: dict[str, Entrant], revision: Revision) -> Json:
@@ -192,6 +162,8 @@ class Pairing:
     def __init__(self, plan: Plan, base: Revision, head: Revision, seed: int | None) -> None:
         self.series: dict[str, Series] = {}
         self.dropped: dict[str, Dropped] = {}
+        self.busy_rounds = 0
+        """How many rounds began while other work kept the host busy."""
         self._plan, self._base, self._coin = plan, base, random.Random(seed)
         ours = head.ask(_questions(plan.entrants, head))
         theirs = base.ask(_questions(plan.entrants, base), _interpreters(plan.entrants, ours))
@@ -225,8 +197,11 @@ class Pairing:
 
     def add_round(self, timeout_s: float) -> None:
         """One pair of each cell. A cell that fails costs only its own checks."""
+        other_cores = 0 if disturbance.is_ignored() else disturbance.other_cores_now()
+        is_busy = other_cores > disturbance.allowed_cores(len(machine.CPUS))
+        self.busy_rounds += is_busy
         for name in self.wanted:
             try:
-                self.series[name].add_pair(self._coin.random() < 0.5, timeout_s)
+                self.series[name].add_pair(self._coin.random() < 0.5, timeout_s, is_busy)
             except Dropped as reason:
                 self.dropped[name] = reason

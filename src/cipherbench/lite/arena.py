@@ -77,6 +77,10 @@ class Arena:
             pages = Pages(self.address, (frames * page).tolist(), page)
         return Domain(None, self.options.get("mode", "xts"), unit, pages, threads=self._threads)
 
+    def poison_outputs(self) -> None:
+        """Queue a write over every array but the inputs, so that no earlier answer remains."""
+        self.runner.fill(self.input_bytes, len(self.image) - self.input_bytes, _POISON)
+
     def download(self, name: str) -> Bytes:
         """As it lies in device memory."""
         place = self.places[name]

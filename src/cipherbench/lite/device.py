@@ -1,14 +1,38 @@
 """Answers a request for one of LITE's benchmarks with a variant's library of kernels."""
 
+import random
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from cipherbench import _lite, home
 from cipherbench.lite.arena import Arena
 from cipherbench.lite.layouts import LAYOUTS
 from cipherbench.lite.transfers import Crossing, Direct
-from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported
+from cipherbench_kit import Answer, Arrays, Audit, Json, Sampler, Unsupported
+
+_LEAD_IN_LAUNCHES = 1, 2
+
+
+class KernelAudit(Audit):
+    """Before each timed launch, everything that the kernel writes is overwritten with poison."""
+
+    def __init__(self, arena: Arena, route: Direct) -> None:
+        super().__init__(copies=1)
+        self._arena, self._route = arena, route
+
+    def prepare(self, turn: int) -> None:
+        # The untimed launches warm the caches, and keep the card busy while the host queues the
+        # timed one. Their number varies, so that no pattern of faults can miss every timed launch.
+        for _ in range(random.randint(*_LEAD_IN_LAUNCHES)):
+            self._arena.runner.launch()
+        self._arena.poison_outputs()
+
+    def read(self, turn: int, result: None) -> NDArray[Any]:
+        return self._route.receive()
 
 
 def _encryption(options: Mapping[str, str], local_bytes: float) -> str:
@@ -43,15 +67,19 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
     }
     if request["kind"] == "counters":
         runner.launch()  # The profiler skips this one, which warms the caches.
+        arena.poison_outputs()
         runner.launch()
         return response, [route.receive()]
-    response["samples_s"] = Sampler([runner.launch], runner).collect(request["timing"])
-    result = route.receive()
+    audit = KernelAudit(arena, route)
+    response["samples_s"] = Sampler([runner.launch], runner, audit).collect(request["timing"])
+    if request["timing"].get("sustained"):
+        return response, [route.receive()]
+    response |= audit.fields()
     if "turns" not in request["timing"]:  # The gate wants only the samples.
         response["counters"] = shape | {"input_bytes": arena.input_bytes} | runner.count()
         response["components_s"] = steps = route.times()
         costs |= {f"{step}_s": steps.pop(step) for step in ("upload", "download")}
-    return response, [result]
+    return response, audit.outputs
 
 
 def answer(request: Json, inputs: Arrays) -> Answer:

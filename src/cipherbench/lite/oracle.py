@@ -5,6 +5,9 @@ from functools import partial
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench_kit import Answer, Arrays, Json, Sampler, WallClock
 
+DESCRIPTION = "the NumPy and SciPy oracle"
+"""A record with this description has no check but against itself, and is labelled so."""
+
 
 def answer(request: Json, inputs: Arrays) -> Answer:
     benchmark = LITE_WORKLOADS[request["workload"]](**request["settings"])
@@ -12,7 +15,7 @@ def answer(request: Json, inputs: Arrays) -> Answer:
     samples = sampler.collect(request["timing"])
     response = {
         "samples_s": samples,
-        "description": "the NumPy and SciPy oracle",
+        "description": DESCRIPTION,
         "effective": {"scheme": "lite", "encryption": "none", "threads": 1},
     }
     return response, sampler.results

@@ -1,15 +1,18 @@
 """Keeps two measurements on one machine from disturbing each other."""
 
+import fcntl
+import math
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Container, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from cipherbench import machine
+
+_POLL_S = 0.05
 
 
 def lock_paths(device: str, cards: Container[int] = (0,)) -> list[Path]:
@@ -22,15 +25,40 @@ def lock_paths(device: str, cards: Container[int] = (0,)) -> list[Path]:
     return [Path(tempfile.gettempdir()) / f"cipherbench-{name}.lock" for name in names]
 
 
+def _open(path: Path) -> int:
+    """Open a lock file that may be another user's, and first make it if there is none.
+
+    Linux may refuse to open such a file in the temporary folder with O_CREAT, even to root. A lock
+    needs only the right to read, and on NFS the right to write.
+    """
+    if not path.exists():
+        with tempfile.NamedTemporaryFile(dir=path.parent) as new, suppress(FileExistsError):
+            os.fchmod(new.fileno(), 0o666)
+            path.hardlink_to(new.name)
+    return os.open(path, os.O_NOFOLLOW | (os.O_RDWR if os.access(path, os.W_OK) else os.O_RDONLY))
+
+
+def _try_to_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
 @contextmanager
 def exclusive(device: str, timeout_s: float = -1, cards: Container[int] = (0,)) -> Iterator[None]:
     """Raises TimeoutError if the wait is longer than a `timeout_s` that is not negative."""
+    deadline = time.monotonic() + timeout_s if timeout_s >= 0 else math.inf
     with ExitStack() as held:
         for path in lock_paths(device, cards):
-            lock = FileLock(path, mode=0o666)
-            try:
-                held.enter_context(lock.acquire(blocking=False))
-            except Timeout:
+            descriptor = _open(path)
+            held.callback(os.close, descriptor)
+            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # A forked child may have it too.
+            if not _try_to_lock(descriptor):
                 print(f"waiting for another measurement to release {path}", file=sys.stderr)
-                held.enter_context(lock.acquire(timeout_s))
+            while not _try_to_lock(descriptor):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                time.sleep(_POLL_S)
         yield

@@ -10,8 +10,8 @@ from cipherbench import machine
 from cipherbench.errors import CannotMeasure
 from cipherbench.measure.protocol import Exchange, Failure
 
-TIMING = {"warm_up_s": 1, "turns": 3, "max_s": 6, "max_samples": 9000}
-"""A card's counter moves about ten times a second, so each turn takes seconds."""
+TIMING = {"warm_up_s": 1, "turns": 3, "max_s": 6, "max_samples": 9000, "sustained": True}
+"""A card's counter moves about ten times a second, so each turn takes seconds of unbroken work."""
 _POWERCAP = Path("/sys/class/powercap")
 
 Sensor = Callable[[], Callable[[], float]]

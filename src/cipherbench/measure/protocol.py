@@ -7,25 +7,27 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 import cipherbench_kit
 from cipherbench import machine
-from cipherbench.errors import BadInput
 from cipherbench.files import MIB, Strict, read_text, validate
+from cipherbench.measure.cleanup import MARKER
 from cipherbench.records import AnyEffective, Ceilings, Costs, Effective, Status
 from cipherbench.workloads.base import Inputs
 
 _PR_SET_PDEATHSIG = 1
 _TURN_POLL_S = 0.001
-_POLL_S = 0.02
+_POLL_S = 0.01
+_SPINS = 2000
+"""An idle OpenMP thread spins for about a tenth of a millisecond, and then sleeps."""
 _LIBC = ctypes.CDLL(None)
 
 
@@ -39,9 +41,11 @@ class Failure(Exception):
 
 class Response(Strict):
     protocol: Literal[1]
-    status: Literal["ok", "unsupported", "out_of_memory"]
+    status: Literal["ok", "unsupported", "out_of_memory", "wrong_result"]
     reason: str = ""
     samples_s: Annotated[list[Annotated[float, Field(ge=1e-10)]], Field(max_length=10_000)] = []
+    checked_calls: NonNegativeInt = 0
+    other_cores: NonNegativeFloat | None = None
     effective: AnyEffective | None = None
     contexts: list[Effective] = []
     costs: Costs = Costs()
@@ -71,61 +75,77 @@ class Exchange:
         path.write_text(json.dumps(whole))
         shutil.copy(cipherbench_kit.__file__, folder / "cipherbench_kit.py")
         settings = {
-            "OMP_WAIT_POLICY": os.environ.get("OMP_WAIT_POLICY", "active"),
+            **{name: os.environ.get(name, value) for name, value in _waiting().items()},
             "OMP_NUM_THREADS": str(request["threads"]),
             "OPENBLAS_NUM_THREADS": "1",
             "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
         }
+        self._start, self._idle_s, self._oom_kills = time.monotonic(), 0.0, machine.oom_kills()
+        self._idle_since: float | None = None
         with (folder / "log.txt").open("wb") as output:
             self._process = self._launch(command, path, settings, output)
-        self._start = time.monotonic()
+        self._load = cipherbench_kit.HostLoad(self._process.pid, machine.CPUS)
+
+    @property
+    def running_s(self) -> float:
+        """The time since its start, without the stretches in which it was seen to be idle."""
+        return (self._idle_since or time.monotonic()) - self._start - self._idle_s
 
     def await_pause(self, timeout_s: float) -> None:
         """Until it has stopped itself or ended. Raises Failure so long after its start."""
-        self._await_idle(self._start + timeout_s, f"not set up after {timeout_s:.0f} s", _POLL_S)
+        reason = f"not set up after {timeout_s:.0f} s"
+        self._await(self._is_idle, self._start + timeout_s, reason, _POLL_S)
 
-    def take_turn(self, timeout_s: float) -> bool:
-        """Let it go on until it stops itself again. False once it has ended. Raises Failure."""
-        self._resume()
-        if self._process.poll() is not None:
+    def take_turn(self, timeout_s: float, cpu: int | None = None) -> bool:
+        """Let it go on until it stops itself again. False once it has ended. Raises Failure.
+
+        Its first thread is kept on `cpu` from then on, if that is given.
+        """
+        if self._has_ended():
             return False
+        if cpu is not None:
+            os.sched_setaffinity(self._process.pid, {cpu})
+        self._resume()
         reason = f"no answer after {timeout_s:.0f} s"
-        self._await_idle(time.monotonic() + timeout_s, reason, _TURN_POLL_S)
+        self._await(self._is_idle, time.monotonic() + timeout_s, reason, _TURN_POLL_S)
         return True
-
-    def pin(self, cpu: int) -> None:
-        """Keeps its first thread on one CPU."""
-        os.sched_setaffinity(self._process.pid, {cpu})
 
     def response(self, timeout_s: float) -> Response:
         """Let it go on, and wait for its end. Raises Failure."""
-        self._resume()
-        try:
-            code = self._process.wait(timeout_s)
-        except subprocess.TimeoutExpired:
-            raise Failure("timeout", f"no answer after {timeout_s:.0f} s") from None
-        if code != 0:
+        if not self._has_ended():
+            if self._idle_since:  # What ran while it was paused has not disturbed it.
+                self._load = cipherbench_kit.HostLoad(self._process.pid, machine.CPUS)
+            self._resume()
+        reason = f"no answer after {timeout_s:.0f} s"
+        self._await(self._has_ended, time.monotonic() + timeout_s, reason, _POLL_S)
+        other_cores = self._load.other_cores()  # Its own time can be read only until it is reaped.
+        if code := self._process.wait():
             raise self._failure(code)
-        return _read_response(self._folder)
+        response = _read_response(self._folder)
+        if response.other_cores is None:  # A program that uses the kit has watched its samples.
+            return response.model_copy(update={"other_cores": self._other_cores(other_cores)})
+        return response
 
     def close(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 
-    def _await_idle(self, deadline: float, reason: str, poll_s: float) -> None:
-        while not self._is_idle():
+    def _await(self, done: Callable[[], bool], deadline: float, reason: str, poll_s: float) -> None:
+        while not done():
             if time.monotonic() > deadline:
                 raise Failure("timeout", reason)
             time.sleep(poll_s)
+        self._idle_since = self._idle_since or time.monotonic()
 
     def _launch(
         self, command: Sequence[str], request: Path, settings: Mapping[str, str], output: IO[bytes]
     ) -> subprocess.Popen[bytes]:
         paths = filter(None, [str(request.parent), os.environ.get("PYTHONPATH")])
+        own = {"PYTHONPATH": os.pathsep.join(paths), MARKER: str(request.parent)}
         return subprocess.Popen(
             [*command, str(request)],
-            env={**os.environ, **settings, "PYTHONPATH": os.pathsep.join(paths)},
+            env={**os.environ, **settings, **own},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -133,18 +153,31 @@ class Exchange:
             preexec_fn=_in_child,
         )
 
+    def _has_ended(self) -> bool:
+        return self._has_event(os.WEXITED)
+
     def _is_idle(self) -> bool:
-        events = os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
-        return os.waitid(os.P_PID, self._process.pid, events) is not None
+        return self._has_event(os.WSTOPPED | os.WEXITED)
+
+    def _has_event(self, events: int) -> bool:
+        return os.waitid(os.P_PID, self._process.pid, events | os.WNOHANG | os.WNOWAIT) is not None
 
     def _resume(self) -> None:
-        self._process.send_signal(signal.SIGCONT)
+        if self._idle_since:
+            self._idle_s += time.monotonic() - self._idle_since
+        self._idle_since = None
+        self._wake()
+
+    def _wake(self) -> None:
+        os.kill(self._process.pid, signal.SIGCONT)
+
+    def _other_cores(self, during_its_run: float) -> float:
+        return during_its_run
 
     def _failure(self, code: int) -> Failure:
         """`code` is negative for a signal."""
-        if code == -signal.SIGKILL:
-            reason = "the program was killed, as happens when memory runs out"
-            return Failure("out_of_memory", reason)
+        if code == -signal.SIGKILL and machine.oom_kills() > self._oom_kills:
+            return Failure("out_of_memory", "the kernel killed the program, as memory ran out")
         ending = f"exit status {code}" if code > 0 else signal.strsignal(-code)
         last = self._log_end(400).splitlines()[-1:]
         return Failure("crashed", ": ".join([str(ending), *last]))
@@ -157,18 +190,25 @@ def _read_response(folder: Path) -> Response:
     try:
         data = json.loads(read_text(folder / "response.json", MIB))
         response = validate(Response, data, "response.json")
-    except (BadInput, json.JSONDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise Failure("crashed", f"no usable response: {error}".replace(f"{folder}/", "")) from None
     if response.status != "ok":
         raise Failure(response.status, response.reason)
     return response
 
 
-def read_outputs(folder: Path) -> NDArray[Any]:
+def _waiting() -> dict[str, str]:
+    """A thread that spins for long takes a core from other work, and then loses its own turn."""
+    if "OMP_WAIT_POLICY" in os.environ:
+        return {}
+    return {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": str(_SPINS)}
+
+
+def read_outputs(folder: Path, name: str = "outputs") -> NDArray[Any]:
     try:
-        return np.asarray(np.load(folder / "outputs.npy", mmap_mode="r"))
+        return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
     except (OSError, ValueError, EOFError):
-        raise Failure("wrong_result", "the program left no readable outputs.npy") from None
+        raise Failure("wrong_result", f"the program left no readable {name}.npy") from None
 
 
 def _in_child() -> None:

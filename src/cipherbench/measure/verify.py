@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -59,7 +60,10 @@ def _roomier(task: Task) -> Iterator[tuple[str, Task]]:
             new = load_parameters(ring | {"log_q": log_q, "prime_bits": bits})
         except BadInput:
             continue
-        yield f"log_q: {log_q} with prime_bits: {bits}", Task(new, settings, task.inputs)
+        yield (
+            f"log_q: {log_q} with prime_bits: {bits}",
+            replace(task, parameters=new, settings=settings),
+        )
 
 
 def check_outputs(
@@ -67,28 +71,42 @@ def check_outputs(
 ) -> Check:
     """Compare every value of every copy. Raises Failure; `cause` may explain a wrong shape."""
     shape = (copies, *expected.shape)
-    exact = budget.tolerance == 0
-    if outputs.shape != shape or outputs.dtype.kind not in ("iu" if exact else "iufc"):
-        found = f"{outputs.dtype} of shape {outputs.shape}"
-        raise Failure("wrong_result", f"{cause}the outputs are {found}, not {shape}")
-    worst = 0.0
-    for copy, output in enumerate(outputs):
-        if exact:
-            wrong = output != expected
-        else:
-            errors = np.abs(output - expected) / budget.scale
-            wrong, worst = ~(errors <= budget.tolerance), max(worst, float(errors.max()))
-        if wrong.any():
-            first = tuple(int(i) for i in np.unravel_index(np.argmax(wrong), wrong.shape))
-            raise Failure(
-                "wrong_result",
-                f"{wrong.sum()} of {wrong.size} values in copy {copy + 1} of {copies} are wrong:"
-                f" at {list(first)}, {output[first]} for {expected[first]}"
-                f" (tolerance {budget.tolerance:.2g})",
-            )
+    _check_form(outputs, shape, budget, cause)
+    places = (f"in copy {copy + 1} of {copies}" for copy in range(copies))
     return Check(
         values=math.prod(shape),
-        worst_error=worst,
+        worst_error=max(map(partial(_worst_error, expected, budget), outputs, places)),
         tolerance=budget.tolerance,
         margin_bits=budget.margin_bits,
     )
+
+
+def check_extremes(extremes: NDArray[Any], expected: NDArray[Any], budget: Budget) -> None:
+    """Compare the lowest and the highest that each value was in any call. Raises Failure."""
+    rows = 1 if extremes.shape[:1] == (1,) else 2
+    _check_form(extremes, (rows, *expected.shape), budget, "extremes.npy: ")
+    for values in extremes:
+        _worst_error(expected, budget, values, "in calls before the last")
+
+
+def _check_form(outputs: NDArray[Any], shape: tuple[int, ...], budget: Budget, cause: str) -> None:
+    if outputs.shape != shape or outputs.dtype.kind not in ("iufc" if budget.tolerance else "iu"):
+        found = f"{outputs.dtype} of shape {outputs.shape}"
+        raise Failure("wrong_result", f"{cause}the outputs are {found}, not {shape}")
+
+
+def _worst_error(expected: NDArray[Any], budget: Budget, output: NDArray[Any], place: str) -> float:
+    """Raises Failure if it is over the tolerance."""
+    if budget.tolerance == 0:
+        wrong, worst = output != expected, 0.0
+    else:
+        errors = np.abs(output - expected) / budget.scale
+        wrong, worst = ~(errors <= budget.tolerance), float(errors.max())
+    if wrong.any():
+        first = tuple(int(i) for i in np.unravel_index(np.argmax(wrong), wrong.shape))
+        raise Failure(
+            "wrong_result",
+            f"{wrong.sum()} of {wrong.size} values {place} are wrong: at {list(first)},"
+            f" {output[first]} for {expected[first]} (tolerance {budget.tolerance:.2g})",
+        )
+    return worst

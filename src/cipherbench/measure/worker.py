@@ -1,20 +1,23 @@
 """The program that answers requests for backends of the engine and libraries of kernels."""
 
 import math
-import statistics
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from cipherbench import home
-from cipherbench._engine import Polys, Unavailable
+from cipherbench._engine import Engine, Polys, Unavailable
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.fhe.family import FamilyMember
 from cipherbench.fhe.partitions import growth
 from cipherbench.lite import device, oracle
+from cipherbench.measure.audit import BackendAudit, prepared
+from cipherbench.measure.meter import Meter, statistics
+from cipherbench.measure.renewal import RenewableEvaluator
 from cipherbench.parameters import Parameters
 from cipherbench.workloads import WORKLOADS, Settings, Task, find_workload
 from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported, serve
@@ -56,9 +59,11 @@ def in_context(task: Task, parameters: Parameters) -> Task:
 
 
 class WholeRun:
-    """A step that waits for all of its contexts, and notes the key holder's time."""
+    """A step that waits for all of its contexts, and times the key holder's part of each call."""
 
-    def __init__(self, evaluator: FamilyMember, step: Callable[[], Any], log: list[float]) -> None:
+    def __init__(
+        self, evaluator: FamilyMember, step: Callable[[], Any], log: list[float] | None = None
+    ) -> None:
         self._evaluator, self._step, self._log = evaluator, step, log
 
     def __call__(self) -> Any:
@@ -66,20 +71,14 @@ class WholeRun:
         family.client_s = 0
         result = self._step()
         self._evaluator.synchronize_all()
-        self._log.append(family.client_s)
+        if self._log is not None:
+            self._log.append(family.client_s)
         return result
 
 
 def client_s(log: list[float], samples: list[float]) -> float | None:
     """The median over the calls that were samples, which are the last."""
-    return statistics.median(log[-len(samples) :]) or None if log and samples else None
-
-
-def _statistics(evaluator: EngineEvaluator) -> dict[str, float]:
-    """Over all of its contexts and forks."""
-    each = [member.engine.statistics() for member in evaluator.family.members]
-    joins = dict.fromkeys(("launches", "gpu_busy_s"), sum)
-    return {key: joins.get(key, max)(found.get(key, 0) for found in each) for key in each[0]}
+    return median(log[-len(samples) :]) or None if log and samples else None
 
 
 def _transfers(evaluator: EngineEvaluator, item: Polys) -> Json:
@@ -94,64 +93,70 @@ def _transfers(evaluator: EngineEvaluator, item: Polys) -> Json:
     return times | {"value_bytes": None if value_bytes == residues.itemsize else value_bytes}
 
 
-def _measure(evaluator: EngineEvaluator, task: Task, request: Json, start: float) -> Answer:
-    engine, batch = evaluator.engine, task.settings.batch
+def _is_resident(evaluator: EngineEvaluator) -> bool:
+    """Whether a GPU holds the ciphertexts."""
+    return "peak_device_bytes" in statistics(evaluator)
+
+
+def _run(sampler: Sampler, engine: Engine, request: Json) -> list[float]:
+    """Make the calls that the request asks for, and return the samples if it asks for any.
+
+    A profiler or a sensor must see the workload's calls alone, so checked ones follow those.
+    """
+    samples, profile = [], request.get("profile", {})
+    if request["kind"] == "timing":
+        samples = sampler.collect(request["timing"])
+    else:
+        sampler.run_unchecked(profile["warm_up_calls"])
+        engine.begin_stage(profile["range"])
+        sampler.run_unchecked(profile["calls"])
+        engine.end_stage()
+    if request["kind"] != "timing" or request["timing"].get("sustained"):
+        sampler.run(request["copies"])
+    return samples
+
+
+def _measure(evaluator: RenewableEvaluator, task: Task, request: Json, start: float) -> Answer:
+    batch, family = task.settings.batch, evaluator.family
     workload = find_workload(request["workload"])
-    steps = [workload.prepare(evaluator, task) for _ in range(request["copies"])]
-    for step in steps:
-        evaluator.rehearse(step)
-    family, client = evaluator.family, list[float]()
+    copies = prepared(evaluator, workload, task, request["copies"])
+    for copy in copies:
+        evaluator.rehearse(copy.step)
     if workload.is_one_run or len(family.contexts) > 1 or family.client_s:
-        steps = [WholeRun(evaluator, step, client) for step in steps]
-    sampler, before = Sampler(steps, engine), _statistics(evaluator)
+        for copy in copies:
+            copy.step = WholeRun(evaluator, copy.step)
     key_bytes = sum(member.key_bytes for member in family.members)
     costs: Json = {"setup_s": time.perf_counter() - start, "key_bytes": key_bytes}
-    evaluator.steps_s.clear()
 
-    samples = []
-    if request["kind"] in ("profile", "counters"):
-        sampler.run(request["profile"].get("warm_up_calls", len(steps)))
-        engine.begin_stage(request["profile"]["range"])
-        sampler.run(request["profile"]["calls"])
-        engine.end_stage()
-    else:
-        samples = sampler.collect(request["timing"])
+    meter = Meter(evaluator, workload, batch)
+    audit = BackendAudit(evaluator, workload, copies, meter)
+    sampler = Sampler([copy.step for copy in copies], evaluator.engine, audit)
+    samples = _run(sampler, evaluator.engine, request)
 
-    calls, after = sampler.calls, _statistics(evaluator)
-    if seconds := client_s(client, samples):
+    costs |= meter.costs()
+    if seconds := client_s(meter.client_s, samples):
         costs["client_s"] = seconds / batch
-    if "launches" in after:
-        costs["launches"] = round((after["launches"] - before["launches"]) / calls)
-        # Pools give nothing back, so what the card holds now, context included, is the peak.
-        costs["peak_device_bytes"] = int(after["device_bytes_in_use"])
-    if "gpu_busy_s" in after:
-        costs["gpu_busy_s"] = (after["gpu_busy_s"] - before["gpu_busy_s"]) / calls / batch
-    resident = "peak_device_bytes" in after
-    if workload.traceable:
-        stored = workload.stored(sampler.results[0])
-        item = stored.range(0, stored.count // batch)
-        holder = workload.holder(evaluator, sampler.results[0])
-        held = holder.engine.footprint(item)
-        costs |= {"result_bytes": held.bytes, "deferred_polynomials": held.deferred or None}
-        if resident:
-            costs |= _transfers(holder, item)
     response: Json = {
         "samples_s": samples,
         "costs": costs,
         # A GPU that holds the ciphertexts runs behind the host, whose steps then mean nothing.
-        "steps_s": {} if resident else evaluator.mean_steps_s(calls),
+        "steps_s": {} if _is_resident(evaluator) else evaluator.mean_steps_s(sampler.calls),
         "counters": workload.counters(sampler.results[0]),
-        "largest_norm": after.get("largest_norm") or None,
+        "largest_norm": statistics(evaluator).get("largest_norm") or None,
+        **audit.fields(),
     }
-    if samples and "most_limbs" in after:  # A first call also makes tables and moves operands.
-        calls = len(steps) * math.ceil(min(_METERED_S / samples[-1], _METERED_ROUNDS))
-        before = _statistics(evaluator)
-        sampler.run(calls)
-        response["counters"] |= growth(before, _statistics(evaluator), calls)
+    if workload.traceable and _is_resident(evaluator):
+        costs |= _transfers(*meter.first_item(sampler.results[0]))
+    if samples and "most_limbs" in statistics(evaluator):
+        calls = len(copies) * math.ceil(min(_METERED_S / samples[-1], _METERED_ROUNDS))
+        audit.restore()
+        before = statistics(evaluator)
+        sampler.run_unchecked(calls)
+        response["counters"] |= growth(before, statistics(evaluator), calls)
     if others := list(family.contexts.values())[1:]:
         threads = request["threads"]
         response["contexts"] = [effective(in_context(task, e.parameters), threads) for e in others]
-    return response, [workload.read(evaluator, result) for result in sampler.results]
+    return response, audit.outputs
 
 
 def answer(request: Json, inputs: Arrays) -> Answer:
@@ -160,7 +165,7 @@ def answer(request: Json, inputs: Arrays) -> Answer:
         return serves(request, inputs)
     start, task = time.perf_counter(), task_of(request, inputs)
     try:
-        evaluator = EngineEvaluator(
+        evaluator = RenewableEvaluator(
             task.parameters,
             Path(request["library"]),
             request["options"],

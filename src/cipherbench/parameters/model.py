@@ -9,6 +9,7 @@ from typing import Literal
 from flint import fmpz
 
 from cipherbench.parameters.hypercube import Hypercube, hypercube, units
+from cipherbench.parameters.security import security_bits, security_label
 
 Basis = tuple[int, ...]
 """Positions in `Parameters.primes`."""
@@ -17,10 +18,6 @@ ALPHA_TILDE, WORD_SIZE_T = 5, 48
 """The defaults for KLSS key switching, which are Neo's."""
 MAX_SLOT_DEGREE = 64
 """Past it, only power-of-two rings are allowed, and their slots hold integers."""
-SECURE_BITS = 128
-# The largest log PQ at 128 bits for a ternary secret, by log N, from the "Homomorphic Encryption
-# Security Standard". Its table ends at 2^15; the limit doubles with N from there.
-_SECURE_LOG_PQ = {10: 27, 11: 54, 12: 109, 13: 218, 14: 438, 15: 881, 16: 1762, 17: 3524}
 
 
 @dataclass(frozen=True)
@@ -154,6 +151,11 @@ class Parameters:
         return security_bits(self.degree, self.log_pq)
 
     @property
+    def security(self) -> str:
+        """The estimate as it is shown, such as "129 bits" or "insecure (24 bits)"."""
+        return security_label(self.degree, self.log_pq)
+
+    @property
     def digest(self) -> str:
         """Equal for sets that compute the same thing, whatever their names."""
         content = (
@@ -181,13 +183,3 @@ class Parameters:
 def transform_size(order: int) -> int:
     """Of the power-of-two transform: the ring's own, or Bluestein's convolution taken whole."""
     return order // 2 if order.bit_count() == 1 else max(1024, 1 << (2 * order - 1).bit_length())
-
-
-def security_bits(degree: int, log_pq: float) -> int:
-    """An estimate that takes security to be proportional to N / log PQ."""
-    log_n = min(_SECURE_LOG_PQ, key=lambda known: abs(known - math.log2(degree)))
-    return math.floor(SECURE_BITS * _SECURE_LOG_PQ[log_n] * (degree / (1 << log_n)) / log_pq)
-
-
-def security_label(bits: int) -> str:
-    return f"{bits} bits" if bits >= SECURE_BITS else f"insecure ({bits} bits)"

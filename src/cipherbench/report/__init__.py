@@ -67,7 +67,8 @@ def _concerns(exhibit: Exhibit, results: Results) -> bool:
 @plugins.snapshot()
 def draw(store: Store) -> Path:
     """Returns the report's path. Raises CannotMeasure if the platform has no records."""
-    results = Results(store.name, current(store.records()))
+    stored = Results(store.name, current(store.records()))
+    results = stored.usable()
     if not results.records:
         raise CannotMeasure(f"{store.records_folder}: no records; run `cipherbench reproduce`")
     tables, figures = store.folder("paper_tables"), store.folder("figures")
@@ -82,7 +83,7 @@ def draw(store: Store) -> Path:
             for key, d in drawings.items()
         }
     frames = {
-        "measurements": tidy.measurements(results),
+        "measurements": tidy.measurements(stored),
         "exhibits": tidy.exhibits(results, drawings),
         "claims": tidy.claims(drawings),
     }

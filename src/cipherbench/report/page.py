@@ -36,13 +36,15 @@ def _cells(records: list[Record]) -> Table:
             check, costs = r.check, r.costs
             margin = "" if check.margin_bits is None else round(check.margin_bits)
             name = ", ".join(filter(None, [str(r.cell), r.provenance.data]))
+            errors = f"{check.worst_error:.2g}", f"{check.tolerance:.2g}"
             table.add(
                 *(name, shown(r.median_s, 1e-6), len(r.samples_s)),
-                *(f"{check.worst_error:.2g}", f"{check.tolerance:.2g}", margin),
+                *(("the oracle itself", "") if r.is_oracle else errors),
+                margin,
                 *(shown(costs.setup_s, 1), shown(costs.upload_s, 1e-3)),
                 *(shown(costs.download_s, 1e-3), shown(costs.result_bytes, 1e6)),
                 *(shown(costs.key_bytes, 1e6), shown(costs.peak_host_bytes, 1e9)),
-                *(shown(costs.peak_device_bytes, 1e9), r.effective.threads, r.security),
+                *(shown(costs.peak_device_bytes, 1e9), r.effective.threads, r.security_now),
                 *(r.provenance.build_type, r.provenance.commit),
             )
     return table

@@ -20,7 +20,7 @@ class Standing(NamedTuple):
 
 def _why_missing(results: Results, cell: Cell, quick: set[Cell]) -> str:
     if record := results.records.get(cell):
-        return f"{record.status} for {cell.variant}"
+        return f"{record.failure} for {cell.variant}"
     if find_variant(cell.variant).device == "gpu" and not results.has_gpu:
         return "no GPU on this platform"
     return "not run" if cell in quick else "not run at paper scale"
@@ -94,11 +94,12 @@ def summary(claims: Table) -> Table:
 
 def measurements(results: Results) -> Table:
     details = [*Effective.model_fields, *Check.model_fields, *Costs.model_fields]
+    details.remove("checked_calls")
     table = Table(
         [
             *("workload", "params", "variant", "options", "status", "median_s", "low_s", "high_s"),
             *("samples", "commit", "reason", "security", "build_type", *details, "gpu", "cpu"),
-            "data",
+            *("data", "checked_calls", "cautions"),
         ]
     )
     for cell in sorted((cell for cell in results.records if cell.kind == "timing"), key=str):
@@ -108,7 +109,14 @@ def measurements(results: Results) -> Table:
         table.add(
             *(cell.workload, cell.params, cell.variant, cell.options_text, r.status, r.median_s),
             *(r.interval_s or (None, None)),
-            *(len(r.samples_s), r.provenance.commit, r.reason, r.security, r.provenance.build_type),
+            *(
+                len(r.samples_s),
+                r.provenance.commit,
+                r.reason,
+                r.security_now,
+                r.provenance.build_type,
+            ),
             *(*values, r.platform.gpu, r.platform.cpu, r.provenance.data),
+            *(known.get("checked_calls") or None, "; ".join(r.cautions)),
         )
     return table

@@ -1,18 +1,22 @@
 """What a benchmark is: inputs, a timed region, a cleartext oracle and a declared tolerance."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from cipherbench.errors import NoiseExhausted
 from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots
+from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.files import Strict
 from cipherbench.parameters import Parameters
@@ -22,10 +26,12 @@ Inputs = dict[str, NDArray[Any]]
 """One array for each operand, indexed [ciphertext][slot]."""
 
 _MAX_REAL = 10**12
-# Other libraries draw and round noise their own way, and decode in double precision.
+# Other libraries have other distributions of noise, and decode in double precision.
 _SLACK = 8
 _DOUBLE_FLOOR = 2.0**-40
 _LOOSEST = 2.0**-4
+_NOISIEST = Recipe(centred_digits=False, centred_rounding=False)
+"""Residues in [0, q), as SEAL's digits are, put most of a key switch's error into a few slots."""
 
 
 class Settings(Strict):
@@ -44,6 +50,8 @@ class Task:
     parameters: Parameters
     settings: Settings
     inputs: Inputs
+    by_library: bool = False
+    """Whether an outside library runs it, which draws and rounds noise in a way of its own."""
 
     @property
     def level(self) -> int:
@@ -147,6 +155,36 @@ def integers_of(slots: Slots) -> Slots:
     return np.where(slots[..., 1:].any(axis=2), -1, slots[..., 0]) if slots.ndim == 3 else slots
 
 
+class Linear(Workload):
+    """A workload on one operand that is not encrypted, whose result scales with that operand."""
+
+    operands = ("a",)
+
+    @abstractmethod
+    def place(self, evaluator: EngineEvaluator, task: Task) -> Any:
+        """Put the operand where the timed region reads it."""
+
+    @abstractmethod
+    def apply(self, evaluator: EngineEvaluator, operand: Any) -> Any:
+        """This is the timed region."""
+
+    @abstractmethod
+    def scaled(self, evaluator: EngineEvaluator, value: Any, factor: Fraction) -> Any:
+        """Multiply an operand or a result by a factor, into new memory."""
+
+    def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], Any]:
+        return partial(self.apply, evaluator, self.place(evaluator, task))
+
+
+class _NoisiestTracer(TracingEvaluator):
+    """It encrypts under the public key, as most libraries do."""
+
+    def encrypt(
+        self, values: ArrayLike, level: int | None = None, *, public: bool = False
+    ) -> Ciphertext:
+        return super().encrypt(values, level, public=True)
+
+
 class Circuit(Workload):
     """A workload written against Evaluator, whose noise bound gives its tolerance."""
 
@@ -167,7 +205,17 @@ class Circuit(Workload):
         tolerance = max(_SLACK * state.noise / state.scale, _DOUBLE_FLOOR * magnitude)
         if tolerance > _LOOSEST * magnitude:
             raise NoiseExhausted(f"an error of {tolerance:.2g} would leave under 4 bits to check")
+        if task.by_library:
+            tolerance = min(max(tolerance, self._library_error(task)), _LOOSEST * magnitude)
         return Budget(tolerance, tracer.margin_bits(state))
+
+    def _library_error(self, task: Task) -> float:
+        """Bound the error of the noisiest choices that a sound library may make."""
+        try:
+            state = self.build(_NoisiestTracer(task.parameters, _NOISIEST), task)().state
+        except NoiseExhausted:
+            return math.inf
+        return state.noise / state.scale
 
     def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], Ciphertext]:
         return self.build(evaluator, task)

@@ -1,7 +1,6 @@
 """A polynomial's norm in the canonical embedding: the BluesteinFFT of HElib's noise estimates."""
 
-from collections.abc import Callable
-from functools import partial
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,16 @@ from numpy.typing import NDArray
 from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.parameters import Parameters
 from cipherbench.parameters.hypercube import units
-from cipherbench.workloads.base import Budget, Domain, Task, Workload
+from cipherbench.workloads.base import Budget, Domain, Linear, Task
 
 _LARGEST = 10**12
 _PRECISION = 2.0**-40
 """As a share of the largest norm that coefficients of these sizes could have."""
 
 
-class Norm(Workload):
+class Norm(Linear):
     name = "norm"
     summary = "The largest value of a real polynomial at the ring's roots."
-    operands = ("a",)
     polynomials = 1
     traceable = False
 
@@ -34,9 +32,15 @@ class Norm(Workload):
         m = task.parameters.order
         return np.asarray(np.abs(np.fft.fft(task.inputs["a"], m)[:, units(m)]).max(axis=1))
 
-    def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], list[float]]:
+    def place(self, evaluator: EngineEvaluator, task: Task) -> NDArray[Any]:
         padding = task.parameters.limb_size - task.parameters.terms
-        return partial(evaluator.engine.norms, np.pad(task.inputs["a"], ((0, 0), (0, padding))))
+        return np.pad(task.inputs["a"], ((0, 0), (0, padding)))
+
+    def apply(self, evaluator: EngineEvaluator, operand: NDArray[Any]) -> list[float]:
+        return evaluator.engine.norms(operand)
+
+    def scaled(self, evaluator: EngineEvaluator, value: Any, factor: Fraction) -> NDArray[Any]:
+        return np.asarray(np.multiply(value, float(factor)))
 
     def read(self, evaluator: EngineEvaluator, result: list[float]) -> NDArray[Any]:
         return np.array(result)

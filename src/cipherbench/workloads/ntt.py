@@ -1,7 +1,6 @@
 """The forward transform of one polynomial, on every limb of a level."""
 
-from collections.abc import Callable
-from functools import partial
+from fractions import Fraction
 from itertools import count
 from typing import Any
 
@@ -14,7 +13,7 @@ from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.fhe.modular import Integers, bit_reversal, multiply_mod
 from cipherbench.parameters import Parameters
 from cipherbench.parameters.hypercube import units
-from cipherbench.workloads.base import Budget, Domain, Task, Workload
+from cipherbench.workloads.base import Budget, Domain, Linear, Task
 
 
 def _powers(root: int, n: int, q: int) -> Integers:
@@ -59,10 +58,9 @@ def level_primes(task: Task) -> list[int]:
     return [task.parameters.primes[i] for i in task.parameters.bases[task.level]]
 
 
-class Ntt(Workload):
+class Ntt(Linear):
     name = "ntt"
     summary = "Transform one polynomial, given by integer coefficients, on all limbs of the level."
-    operands = ("a",)
     polynomials = 2
 
     def domain(self, parameters: Parameters) -> Domain:
@@ -75,14 +73,19 @@ class Ntt(Workload):
         oracle = evaluate if task.parameters.is_power_of_two else evaluate_cyclic
         return np.stack([oracle(task.inputs["a"], q) for q in level_primes(task)], axis=1)
 
-    def _uploaded(self, evaluator: EngineEvaluator, task: Task) -> Polys:
+    def place(self, evaluator: EngineEvaluator, task: Task) -> Polys:
         padding = task.parameters.limb_size - task.parameters.terms
         padded = np.pad(task.inputs["a"], ((0, 0), (0, padding)))
         residues = np.stack([padded % q for q in level_primes(task)], axis=1)
         return evaluator.engine.upload(residues.view(np.uint64), task.parameters.bases[task.level])
 
-    def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], Polys]:
-        return partial(evaluator.engine.forward, self._uploaded(evaluator, task))
+    def apply(self, evaluator: EngineEvaluator, operand: Polys) -> Polys:
+        return evaluator.engine.forward(operand)
+
+    def scaled(self, evaluator: EngineEvaluator, value: Polys, factor: Fraction) -> Polys:
+        primes = (evaluator.primes[i] for i in value.basis)
+        residues = [factor.numerator * pow(factor.denominator, -1, q) % q for q in primes]
+        return evaluator.engine.scale(value, residues)
 
     def read(self, evaluator: EngineEvaluator, result: Polys) -> NDArray[Any]:
         return evaluator.download(result).view(np.int64)[..., : evaluator.parameters.terms]

@@ -1,7 +1,5 @@
 """One polynomial from a multi-GPU backend's rows to its columns, and back."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,5 +19,5 @@ class Repartition(Ntt):
     def expected(self, task: Task) -> NDArray[Any]:
         return np.stack([task.inputs["a"] % q for q in level_primes(task)], axis=1)
 
-    def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], Polys]:
-        return partial(evaluator.engine.repartition, self._uploaded(evaluator, task))
+    def apply(self, evaluator: EngineEvaluator, operand: Polys) -> Polys:
+        return evaluator.engine.repartition(operand)

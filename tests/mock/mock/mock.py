@@ -4,6 +4,7 @@ import json
 import math
 import os
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -14,7 +15,7 @@ from cipherbench_kit import Sampler, WallClock, serve
 
 
 def scripted(fault):
-    """What a script.json beside this file has it report, on a machine that slows as it goes."""
+    """What a script.json beside this file has it report, in ms, on a machine that slows."""
     path = Path(__file__).with_name("script.json")
     if not path.exists():
         return {}
@@ -24,13 +25,17 @@ def scripted(fault):
         runs.seek(0)
         number = len(runs.readlines())
     noise = np.random.default_rng(number).normal(0, script.get("noise", 0.002))
-    seconds = script.get(fault, 1) * script.get("drift", 1) ** number * math.exp(noise)
+    seconds = script.get(fault, 1) * 1e-3 * script.get("drift", 1) ** number * math.exp(noise)
     return {"samples_s": [seconds] * 3, "costs": {"launches": script.get("launches")}}
 
 
 def answer(request, inputs):
     parameters, fault = request["parameters"], request["options"]["fault"]
     p = parameters["plain_modulus"]
+    if fault == "parent":  # Its child leaves the session, as a server would.
+        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+        Path(os.environ["MOCK_PID_FILE"]).write_text(str(child.pid))
+        time.sleep(600)
     if fault == "hang":
         Path(os.environ.get("MOCK_PID_FILE", os.devnull)).write_text(str(os.getpid()))
         time.sleep(600)
@@ -87,7 +92,12 @@ def answer(request, inputs):
         outputs, effective["batch"] = outputs[:, :1], 1
     if fault in ("n", "batch", "log_q", "threads"):
         effective[fault] *= 2
-    samples = {"no_samples": [], "zero_time": [0.0]}.get(fault, samples)
+    if fault == "log_pq":
+        effective["log_pq"] = effective["log_q"] / 10
+    if fault == "flaky" and Path(os.environ["MOCK_WRONG_FILE"]).exists():
+        outputs[0, 0, 0] += nudge
+    told = {"hours": [3600.0] * 100, "nanoseconds": [2e-9] * 100, "wide": [1e-3, 2e-3, 3e-3]}
+    samples = ({"no_samples": [], "zero_time": [0.0]} | told).get(fault, samples)
     build = "Debug" if fault == "debug" else "Release"
     response = {"samples_s": samples, "effective": effective, "build_type": build}
     return response | scripted(fault), outputs

@@ -10,7 +10,6 @@ from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, measured
 from cipherbench.exhibits.boostcom.applications.cells import reduced
 from cipherbench.exhibits.grids import Span
 from cipherbench.parameters import load_parameters
-from cipherbench.parameters.model import security_label
 from cipherbench.tables import Table, shown
 from cipherbench.variants import find_variant
 
@@ -42,7 +41,7 @@ def _draw_notation(results: Results) -> Drawing:
         ("N", "Its degree, phi(m)", p.degree),
         ("Q", "The product of a fresh ciphertext's primes", f"{p.log_q:.0f} bits"),
         ("L", "The highest level", p.top),
-        ("lambda", "Security, estimated at log PQ", security_label(p.security_bits)),
+        ("lambda", "Security, estimated at log PQ", p.security),
         ("omega", "The transform's root of unity modulo a prime", f"of order {p.order}"),
         ("d", "The digits of an integer that one slot holds", p.slot_digits),
         ("l", "The slots that one integer takes", p.integer_slots),

@@ -4,7 +4,6 @@ from cipherbench.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.boostcom.cells import SETS
 from cipherbench.parameters import load_parameters
-from cipherbench.parameters.model import security_label
 from cipherbench.tables import Table
 
 
@@ -17,7 +16,7 @@ def _draw_sets(results: Results) -> Drawing:
         s = load_parameters(name)
         ring = s.plain_modulus, s.order, s.degree, s.slot_digits, s.integer_slots
         slots = " x ".join(map(str, s.hypercube.sizes))
-        sizes = round(s.log_q), round(s.log_pq), security_label(s.security_bits), s.integers
+        sizes = round(s.log_q), round(s.log_pq), s.security, s.integers
         table.add(
             name, "derived", *ring, slots, *sizes, *published("thesis-tab-4.2")[name].values()
         )

@@ -71,7 +71,7 @@ def _draw_bootstrapping(results: Results) -> Drawing:
             *(
                 shown(r.costs.setup_s),
                 _peak(r),
-                "; ".join(dict.fromkeys([r.security, *r.cautions])),
+                "; ".join(dict.fromkeys([r.security_now, *r.cautions])),
             ),
         )
     for system, values in published("cipherbench-bootstrap").items():

@@ -8,7 +8,6 @@ from cipherbench.exhibits.neo.cells import SET, TOP
 from cipherbench.exhibits.neo.model import Sizes
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.klss import decompose
-from cipherbench.parameters.model import security_label
 
 
 def _draw_notation(results: Results) -> Drawing:
@@ -34,7 +33,7 @@ def _draw_notation(results: Results) -> Drawing:
         ("WordSize", "The bits in a prime of P Q", max(p.primes).bit_length()),
         ("WordSize_T", "The bits in a prime of T", p.word_size_t),
         ("BatchSize", "The ciphertexts in one call", "the setting batch"),
-        ("lambda", "Security, estimated at log PQ", security_label(p.security_bits)),
+        ("lambda", "Security, estimated at log PQ", p.security),
     )
     return descriptions.notation(rows, SET)
 

@@ -5,7 +5,6 @@ from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.neo.cells import WORDS_OF_64
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.klss import decompose
-from cipherbench.parameters.model import security_label
 from cipherbench.records import hosts_of
 from cipherbench.tables import Table
 
@@ -39,7 +38,7 @@ def _draw_sets(results: Results) -> Drawing:
             ours |= {"WordSize_T": auxiliary[0].bit_length(), "alpha'": len(auxiliary)}
             ours["alpha-tilde"] = parameters.alpha_tilde
         table.add(letter, "quoted", *map(printed.get, names), "", f"{printed['security']} bits")
-        security = security_label(parameters.security_bits)
+        security = parameters.security
         table.add(letter, "derived", *map(ours.get, names), round(parameters.log_pq), security)
     return Drawing(table)
 

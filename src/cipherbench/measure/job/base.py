@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cipherbench import machine
 from cipherbench.containers.sandbox import Sandbox
-from cipherbench.errors import BadInput
+from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.measure import nsight
 from cipherbench.measure.protocol import Failure, Response
 from cipherbench.records import Cell, Effective, LiteEffective, Work
@@ -41,7 +41,7 @@ class Job(ABC):
     """Of the user's file, if the inputs came from one."""
     data: str = ""
     """Where the inputs came from, for a workload that has real ones."""
-    sandbox: Sandbox | str | None = None
+    sandbox: Sandbox | CannotMeasure | None = None
     """Its variant's image, or why there is none. Without either, it runs natively."""
 
     @property

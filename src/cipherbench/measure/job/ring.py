@@ -4,35 +4,38 @@ import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from cipherbench import machine, sources
-from cipherbench.errors import BadInput, CannotMeasure
+from cipherbench import machine, plugins, sources
+from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError
 from cipherbench.fhe.noise import Recipe
+from cipherbench.fhe.schemes import Ckks
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.files import validate
 from cipherbench.gme.machines import chosen_machine
-from cipherbench.measure import nsight, verify
+from cipherbench.measure import digits, nsight, verify
 from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_options
+from cipherbench.measure.protocol import Failure
 from cipherbench.parameters import Parameters
-from cipherbench.parameters.model import security_label
 from cipherbench.records import Cell, Effective, Kind, LiteEffective, Work
 from cipherbench.variants import Value, find_variant
 from cipherbench.workloads import WORKLOADS, Settings, Task, Workload
-from cipherbench.workloads.base import Inputs
+from cipherbench.workloads.base import Circuit, Inputs, Linear
 from cipherbench.workloads.operands import read_operands
 from cipherbench_kit import Json
 
 # Four times the H100's L2, and twice the last-level cache of most servers.
 _ROTATED_BYTES = 200e6
 _MAX_COPIES = 8
+_NAMED_ROWS = 10
 _CEILING_BYTES = 2 << 30
 
 
@@ -84,7 +87,7 @@ class RingJob(Job):
 
     @property
     def security(self) -> str:
-        return security_label(self.parameters.security_bits)
+        return self.parameters.security
 
     @property
     def _level(self) -> int:
@@ -107,10 +110,14 @@ class RingJob(Job):
 
     @property
     def needed_bytes(self) -> float:
-        """An estimate: operands and an encoding beside them, a key, its digits, and tables."""
+        """An estimate: operands, what renews them, a key, its digits, and tables."""
         if self.cell.kind == "ceiling":
             return _CEILING_BYTES + FIXED_BYTES
-        return 1.3 * self.copies * self._touched_bytes + 2 * self.parameters.key_bytes + FIXED_BYTES
+        return (
+            (1.3 * self.copies + 0.3) * self._touched_bytes
+            + 2 * self.parameters.key_bytes
+            + FIXED_BYTES
+        )
 
     def sources(self) -> str:
         if self.workload_source in WORKLOADS:
@@ -123,18 +130,62 @@ class RingJob(Job):
             "workload": self.workload_source,
             "parameters": asdict(self.parameters),
             "settings": self.settings.model_dump() | {"level": self._level},
+            **self._scale,
             **self._modelled,
         }
+
+    @property
+    def _scale(self) -> Json:
+        """A CKKS tolerance holds only for a library that encodes at this scale or a larger one."""
+        return (
+            {"scale": Ckks(self.parameters).scale_at(self._level)} if self.scheme == "ckks" else {}
+        )
 
     def task(self) -> Task:
         inputs = self.given or self.workload.seeded(self.parameters, self.settings)
         return Task(self.parameters, self.settings, inputs)
 
     def problem(self) -> Problem:
-        task = self.task()
-        budget = verify.declared_budget(self.workload, task)
-        expected = partial(self.workload.expected, task)
-        return Problem(task.inputs, budget, expected, partial(self._least_work, task))
+        with self._blaming_its_file():
+            task = replace(self.task(), by_library=self.variant.program is not None)
+            budget = verify.declared_budget(self.workload, task)
+
+        @cache
+        @self._blaming_its_file()
+        def expected() -> NDArray[Any]:
+            return self.workload.expected(task)
+
+        if self.rows and budget.tolerance and isinstance(self.workload, Circuit | Linear):
+            self._check_magnitudes(task, expected(), budget.tolerance)
+        return Problem(task.inputs, budget, expected, cache(partial(self._least_work, task)))
+
+    @contextmanager
+    def _blaming_its_file(self) -> Iterator[None]:
+        """An exception in a user's own workload is bad input, and the message gives its line."""
+        try:
+            yield
+        except (Failure, CipherbenchError):
+            raise
+        except Exception as error:
+            if self.workload.source is None:
+                raise
+            raise plugins.blamed(self.workload.source, error) from None
+
+    def _check_magnitudes(self, task: Task, expected: NDArray[Any], tolerance: float) -> None:
+        """All slots share one absolute error, which grows with the largest. Raises BadInput."""
+        if (largest := max(np.abs(values).max() for values in task.inputs.values())) <= 1:
+            return
+        near_one = {name: np.clip(values, -1, 1) for name, values in task.inputs.items()}
+        usual = self.workload.budget(replace(task, inputs=near_one)).tolerance
+        rows = [str(i + 1) for i in digits.swamped(expected, tolerance, usual) if i < self.rows]
+        if rows:
+            more = f" and {len(rows) - _NAMED_ROWS} more" if len(rows) > _NAMED_ROWS else ""
+            raise BadInput(
+                f"{self.cell.options['input']}: a value of {largest:g} allows an error of"
+                f" {tolerance:.2g} in every row, which would swamp the result of"
+                f" row{'s' if len(rows) > 1 else ''} {', '.join(rows[:_NAMED_ROWS])}{more};"
+                " put the large values in a file of their own, or scale them down"
+            )
 
     def output(self, values: NDArray[Any]) -> list[Any]:
         return self.workload.output(values, self.rows)

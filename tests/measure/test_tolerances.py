@@ -1,0 +1,64 @@
+"""A sound library passes, and every digit shown for a user's file is right."""
+
+import math
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cipherbench import Recipe, evaluator
+from cipherbench.measure.digits import right_digits
+from cipherbench.measure.job import make_job
+
+SEALS = "{scheme: ckks, log_n: 15, prime_bits: [60, 40, 40, 40, 40, 40, 40, 40], dnum: 8}"
+
+
+@pytest.mark.filterwarnings("ignore:.*insecure")
+@pytest.mark.parametrize("workload", ["hadd", "hmult", "hrotate", "rescale"])
+def test_a_library_may_use_its_public_key_and_uncentred_digits(cli, workload):
+    """The engine stands in for such a library, which chance must not be able to fail."""
+    Path("set.yaml").write_text(SEALS)
+    job = make_job(workload, "set.yaml", "openfhe")
+    problem, task = job.problem(), job.task()
+    library = evaluator("set.yaml", recipe=Recipe(False, False), key_seed=1)
+    encrypt = library.encrypt
+    library.encrypt = lambda values, level: encrypt(values, level, public=True)
+    error = np.abs(library.decrypt(job.workload.build(library, task)()) - problem.expected()).max()
+    assert 3 * error < problem.budget.tolerance < 2**-10
+    assert math.log2(job.request()["scale"]) == pytest.approx(40, abs=0.01)
+    assert job.request()["scale"] == library.encrypt([0], None).state.scale
+
+
+def test_a_row_that_the_largest_would_swamp_is_named(cli):
+    Path("in.csv").write_text("a,b\n1000000000000,1000000000000\n1.5,2\n0,7\n0.001,3\n")
+    ran = cli("run hmult --variant cpu --params toy --input in.csv")
+    assert (ran.code, "swamp the result of rows 2, 4;" in ran.err) == (2, True)
+    assert not list(Path().glob("results/*/records/*"))
+
+
+@pytest.mark.parametrize(
+    ("workload", "rows", "expected"),
+    [
+        ("hmult", "1.5,2\n-0.25,4\n0,5\n1e-9,1e-9", [3, -1, 0, 0]),
+        ("hmult", "1e12,1e12\n0,0\n3e11,2e11", [1e24, 0, 6e22]),
+        ("hadd", "1e6,1\n0.25,0.5", [1000001, 0.75]),
+    ],
+)
+def test_a_file_gives_exactly_its_right_digits(cli, workload, rows, expected):
+    Path("in.csv").write_text(f"a,b\n{rows}\n")
+    output = cli(f"run {workload} --variant cpu --params toy --input in.csv --json").record[
+        "output"
+    ]
+    assert output == pytest.approx(expected, rel=1e-15, abs=0)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(-1e6, 1e6), st.floats(1e-6, 1e3), st.sampled_from([-1, 1]))
+def test_the_last_digit_shown_is_within_one_unit(true, error, sign):
+    (shown,) = right_digits(np.array([true + sign * error]), np.array([true])).tolist()
+    unit = 10.0 ** Decimal(repr(shown)).normalize().as_tuple().exponent if shown else 20 * error
+    assert abs(shown - true) <= unit * 1.001
+    assert abs(shown - true) <= 11.01 * error

@@ -1,0 +1,121 @@
+"""Which record stands for a cell, and what a damaged one costs."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cipherbench import home, load_parameters, sweep
+from cipherbench.exhibits.base import Results
+from cipherbench.ratios import speedup
+from cipherbench.store import REFERENCE, Store, current, parse_record
+
+RUN = "run hadd --variant mock --params toy --platform here --json"
+# Written by the first release, when `boot` had a log PQ of 1761.
+EARLIER = Path(__file__).with_name("earlier_boot.json")
+
+
+@pytest.fixture
+def own_mock(cli):
+    return Path(shutil.copytree(Path(__file__).parent / "mock/mock", "plugins/mock"), "mock.py")
+
+
+def standing():
+    store = Store(Path(), "here")
+    (record,) = current(store.records()).values()
+    assert Store(Path(), "here").latest([record.cell]) == {record.cell: record}
+    return record
+
+
+def edit(path):
+    path.write_text(path.read_text() + "# Edited.\n")
+
+
+def test_a_wrong_result_stands_until_the_sources_change(cli, own_mock, monkeypatch):
+    monkeypatch.setenv("MOCK_WRONG_FILE", str(wrong := Path("wrong").resolve()))
+    line = f"{RUN} --set fault=flaky"
+    assert cli(line).code == 0
+    wrong.touch()
+    assert cli(line).code == 3
+    wrong.unlink()
+    ran = cli(line)
+    assert (ran.code, ran.record["median_s"], standing().status) == (3, None, "wrong_result")
+    assert "it passed now, but the same sources gave a wrong result" in ran.err
+    store = Store(Path(), "here")
+    again = sweep.run_plan(store, sweep.make_plan(store, [standing().cell], "quick"), print)
+    assert sweep.exit_code(again, may_skip=True) == 3
+    assert (
+        cli("compare cpu mock:fault=flaky --workload hadd --params toy --platform here").code == 3
+    )
+    edit(own_mock)
+    assert cli(line).code == 0
+
+
+def test_a_wrong_result_that_outlives_an_edit_stands_for_the_new_sources_too(cli, own_mock):
+    for _ in range(2):
+        assert cli(f"{RUN} --set fault=last_slot").code == 3
+        edit(own_mock)
+    assert len({record.provenance.sources for record in Store(Path(), "here").records()}) == 2
+
+
+def test_the_better_record_stands_while_it_is_not_stale(cli, own_mock):
+    cli(f"{RUN} --scale paper")
+    assert cli(RUN).record["scale"] == "quick"
+    assert standing().scale == "paper"
+    edit(own_mock)
+    cli(RUN)
+    assert standing().scale == "quick"
+
+
+@pytest.mark.parametrize("flaw", [{"disturbance": "busy"}, {"build_type": "Debug"}])
+def test_a_disturbed_or_debug_record_does_not_replace_a_sound_one(flaw):
+    sound = parse_record(EARLIER.read_text(), "")
+    later = {"time": sound.provenance.time.replace(year=2100), **flaw}
+    worse = sound.model_copy(
+        update={"provenance": sound.provenance.model_copy(update=later), **flaw}
+    )
+    assert current([sound, worse]) == {sound.cell: sound}
+
+
+DAMAGE = {
+    "truncated": lambda text: text[:200],
+    "later format": lambda text: text.replace('"format": 1', '"format": 2'),
+    "edited median": lambda text: json.dumps(json.loads(text) | {"median_s": 1e-9}),
+    "edited interval": lambda text: json.dumps(json.loads(text) | {"interval_s": [2, 1]}),
+    "edited kind": lambda text: text.replace('"kind": "timing"', '"kind": "profile"'),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_bad_record_is_named_passed_over_and_kept(cli, mock, damage):
+    cli(RUN)
+    (good,) = Store(Path(), "here").paths()
+    bad = good.with_name(good.name.replace(".20", ".19"))
+    bad.write_text(content := DAMAGE[damage](good.read_text()))
+    good.with_name(f"._{good.name}").write_bytes(b"\0\5\26\7\0\2\0\0Mac OS X")
+    shutil.move("results", (folder := Path(damage)) / "results")
+    ran = cli(RUN, "--out", folder)
+    assert (ran.code, ran.err.count("passing over"), bad.name in ran.err) == (0, 1, True)
+    assert len(Store(folder, "here").records()) == 2
+    assert (folder / bad).read_text() == content
+
+
+def test_a_record_on_earlier_primes_opens_with_the_label_that_they_have_now():
+    record = parse_record(EARLIER.read_text(), "")
+    assert record.model_dump(mode="json") == json.loads(EARLIER.read_text())
+    assert (record.security, record.cautions) == ("128 bits", ["insecure (127 bits)"])
+
+
+def test_it_is_never_paired_with_the_new_primes_and_is_measured_again(tmp_path):
+    old = parse_record(EARLIER.read_text(), "")
+    records = current(Store(home.data(), REFERENCE).records())
+    new = records[old.cell.model_copy(update={"variant": "tuned"})]
+    assert new.set_digest == load_parameters("boot").digest != old.set_digest
+    assert speedup(old, new).note == "no speedup: boot has other primes on each side"
+    assert Results("", {old.cell: old}).usable().ok(old.cell)
+    mixed = Results("", {old.cell: old, new.cell: new}).usable()
+    assert (mixed.ok(old.cell), mixed.ok(new.cell)) == (None, new)
+    assert mixed.notes([old.cell]) == "measured on other primes"
+    (store := Store(tmp_path, "here")).add(old)
+    assert [job.cell for job in sweep.make_plan(store, [old.cell], "quick").jobs] == [old.cell]
