@@ -82,7 +82,7 @@ def test_the_ways_of_naming_a_ring_agree(tmp_path):
         ("schema: ckks, log_n: 12, levels: 2", "schema = 'ckks': unknown key"),
         (f"{CKKS}, levels: 2, levels: 3", "line 1: .*levels is given twice"),
         (f"{CKKS}, levels: 9000", "levels = 9000: .*the limit is 128; one key would need .* GB"),
-        (f"{CKKS}, levels: yes", "levels = True"),
+        (f"{CKKS}, levels: yes", "levels = 'yes'"),
         (f"{CKKS}, levels: -1", "levels = -1"),
         (f"{CKKS}, levels: 2, dnum: 4", "dnum = 4: must be at most the number of primes, 3"),
         (f"{CKKS}, levels: 2, prime_bits: 61", "prime_bits.* = 61: .* 60"),

@@ -1,12 +1,20 @@
 """Reading what users write, and writing so that no reader sees half a file."""
 
+import bz2
+import codecs
+import gzip
+import io
+import lzma
 import os
+import re
 import uuid
 import zipfile
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from tokenize import TokenError
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import yaml
@@ -14,8 +22,28 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cipherbench.errors import BadInput
+from cipherbench.yaml_loader import Loader
 
 MIB = 1 << 20
+MAX_ARRAY_BYTES = 256 * MIB
+DAMAGED = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
+"""What the standard library raises for a damaged or encrypted archive or compressed file."""
+DAMAGED_ARRAYS = (*DAMAGED, TypeError, SyntaxError, TokenError, MemoryError, OverflowError)
+"""NumPy adds these for an array whose header is damaged."""
+_PACKED: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -25,48 +53,93 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = [key.value for key, _ in node.value]
-        for key, _ in node.value:
-            if names.count(key.value) > 1:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"{key.value} is given twice", key.start_mark
-                )
-        return super().construct_mapping(node, deep)
+def printable(text: object) -> str:
+    """Replace each control character by a space, and each undecodable byte of a path by `?`."""
+    return _CONTROL.sub(" ", str(text)).encode(errors="replace").decode()
 
 
-def read_text(path: Path, limit: int) -> str:
-    """The text of a UTF-8 file of at most `limit` bytes. Raises BadInput."""
+def check_name(path: Path) -> None:
+    """Raise BadInput if the name of an input file cannot be written into a record."""
+    if re.search("[\ud800-\udfff]", path.name):
+        raise BadInput(f"{printable(path)}: the file's name is not UTF-8; rename the file")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes, and unpack it if gzip, bzip2 or xz has packed it.
+
+    The limit holds for the unpacked bytes too. Raises BadInput.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
-        if len(content) > limit:
-            raise BadInput(f"{path}: the file is larger than the limit of {limit / MIB:g} MiB")
-        return content.decode("utf-8-sig")
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from None
+    too_large = f"larger than the limit of {limit / MIB:g} MiB"
+    if len(content) > limit:
+        raise BadInput(f"{path}: the file is {too_large}")
+    for signature, opener in _PACKED.items():
+        if re.match(signature, content):
+            try:
+                with opener(io.BytesIO(content)) as unpacked:
+                    content = unpacked.read(limit + 1)
+            except DAMAGED as error:
+                raise BadInput(f"{path}: the compressed file is damaged: {error}") from None
+            if len(content) > limit:
+                raise BadInput(f"{path}: the unpacked file is {too_large}")
+            break
+    return content
+
+
+def _is_binary(start: bytes) -> bool:
+    """Text may have a stray control character, but a tenth of random bytes are such."""
+    return len(re.findall(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]", start)) > 1 + len(start) / 50
+
+
+def read_text(path: Path, limit: int) -> str:
+    """Read a UTF-8 file as `read_bytes` does. Raises BadInput, also for a binary file.
+
+    A byte that is not UTF-8 becomes U+FFFD, so it does harm only in a field that is used.
+    """
+    content = read_bytes(path, limit)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise BadInput(f"{path}: the text is in UTF-16; save the file as UTF-8")
+    if _is_binary(content[:8192]):
+        raise BadInput(
+            f"{path}: is a binary file, and must be text; unpack an archive, or export a"
+            " spreadsheet as CSV"
+        )
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def unpack_arrays(file: IO[bytes]) -> dict[str, NDArray[Any]]:
+    """Read the arrays of an open .npz file by name. Raises one of DAMAGED_ARRAYS."""
+    with zipfile.ZipFile(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_ARRAY_BYTES:
+            raise ValueError(f"it unpacks past the limit of {MAX_ARRAY_BYTES // MIB} MiB")
+    with np.lib.npyio.NpzFile(file) as arrays:
+        return {name: np.asarray(array) for name, array in arrays.items()}
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    """Those of an .npz file. Raises BadInput."""
+    """Read the arrays of an .npz file by name. Raises BadInput, also past MAX_ARRAY_BYTES."""
     try:
-        with np.load(path) as arrays:
-            return dict(arrays)
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        with path.open("rb") as file:
+            return unpack_arrays(file)
+    except DAMAGED_ARRAYS as error:
         raise BadInput(f"{path}: not a file of NumPy arrays: {error}") from None
 
 
 def read_yaml(path: Path) -> object:
-    """The one document of a YAML file. Raises BadInput."""
+    """Read the one document of a YAML file of up to 64 KiB. Raises BadInput."""
+    check_name(path)
+    text = read_text(path, MIB // 16)
     try:
-        return yaml.load(read_text(path, MIB // 16), _Loader)
+        return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(f"{path}, line {line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    # PyYAML lets the last two through for a value that does not fit its explicit tag.
+    except (yaml.YAMLError, ValueError, RecursionError, LookupError, AttributeError) as error:
         raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
 
 

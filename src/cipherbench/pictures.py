@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, PngImagePlugin
 
 from cipherbench.errors import BadInput
+from cipherbench.files import check_name
 
 THUMBNAIL = 160
 """Pixels along the longer side."""
+_SOFTWARE = "cipherbench"
 
 
 def hexadecimal(colour: str) -> str:
@@ -25,6 +27,7 @@ def hexadecimal(colour: str) -> str:
 
 def read_png(path: Path, most_pixels: int) -> NDArray[np.uint8]:
     """Indexed [row][column][red, green, blue, alpha]. Raises BadInput."""
+    check_name(path)
     try:
         with PngImagePlugin.PngImageFile(path) as image:
             if image.width * image.height > most_pixels:
@@ -33,22 +36,40 @@ def read_png(path: Path, most_pixels: int) -> NDArray[np.uint8]:
             # Pillow clips 16-bit greys, where it scales 16-bit colours.
             fitted = Image.fromarray(np.asarray(image) >> 8) if image.mode == "I;16" else image
             return np.array(fitted.convert("RGBA"))
+    except BadInput:
+        raise
     except (OSError, SyntaxError, ValueError) as error:
         raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def png(rgb: NDArray[Any], alpha: NDArray[Any] | None = None) -> bytes:
-    planes = rgb if alpha is None or alpha.min() == 255 else np.dstack([rgb, alpha])
+def _encoded(image: Image.Image, notes: PngImagePlugin.PngInfo | None = None) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(planes.astype(np.uint8)).save(file, "PNG")
+    image.save(file, "PNG", pnginfo=notes)
     return file.getvalue()
+
+
+def png(rgb: NDArray[Any], alpha: NDArray[Any] | None = None) -> bytes:
+    """Make a PNG file that names cipherbench as its software."""
+    planes = rgb if alpha is None or alpha.min() == 255 else np.dstack([rgb, alpha])
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Software", _SOFTWARE)
+    return _encoded(Image.fromarray(planes.astype(np.uint8)), notes)
+
+
+def is_ours(content: bytes) -> bool:
+    """Tell whether `png` made this file."""
+    try:
+        with PngImagePlugin.PngImageFile(io.BytesIO(content)) as image:
+            return image.info.get("Software") == _SOFTWARE
+    except (OSError, SyntaxError, ValueError):
+        return False
 
 
 def thumbnail(rgb: NDArray[Any]) -> str:
     """A PNG in base 64."""
     image = Image.fromarray(rgb.astype(np.uint8))
     image.thumbnail((THUMBNAIL, THUMBNAIL))
-    return base64.b64encode(png(np.asarray(image))).decode()
+    return base64.b64encode(_encoded(image)).decode()
 
 
 def from_thumbnail(text: str) -> NDArray[np.uint8]:

@@ -10,6 +10,7 @@ from pydantic import HttpUrl, ValidationError
 from cipherbench import data
 from cipherbench.cli import flags
 from cipherbench.errors import CipherbenchError
+from cipherbench.files import printable
 
 
 def _mirror(text: str) -> str:
@@ -36,9 +37,8 @@ def get(arguments: Namespace) -> int:
         for name, file in source.files.items():
             path = arguments.data / name
             try:
-                print(
-                    f"  {path}: {file.get(path, arguments.mirror, arguments.replace)}", flush=True
-                )
+                done = file.get(path, arguments.mirror, arguments.replace)
+                print(f"  {printable(path)}: {done}", flush=True)
             except CipherbenchError as error:  # The other files may still come.
                 print(f"cipherbench: {path}: {error}", file=sys.stderr)
                 code = max(code, error.exit_code)

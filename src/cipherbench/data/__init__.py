@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,7 +11,7 @@ from pydantic import Field, PositiveInt
 from cipherbench import home
 from cipherbench.data import convert, download
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.files import MIB, Strict, read_yaml, validate, write_atomically
+from cipherbench.files import DAMAGED_ARRAYS, MIB, Strict, read_yaml, validate, write_atomically
 
 MAX_BYTES = 16 * MIB
 """Of an archive, packed or not, and of a converted file."""
@@ -46,11 +44,11 @@ class File(Strict):
             return hashlib.sha256(content).hexdigest() == self.sha256
         try:
             return convert.arrays_digest(content) == self.arrays_sha256
-        except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, AttributeError, MemoryError):
+        except DAMAGED_ARRAYS:
             return False
 
     def state(self, path: Path) -> State:
-        if not path.exists():
+        if not os.path.lexists(path):  # A link to a disk that is not mounted is the user's too.
             return "missing"
         fits = path.is_file() and path.stat().st_size <= max(self.size, MAX_BYTES)
         return "right" if fits and self._is(path.read_bytes()) else "differs"
@@ -87,7 +85,7 @@ class File(Strict):
             raise BadInput("differs from the published file; --replace sets it aside")
         # Nothing is moved until the new content is at hand.
         content, aside = self.fetch(mirror), path
-        while aside.exists():
+        while os.path.lexists(aside):
             aside = aside.with_name(f"{aside.name}.old")
         path.rename(aside)
         write_atomically(path, content)

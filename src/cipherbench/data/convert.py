@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cipherbench.errors import CannotMeasure
+from cipherbench.files import unpack_arrays
 
 Arrays = dict[str, NDArray[Any]]
 Conversion = Literal["torch_checkpoint", "cifar_csv", "mnist_csv"]
@@ -93,8 +94,6 @@ def npz(arrays: dict[str, Any]) -> bytes:
 def arrays_digest(content: bytes) -> str:
     """Of the arrays in an .npz file, whose own bytes vary with NumPy's and zlib's versions."""
     state = hashlib.sha256()
-    with np.lib.npyio.NpzFile(io.BytesIO(content)) as arrays:
-        for name in sorted(arrays):
-            array = arrays[name]
-            state.update(f"{name} {array.dtype.str} {array.shape}\n".encode() + array.tobytes())
+    for name, array in sorted(unpack_arrays(io.BytesIO(content)).items()):
+        state.update(f"{name} {array.dtype.str} {array.shape}\n".encode() + array.tobytes())
     return state.hexdigest()
