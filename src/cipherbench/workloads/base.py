@@ -59,6 +59,10 @@ class Domain(NamedTuple):
     highest: float
 
 
+class Residues(Domain):
+    """The integers modulo `highest` + 1, which a user's file may also give as negative numbers."""
+
+
 class Budget(NamedTuple):
     tolerance: float
     """The largest error allowed in any slot."""
@@ -155,7 +159,7 @@ class Circuit(Workload):
 
     def domain(self, parameters: Parameters) -> Domain:
         if parameters.scheme != "ckks":
-            return Domain(parameters.slots, int, 0, parameters.plain_modulus - 1)
+            return Residues(parameters.slots, int, 0, parameters.plain_modulus - 1)
         return Domain(parameters.slots, float, -_MAX_REAL, _MAX_REAL)
 
     def budget(self, task: Task) -> Budget:

@@ -23,7 +23,7 @@ from cipherbench.workloads.applications.base import (
     ApplicationSettings,
     Result,
 )
-from cipherbench.workloads.base import MAX_BATCH, Domain, Inputs, Task, integers_of
+from cipherbench.workloads.base import MAX_BATCH, Domain, Inputs, Residues, Task, integers_of
 from cipherbench.workloads.operands import read_operands
 
 _CODES = {"unknown": 0, "add": 1, "multiply": 2, "power": 3}
@@ -64,7 +64,7 @@ class PrivateQuery(Application[QuerySettings]):
     fixed_by_input = ("seed", "ciphertexts")
 
     def domain(self, parameters: Parameters) -> Domain:
-        return Domain(parameters.slots, int, 0, parameters.plain_modulus - 1)
+        return Residues(parameters.slots, int, 0, parameters.plain_modulus - 1)
 
     def check(self, parameters: Parameters, settings: QuerySettings) -> None:
         fits = parameters.circuit and not parameters.integers_are_spread
