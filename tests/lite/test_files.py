@@ -1,5 +1,6 @@
 """Matrix and graph files as users save them, and as they get broken."""
 
+import networkx
 import numpy as np
 import pytest
 import scipy
@@ -18,6 +19,7 @@ DIMACS = "c a comment\np sp 4 6\na 1 2 5\na 2 1 5\na 1 4 0\na 4 1 0\na 2 4 7\na 
 EDGES = "p edge 4 3\ne 1 2 5\ne 1 4 0\ne 2 4 7\n"
 METIS = "% a comment\n4 3 1\n2 5 4 0\n1 5 4 7\n\n1 0 2 7\n"
 METIS_SIZED = "4 3 111 2\n1 8 9 2 5 4 0\n1 8 9 1 5 4 7\n1 8 9\n1 8 9 1 0 2 7\n"
+SNAP = "# Undirected graph\n# Nodes: 4 Edges: 3\n0 1 5\n0 3 0\n1 3 7\n"
 ARCS = {(0, 1, 5), (1, 0, 5), (0, 3, 0), (3, 0, 0), (1, 3, 7), (3, 1, 7)}
 SAVED = {
     "as is": lambda text: text,
@@ -46,7 +48,7 @@ def arcs(found):
 
 
 @pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("text", [MATRIX, DIMACS, EDGES, METIS, METIS_SIZED], ids=range(5))
+@pytest.mark.parametrize("text", [MATRIX, DIMACS, EDGES, METIS, METIS_SIZED, SNAP], ids=range(6))
 def test_every_form_gives_the_same_graph(read, text, saved):
     found = read(SAVED[saved](text))
     assert (found.shape, arcs(found)) == ((4, 4), sorted(ARCS))
@@ -91,6 +93,14 @@ def test_what_scipy_writes(tmp_path, form, symmetry):
         (MATRIX, "integer", "complex", "line 1: field = complex: must be one of"),
         (MATRIX, " symmetric", "", "line 1: expected `%%MatrixMarket"),
         (MATRIX, "%%MatrixMarket", "%", "line 3: fmt = 3.*Without a %%MatrixMarket banner"),
+        (MATRIX, "4 1 0", "4 1 inf", "line 5: value = inf: must be a finite number"),
+        (MATRIX, "4 1 0", "4 1 0 9", "line 5: expected `ROW COLUMN VALUE`"),
+        (MATRIX, "4 1 0", "4 1.5 0", "line 5: expected `ROW COLUMN VALUE`"),
+        (MATRIX, MATRIX, "2 5 2\n1 5 7\n2 1 7\n", "line 1: fmt = 2.*If this is an edge list"),
+        (SNAP, "1 3 7\n", "", "line 4: the file ends after 2 of the 3 edges"),
+        (SNAP, "0 3 0", "0 3", "line 4: expected `FROM TO VALUE`, but found '0 3'"),
+        (SNAP, "0 3 0", "0 -3 0", "line 4: to = -3: must be at least 0"),
+        (METIS, METIS, "4 4\n2 4\n1 3\n2 4\n", "line 4: the file ends after 3 of the 4 vertices"),
         (METIS, "2 5 4 0", "2 5 5 0", "line 3: vertex = 5"),
         (METIS, "2 5 4 0", "2 5 4", "line 3: a weight that fmt = 001 asks for is missing"),
         (METIS, "4 3 1", "4 4 1", "line 2: edges = 4: the file has 3"),
@@ -110,3 +120,60 @@ def test_a_file_past_the_limit(read, monkeypatch):
     monkeypatch.setattr(sparse_files, "MAX_BYTES", 20)
     with pytest.raises(BadInput, match="larger than the limit"):
         read(DIMACS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Directed graph\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n",
+        "# Nodes: 3 Edges: 2\n10 200\n200 30000000000\n",
+        "0 1\n1 2\n",
+        "1 2\n2 3\n",
+        "0,1\n1,2\n",
+        "source,target,weight\n0,1,1\n1,2,1\n",
+        "% asym positive\n% 2 3 3\n1 2 1 1262304000\n2 3 1 1262304001\n",
+        "0 1 {}\n1 2 {'colour': 'red', 'weight': 1.0}\n",
+        "p sp 3 2\nn 1 5\nn 2 1\na 1 2 1\na 2 3 1\n",
+        "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 0.1D+01\n2 3 1\n",
+    ],
+)
+def test_a_directed_path_as_each_writer_has_it(read, text):
+    found = read(text)
+    assert (found.shape, arcs(found)) == ((3, 3), [(0, 1, 1), (1, 2, 1)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p edge 3 2\nn 1 5\nn 2 1\nn 3 1\ne 1 2\ne 2 3\n",
+        "p tw 3 2\n1 2\n2 3\n",
+        "% sym unweighted\n1 2\n2 3\n",
+    ],
+)
+def test_an_undirected_path_as_each_writer_has_it(read, text):
+    assert arcs(read(text)) == [(0, 1, 1), (1, 0, 1), (1, 2, 1), (2, 1, 1)]
+
+
+@pytest.mark.parametrize("data", [True, ["weight"]])
+def test_what_networkx_writes(tmp_path, data):
+    graph = networkx.DiGraph([(0, 1, {"weight": 5}), (2, 0, {"weight": 2.5})])
+    networkx.write_edgelist(graph, tmp_path / "g.gz", data=data)
+    assert arcs(sparse_files.read_entries(tmp_path / "g.gz")) == [(0, 1, 5), (2, 0, 2.5)]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint64, np.int32, np.float32])
+def test_each_type_that_scipy_writes(tmp_path, dtype):
+    scipy.io.mmwrite(tmp_path / "a.mtx", scipy.sparse.coo_array(np.array([[0, 5], [7, 0]], dtype)))
+    assert arcs(sparse_files.read_entries(tmp_path / "a.mtx")) == [(0, 1, 5), (1, 0, 7)]
+
+
+def test_a_mirror_image_follows_its_entry(read):
+    """Records carry a digest of the entries, which depends on their order."""
+    found = read(MATRIX)
+    assert found.rows.tolist() == [1, 0, 3, 0, 3, 1]
+    assert found.lines.tolist() == [4, 4, 5, 5, 6, 6]
+
+
+def test_a_matrix_without_entries(read):
+    found = read("%%MatrixMarket matrix coordinate real symmetric\n2 2 0\n")
+    assert (found.shape, arcs(found)) == ((2, 2), [])

@@ -1,0 +1,104 @@
+"""Reads graphs that have one arc on each line, as SNAP, KONECT and NetworkX write them."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, takewhile
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cipherbench.errors import BadInput
+from cipherbench.lite.formats.lines import Lines, mirrored
+from cipherbench.lite.sparse import Entries
+
+_KONECT = re.compile(r"% ?(sym|asym) (\w*weighted|positive|\w*signed)\b")
+_HEADER = re.compile(r"\"?(from|source|src|start|node|id)[^,]*,[^,]+(, ?\"?weight\"?)?")
+_WITH_COMMAS = re.compile(r"\d+ ?, ?\d")
+_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,})]+)")
+
+
+def _first_lines(file: Lines) -> tuple[str, str]:
+    """Return the comments at the top of a file, and the first line that is no comment."""
+    comments = takewhile(lambda words: words[0][0] in "#%", file.words())
+    return "\n".join(map(" ".join, comments)), " ".join(next(file.words("#%"), []))
+
+
+def is_announced(file: Lines) -> bool:
+    """Tell whether a file starts as only an edge list does."""
+    comments, first = _first_lines(file)
+    if _HEADER.fullmatch(first) or _WITH_COMMAS.match(first):
+        return True
+    marked = comments.startswith("#") or _KONECT.match(comments) or "{" in first
+    return bool(marked) and first[:1].isdecimal()
+
+
+def _with_weight(words: list[str]) -> list[str]:
+    """Replace NetworkX's dictionary of an edge's attributes by the weight in it."""
+    weight = _WEIGHT.search(" ".join(words))
+    return [*words[:2], weight[1] if weight else "1"]
+
+
+def _arcs(file: Lines) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    comments, first = _first_lines(file)
+    lines: Iterator[list[str]] = file.words("#%")
+    if _HEADER.fullmatch(first):
+        next(lines)
+    if "{" in first:
+        lines = map(_with_weight, lines)
+    elif _HEADER.fullmatch(first) or _WITH_COMMAS.match(first):
+        lines = ([part.strip() for part in " ".join(words).split(",")] for words in lines)
+    elif _KONECT.match(comments):  # Its fourth column is a time.
+        lines = (words[:3] for words in lines)
+    words = next(lines, [])
+    form = ["from", "to", "value"] if len(words) > 2 else ["from", "to"]
+    if not words:
+        raise file.error("the file has a header but no arcs")
+    return file.table(chain([words], lines), form, lowest=0)
+
+
+def _graph(file: Lines, table: NDArray[Any], lines: NDArray[np.int32]) -> Entries:
+    """Number the vertices in the order of their ids, which need not be consecutive."""
+    comments, _ = _first_lines(file)
+    if (edges := re.search(r"\bedges: (\d{1,18})\b", comments)) and len(table) < int(edges[1]):
+        file.line = int(lines[-1])
+        raise file.error(f"the file ends after {len(table)} of the {edges[1]} edges in its header")
+    ids, ends = np.unique([table["from"], table["to"]], return_inverse=True)
+    n, first = len(ids), min(ids[0], 1)
+    # A header may count vertices that have no arcs. Their ids are then the gaps.
+    nodes = re.search(r"\bnodes: (\d{1,8})\b", comments)
+    if nodes and int(nodes[1]) > ids[-1] - first:
+        n, ends = int(nodes[1]), ids[ends] - first
+    rows, columns = ends.reshape(2, -1).astype(np.int32)
+    values = table["value"].copy() if len(table[0]) > 2 else np.ones(len(table))
+    found = Entries((n, n), rows, columns, values, file.path, lines)
+    kind = re.search(r"\b(a?sym|(?:un)?directed)\b", comments)
+    return mirrored(found) if kind and kind[1] in ("sym", "undirected") else found
+
+
+def read_edge_list(file: Lines) -> Entries:
+    """Raises BadInput."""
+    return _graph(file, *_arcs(file))
+
+
+def _may_start_with_sizes(table: NDArray[Any]) -> bool:
+    """Tell whether the first line could be a header that counts the vertices or the other lines."""
+    first, ids = table[0], np.array([table["from"][1:], table["to"][1:]])
+    if not ids.size:
+        return False
+    counts_lines = first[-1] == len(table) - 1 and max(first["from"], first["to"]) >= ids.max()
+    return bool(counts_lines or (ids.min() > 0 and first["from"] >= ids.max()))
+
+
+def read_unannounced(file: Lines) -> Entries | None:
+    """Read bare lines of numbers as an edge list, or return None if they may be something else.
+
+    A comment with % may be what is left of a Matrix Market banner.
+    """
+    if _first_lines(file)[0]:
+        return None
+    try:
+        table, lines = _arcs(file)
+    except BadInput:
+        return None
+    return None if _may_start_with_sizes(table) else _graph(file, table, lines)
