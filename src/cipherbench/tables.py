@@ -7,7 +7,19 @@ from dataclasses import dataclass, field
 
 from tabulate import tabulate
 
+from cipherbench.files import printable
+
 _NUMBER = re.compile(r"[-+]?[\d,.]+(e[-+]?\d+)?")
+_LATEX_SYMBOLS = {
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
+    '"': r"\UseTextSymbol{T1}{\textquotedbl}",  # The default encoding has no such symbol.
+    "|": r"\textbar{}",
+    "-": "-{}",
+    ",": ",{}",
+}
+_LATEX_SPECIAL = re.compile(r"""[`"|]|(?<![^\W\d_])'|'(?![^\W\d_])|-(?=-)|,(?=,)""")
+"""What tabulate leaves for LaTeX to curl or join. An apostrophe within a word may curl."""
 
 
 def figures(value: float, digits: int = 3) -> str:
@@ -32,7 +44,8 @@ class Table:
 
     def add(self, *cells: object) -> None:
         assert len(cells) == len(self.columns), cells
-        self.rows.append(["" if cell is None else " ".join(str(cell).split()) for cell in cells])
+        texts = ("" if cell is None else printable(cell) for cell in cells)
+        self.rows.append([" ".join(text.split()) for text in texts])
 
     @property
     def numeric(self) -> list[bool]:
@@ -58,8 +71,10 @@ class Table:
         return Table(escaped(self.columns), list(map(escaped, self.rows)))._format("pipe", self)
 
     def latex(self) -> str:
+        text = self._format("latex_booktabs", self)
+        text = _LATEX_SPECIAL.sub(lambda found: _LATEX_SYMBOLS[found[0]], text)
         # The \relax keeps a row that starts with [ or * from being read as an argument of \\.
-        return re.sub(r"(?m)^( *)([\[*])", r"\1\\relax\2", self._format("latex_booktabs", self))
+        return re.sub(r"(?m)^( *)([\[*])", r"\1\\relax\2", text)
 
     def text(self) -> str:
         return self._format("simple", self)

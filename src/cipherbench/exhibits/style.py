@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
@@ -191,4 +192,6 @@ def render(figure: "Figure") -> dict[str, bytes]:
         output = io.BytesIO()
         figure.savefig(output, format=suffix, metadata=metadata)
         files[suffix] = output.getvalue()
+    # A name may hold control characters, which XML cannot.
+    files["svg"] = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b" ", files["svg"])
     return files

@@ -103,7 +103,9 @@ def _panel(axes: Any, points: list[_Point], results: Results) -> list[Record]:
         records = list(map(results.ok, cells))
         if found := [(x, record) for x, record in enumerate(records) if record]:
             variant = find_variant(cells[0].variant)
-            look = {"label": label(variant), "color": variant.colour, "marker": variant.marker}
+            # A legend would leave out a label that starts with an underscore.
+            text = f" {label(variant)}" if variant.name.startswith("_") else label(variant)
+            look = {"label": text, "color": variant.colour, "marker": variant.marker}
             if len(points) > _MAX_MARKERS:
                 style.plot_band(axes, records, 1e6, **look)
             else:
