@@ -1,90 +1,106 @@
 """Moves records between hosts, and into the committed reference."""
 
-import io
-import zipfile
-import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from cipherbench import home
+from cipherbench.archives import add_to_archive, is_hidden, read_archive
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import EXHIBITS
-from cipherbench.files import write_atomically
 from cipherbench.machine import LIMITED
 from cipherbench.records import Record, hosts_of
-from cipherbench.store import (
-    MAX_RECORD_BYTES,
-    REFERENCE,
-    Store,
-    current,
-    parse_record,
-    read_record,
-)
+from cipherbench.store import REFERENCE, Store, current, read_record, record_name, record_text
 from cipherbench.sweep import cells_of
 
-MAX_RECORDS = 100_000
+PassOver = Callable[[BadInput], None]
+"""Is told of each file that a transfer leaves out, and why."""
 
 
-def export_records(store: Store, target: Path) -> int:
-    """Write a platform's records as one zip file, and return how many."""
-    paths = store.paths()
+def _read_file(path: Path) -> Record | BadInput:
+    try:
+        return read_record(path)
+    except BadInput as error:
+        return error
+
+
+def export_records(store: Store, target: Path, pass_over: PassOver) -> int:
+    """Add the records of a platform that parse to a zip file, and return how many they are."""
+    paths = []
+    for path in store.paths():
+        if isinstance(found := _read_file(path), BadInput):
+            pass_over(found)
+        else:
+            paths.append(path)
     if not paths:
         raise BadInput(f"{store.records_folder}: there are no records to export")
-    if target.exists() and not zipfile.is_zipfile(target):
-        raise BadInput(f"{target}: exists and is not a zip file; choose another name")
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in paths:
-            archive.write(path, path.name)
-    write_atomically(target, content.getvalue())
+    add_to_archive(target, paths)
     return len(paths)
 
 
-def _is_record(name: str) -> bool:
-    return name.endswith(".json") and not Path(name).name.startswith(".")
-
-
-def _read_archive(path: Path) -> list[Record]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if _is_record(member.filename)]
-            if len(members) > MAX_RECORDS or any(m.file_size > MAX_RECORD_BYTES for m in members):
-                raise BadInput(f"{path}: the limit is {MAX_RECORDS} records of 1 MiB each")
-            return [parse_record(archive.read(m), f"{path}, {m.filename}") for m in members]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise BadInput(f"{path}: not a readable zip file: {error}") from None
-
-
-def _read(path: Path) -> list[Record]:
+def _read(path: Path) -> Iterator[tuple[object, Record | BadInput]]:
+    """Yield each place that should hold a record, with the record or what is wrong there."""
     if path.is_dir():
-        found = [read_record(p) for p in sorted(path.rglob("*.json")) if _is_record(p.name)]
+        files = (p for p in sorted(path.rglob("*.json")) if not is_hidden(p.name))
+        yield from ((file, _read_file(file)) for file in files)
     elif path.suffix.lower() == ".json" or not path.exists():
-        found = [read_record(path)]
+        yield path, _read_file(path)
     else:
-        found = _read_archive(path)
-    if not found:
-        raise BadInput(f"{path}: holds no records")
-    return found
+        try:
+            yield from read_archive(path)
+        except BadInput as error:
+            yield path, error
 
 
-def import_records(root: Path, paths: Sequence[Path], platform: str | None) -> dict[str, int]:
-    """Merge zip files, folders or single records, all or none. Returns the new ones by platform."""
-    incoming = defaultdict(list)
-    for record in (record for path in paths for record in _read(path)):
-        incoming[Store(root, platform or record.platform.name)].append(record)
+def _incoming(
+    root: Path, paths: Sequence[Path], platform: str | None, pass_over: PassOver
+) -> dict[Store, list[Record]]:
+    chosen, incoming = Store(root, platform) if platform else None, defaultdict(list)
+    for path in paths:
+        empty = path, BadInput(f"{path}: holds no records")
+        for source, found in list(_read(path)) or [empty]:
+            if isinstance(found, BadInput):
+                pass_over(found)
+                continue
+            try:  # An edit may leave valid fields that name no platform, or cannot be written.
+                store = chosen or Store(root, found.platform.name)
+                record_name(found), record_text(found)
+            except ValueError as error:
+                pass_over(BadInput(f"{source}: cannot be stored: {error}"))
+            else:
+                incoming[store].append(found)
+    return incoming
+
+
+def _add(store: Store, record: Record, pass_over: PassOver) -> Path | None:
+    """Store a record and return its path, unless a different file already has its name."""
+    path = store.records_folder / record_name(record)
+    if path.exists() and _read_file(path) != record:
+        pass_over(BadInput(f"{path}: differs from the incoming record of that name, and stays"))
+        return None
+    return store.add(record)
+
+
+def import_records(
+    root: Path, paths: Sequence[Path], platform: str | None, pass_over: PassOver
+) -> dict[str, int]:
+    """Merge zip files, folders or single records, and return the number of new ones by platform.
+
+    Raises BadInput, and stores nothing, if a platform would join hosts with different GPUs.
+    """
+    incoming = _incoming(root, paths, platform, pass_over)
     for store, records in incoming.items():
         store.check_joins(hosts_of(records))
     added = {}
     for store, records in incoming.items():
         before = len(store.paths())
         for record in records:
-            store.add(record)
+            _add(store, record, pass_over)
         added[store.name] = len(store.paths()) - before
     return added
 
 
-def promote(source: Store) -> tuple[Store, int]:
+def promote(source: Store, pass_over: PassOver) -> tuple[Store, int]:
     """Make a platform's verified records of exhibit cells the reference for those cells."""
     checkout = home.checkout()
     if checkout is None:
@@ -105,8 +121,9 @@ def promote(source: Store) -> tuple[Store, int]:
                 f" not {record.provenance.build_type} at {commit}"
             )
     reference.check_joins(hosts_of(chosen.values()))
-    kept = {reference.add(record) for record in chosen.values()}
-    for path in set(reference.paths()) - kept:
-        if read_record(path).cell in chosen:
+    kept = {path: r.cell for r in chosen.values() if (path := _add(reference, r, pass_over))}
+    replaced = set(kept.values())
+    for path in set(reference.paths()) - kept.keys():
+        if isinstance(old := _read_file(path), Record) and old.cell in replaced:
             path.unlink()
-    return reference, len(chosen)
+    return reference, len(kept)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from collections import Counter
 from datetime import timedelta
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cipherbench import home
+from cipherbench import home, transfer
 from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store, current, record_text
 
@@ -49,16 +50,19 @@ def test_importing_twice_adds_nothing(cli):
         (lambda text: text.replace('"ok"', '"wrong_result"'), "has no time"),
         (lambda text: json.dumps(json.loads(text) | {"check": None}), "needs its median"),
         (lambda text: "[]", "expected"),
+        (lambda text: text.replace('"hmult"', r'"\udce9"'), "cannot be stored"),
+        (lambda text: re.sub('"(cpu|gpu)": "[^"]*"', r'"\1": ""', text), "cannot be stored"),
     ],
 )
-def test_one_bad_record_stops_the_whole_import(cli, record, damage, message):
+def test_a_bad_record_is_named_and_the_rest_are_imported(cli, record, damage, message):
     Path("a.json").write_text(record_text(record))
     Path("b.json").write_text(damage(record_text(record)))
     ran = cli("results import .")
     assert ran.code == 2
     assert "b.json" in ran.err
     assert message in ran.err
-    assert not Path("results").exists()
+    assert Store(Path(), record.platform.name).records() == [record]
+    assert Path("b.json").read_text() == damage(record_text(record))
 
 
 def test_a_cut_archive_is_refused_and_no_other_file_is_overwritten(cli):
@@ -103,6 +107,17 @@ def test_promoting_replaces_the_reference_record(cli, record, checkout):
     assert cli("results promote lab").code == 0
     assert checkout.records() == [newer]
     assert "0123456789ab" in Path("results/h100/report.html").read_text()
+
+
+def test_promoting_keeps_a_file_that_it_cannot_read(record, checkout, monkeypatch):
+    newer, lab = later(record, commit="0123456789ab"), Store(checkout.root, "lab")
+    cut = checkout.records_folder / lab.add(newer).name
+    cut.write_text("{")
+    monkeypatch.setattr(Store, "check_joins", lambda *arguments: None)
+    before, passed_over = checkout.paths(), []
+    assert transfer.promote(lab, passed_over.append) == (checkout, 0)
+    assert (checkout.paths(), cut.read_text()) == (before, "{")
+    assert cut.name in str(*passed_over)
 
 
 @pytest.mark.parametrize("flaw", [{"commit": "0123456789ab-dirty"}, {"build_type": "Debug"}])

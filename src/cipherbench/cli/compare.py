@@ -1,5 +1,6 @@
 """`compare`."""
 
+import hashlib
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -11,9 +12,10 @@ from cipherbench.cli.measuring import measure_now, parse_entrant, parse_pairs, s
 from cipherbench.containers import images
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import comparison, style
+from cipherbench.files import printable
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.job import Job, make_job
-from cipherbench.records import slug
+from cipherbench.records import Record, slug
 from cipherbench.report import write_drawing
 from cipherbench.store import local_store
 from cipherbench.variants import Value
@@ -43,6 +45,18 @@ def _jobs(arguments: Namespace, workload: str) -> list[Job]:
     return [_job(arguments, workload, arguments.variants[0], asked) if asked else baseline, *others]
 
 
+def _file_name(arguments: Namespace, groups: list[list[Record]]) -> str:
+    """Name a comparison by its words, and by a digest of all that tells it from another.
+
+    Only a repeat, perhaps on changed sources, has the same name and replaces the earlier files.
+    """
+    workloads = [group[0].cell.workload for group in groups]
+    words = [*workloads, groups[0][0].cell.params, *arguments.variants, *arguments.set]
+    cells = [(str(r.cell), r.provenance.parameters, r.provenance.inputs) for g in groups for r in g]
+    facts = cells, arguments.workload or workloads, arguments.scale, arguments.containers
+    return f"{slug(' '.join(words))[:200]}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:10]}"
+
+
 def compare(arguments: Namespace) -> int:
     """Measure variants side by side, and write a table and a plot."""
     if len(arguments.variants) < 2:
@@ -61,17 +75,14 @@ def compare(arguments: Namespace) -> int:
             print(f"{job.cell}: {sweep.summary(records[-1])}", file=sys.stderr)
         groups.append(records)
 
-    words = [
-        *(group[0].cell.workload for group in jobs),
-        jobs[0][0].cell.params,
-        *arguments.variants,
-    ]
-    stem: Path = store.folder("comparisons") / slug(" ".join(words))[:200]
+    stem: Path = store.folder("comparisons") / _file_name(arguments, groups)
     with style.house_style():
         drawing = comparison.draw(groups)
         write_drawing(drawing, stem, stem)
     say(drawing.table.text())
-    say(f"Table: {stem}.csv" + f"\nPlot: {stem}.svg" * bool(drawing.figure))
+    say(f"Table: {printable(stem)}.csv")
+    if drawing.figure:
+        say(f"Plot: {printable(stem)}.svg")
     return sweep.exit_code([record for group in groups for record in group], may_skip=False)
 
 

@@ -8,11 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cipherbench import machine, sweep
+from cipherbench import machine, outputs, sweep
 from cipherbench.cli import flags
 from cipherbench.cli.measuring import parse_entrant, parse_pairs, say
 from cipherbench.errors import BadInput
-from cipherbench.files import write_atomically
 from cipherbench.gate import calibration, counts, declaration, revisions, timing
 from cipherbench.gate.decision import MAX_PAIRS, MIN_PAIRS
 from cipherbench.gate.declaration import Baseline, Declaration, Plan, Timed
@@ -110,9 +109,9 @@ def gate(arguments: Namespace) -> int:
         raise BadInput("give --base REF_OR_WHEEL, or --counts to check the counts against a file")
     if arguments.base and (arguments.update or arguments.baseline):
         raise BadInput("--update and --baseline go with --counts, and not with --base")
-    for given in filter(None, (arguments.markdown, arguments.junit)):
-        if (arguments.out / given).is_dir():
-            raise BadInput(f"{given}: is a folder; name a file")
+    named = {outputs.GATE_MARKDOWN: arguments.markdown, outputs.GATE_JUNIT: arguments.junit}
+    files = {output: arguments.out / name for output, name in named.items() if name}
+    outputs.check_all(files)
     plan = _plan(arguments)
     if arguments.base:
         facts, findings = _against_base(arguments, plan)
@@ -129,9 +128,8 @@ def gate(arguments: Namespace) -> int:
         )
     report = Report(facts, findings, arguments.allow_inconclusive)
     say(report.text())
-    for path, content in ((arguments.markdown, report.markdown), (arguments.junit, report.junit)):
-        if path:
-            write_atomically(arguments.out / path, content())
+    for output, file in files.items():
+        output.write(file, report.junit() if output is outputs.GATE_JUNIT else report.markdown())
     return report.exit_code
 
 

@@ -11,12 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cipherbench import exhibits, sweep
+from cipherbench import exhibits, outputs, sweep
 from cipherbench.circuits.precision import DIGITS
 from cipherbench.cli import flags
 from cipherbench.containers import docker, images
 from cipherbench.errors import BadInput
-from cipherbench.files import write_atomically
 from cipherbench.measure.job import Job, make_job
 from cipherbench.measure.job.application import ApplicationJob
 from cipherbench.measure.lock import exclusive
@@ -180,6 +179,7 @@ def _with_picture(job: Job, arguments: Namespace) -> tuple[Job, Callable[[list[A
         raise BadInput(f"--output {path}: must be the name of a .png file")
     if arguments.input and path.exists() and path.samefile(arguments.input):
         raise BadInput(f"--output {path}: that would replace the input")
+    outputs.PICTURE.check(path)
     task = job.task()
     return replace(job, rows=len(task.inputs["pixels"])), partial(job.workload.as_file, task)
 
@@ -202,7 +202,7 @@ def run(arguments: Namespace) -> int:
         (job,) = images.contain([job])
     record, output = measure_now(store, job, arguments)
     if picture and output:
-        write_atomically(arguments.output, picture(output))
+        outputs.PICTURE.write(arguments.output, picture(output))
     if arguments.json:
         extra = {} if output is None else {"output": output}
         say(json.dumps(record.model_dump(mode="json") | extra))

@@ -1,5 +1,6 @@
 """`report` and `results`."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,19 @@ from typing import Any
 from cipherbench import transfer
 from cipherbench.cli import flags
 from cipherbench.errors import BadInput
+from cipherbench.files import printable
 from cipherbench.report import draw_and_say
 from cipherbench.store import Store, platform_names, this_platform
+
+
+class _PassedOver:
+    """Names each file that is left out, and counts them."""
+
+    count = 0
+
+    def __call__(self, error: BadInput) -> None:
+        self.count += 1
+        print(f"cipherbench: passed over {printable(error)}", file=sys.stderr)
 
 
 def _existing(arguments: Namespace, name: str | None) -> Store:
@@ -27,24 +39,26 @@ def report(arguments: Namespace) -> int:
 
 
 def export(arguments: Namespace) -> int:
-    """Pack a platform's records into one zip file."""
-    count = transfer.export_records(_existing(arguments, arguments.platform), arguments.file)
-    print(f"Wrote {count} records to {arguments.file}")
+    """Pack a platform's records into a zip file, or add them to an archive of records."""
+    store = _existing(arguments, arguments.platform)
+    count = transfer.export_records(store, arguments.file, _PassedOver())
+    print(f"Wrote {count} records to {printable(arguments.file)}")
     return 0
 
 
 def import_(arguments: Namespace) -> int:
     """Merge records from another host."""
-    added = transfer.import_records(arguments.out, arguments.paths, arguments.platform)
+    passed_over = _PassedOver()
+    added = transfer.import_records(arguments.out, arguments.paths, arguments.platform, passed_over)
     for name, count in added.items():
         print(f"{name}: {count} new records")
-    return 0
+    return BadInput.exit_code if passed_over.count else 0
 
 
 def promote(arguments: Namespace) -> int:
     """Make an H100 platform's records the committed reference, and redraw it."""
-    reference, count = transfer.promote(_existing(arguments, arguments.platform))
-    print(f"Promoted {count} records to {reference.records_folder}")
+    reference, count = transfer.promote(_existing(arguments, arguments.platform), _PassedOver())
+    print(f"Promoted {count} records to {printable(reference.records_folder)}")
     draw_and_say(reference)
     return 0
 

@@ -16,6 +16,7 @@ from cipherbench.conformance.kernels import check_kernels
 from cipherbench.conformance.outcome import Outcome
 from cipherbench.conformance.workloads import check_workload
 from cipherbench.errors import BadInput, CannotMeasure
+from cipherbench.files import printable
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
@@ -34,7 +35,7 @@ def new(arguments: Namespace) -> int:
     folder: Path = arguments.out / plugins.FOLDER / name
     if name.lower() in map(str.lower, known):
         raise BadInput(f"name = {name}: there is already a variant of that name")
-    if folder.exists():
+    if folder.exists() or folder.is_symlink():
         raise BadInput(f"{folder}: already exists; choose another name")
     template = home.data() / "impls/scaffolds" / arguments.form
     folder.mkdir(parents=True)
@@ -44,9 +45,10 @@ def new(arguments: Namespace) -> int:
     with (folder / "variant.yaml").open("a", encoding="utf-8") as manifest:
         manifest.write(f'colour: "{colour}"\nmarker: "{marker}"\n')
     (folder / ".gitignore").write_text(f"/{toolchain.BUILD_FOLDER}/\n__pycache__/\n")
-    say(f"Wrote {folder}: {', '.join(sorted(p.name for p in folder.glob('[!.]*')))}")
+    say(f"Wrote {printable(folder)}: {', '.join(sorted(p.name for p in folder.glob('[!.]*')))}")
     if name not in all_variants():
-        say(f"To use it from here, add {folder.parent.resolve()} to {plugins.SEARCH_PATH}.")
+        parent = printable(folder.parent.resolve())
+        say(f"To use it from here, add {parent} to {plugins.SEARCH_PATH}.")
     say(f"Next: cipherbench variant check {name}")
     return 0
 

@@ -10,7 +10,7 @@ from cipherbench import catalogue, plugins
 from cipherbench.errors import CannotMeasure
 from cipherbench.exhibits import EXHIBITS, plugin_exhibits, style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
-from cipherbench.files import write_atomically
+from cipherbench.files import printable, write_atomically
 from cipherbench.report import page, tidy
 from cipherbench.store import REFERENCE, Store, current, this_platform
 
@@ -100,7 +100,7 @@ def draw_and_say(store: Store) -> None:
         source = "Report redrawn from the committed H100 record"
     elif store.name == this_platform().name:
         source = "Report measured on this machine"
-    print(f"{source}: {draw(store).resolve()}", flush=True)
+    print(f"{source}: {printable(draw(store).resolve())}", flush=True)
 
 
 def draw_after_sweep(store: Store, swept: Iterable[Exhibit]) -> None:
