@@ -10,7 +10,7 @@ from cipherbench.errors import BadInput
 from cipherbench.files import DAMAGED, MIB, printable, write_atomically
 from cipherbench.outputs import destination
 from cipherbench.records import Record
-from cipherbench.store import MAX_RECORD_BYTES, parse_record
+from cipherbench.store import MAX_RECORD_BYTES, parse_record, read_record
 
 MAX_RECORDS = 100_000
 MAX_UNPACKED_BYTES = 1024 * MIB
@@ -88,13 +88,12 @@ def add_to_archive(path: Path, records: Sequence[Path]) -> None:
     content = io.BytesIO(real.read_bytes() if real.exists() else b"")
     with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         members = {member.filename: member for member in archive.infolist()}
-        for record in records:
-            data, name = record.read_bytes(), printable(record.name)
-            if name in members and _record(archive, members[name], name) != parse_record(
-                data, name
-            ):
+        for file in records:
+            data, name = file.read_bytes(), printable(file.name)
+            there = _record(archive, members[name], name) if name in members else None
+            if there is not None and there != read_record(file):  # Both are kept.
                 name = f"{hashlib.sha256(data).hexdigest()[:8]}/{name}"
             if name not in members:
-                archive.write(record, name)
+                archive.write(file, name)
         _check_size(path, _files(archive))
     write_atomically(real, content.getvalue())
