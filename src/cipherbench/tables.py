@@ -18,7 +18,7 @@ _LATEX_SYMBOLS = {
     "-": "-{}",
     ",": ",{}",
 }
-_LATEX_SPECIAL = re.compile(r"""[`"|]|(?<![^\W\d_])'|'(?![^\W\d_])|-(?=-)|,(?=,)""")
+_LATEX_SPECIAL = re.compile(r"""[`"|]|(?<![^\W_])'|'(?![^\W\d_])|-(?=-)|,(?=,)""")
 """What tabulate leaves for LaTeX to curl or join. An apostrophe within a word may curl."""
 
 

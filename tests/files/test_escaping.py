@@ -33,7 +33,7 @@ def table_of(text):
         ("'a''", r"\textquotesingle{}a\textquotesingle{}\textquotesingle{}"),
         ("a|b", r"a\textbar{}b"),
         ("a---b,,c", "a-{}-{}-b,{},c"),
-        ("the paper's", "the paper's"),
+        ("an H100's paper's", "an H100's paper's"),
     ],
 )
 def test_latex(text, wanted):
