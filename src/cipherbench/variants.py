@@ -15,9 +15,11 @@ from pydantic import Field, model_validator
 from cipherbench import home, machine, plugins, sources, toolchain
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import Strict, read_yaml, validate
+from cipherbench.yaml_loader import Switch
 
 SEARCH_PATH = plugins.SEARCH_PATH
 Value = bool | int | str
+_SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _NOT_SOURCES = {"exhibit.py", "exhibit.yaml", "sets", "build", "target", "node_modules"}
 
 
@@ -31,8 +33,19 @@ class Option(Strict):
     pattern: re.Pattern[str] | None = None
     help: str
 
+    @model_validator(mode="before")
+    @classmethod
+    def _read_switch(cls, data: Any) -> Any:
+        """An unquoted default such as `no` makes a switch, unless the option describes texts."""
+        word = data.get("default") if isinstance(data, dict) else None
+        if isinstance(word, Switch) and not (data.get("choices") or data.get("pattern")):
+            return data | {"default": _SWITCHES[word.lower()] == "true"}
+        return data
+
     def parse(self, name: str, given: Value) -> Value:
         text = as_text(given)
+        if isinstance(self.default, bool):
+            text = _SWITCHES.get(text.lower(), text)
         choices = ["true", "false"] if isinstance(self.default, bool) else self.choices
         if choices:
             text = next((choice for choice in choices if choice.lower() == text.lower()), text)

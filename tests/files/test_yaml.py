@@ -5,7 +5,7 @@ import yaml
 
 from cipherbench import BadInput, home, load_parameters
 from cipherbench.files import read_yaml, validate
-from cipherbench.variants import Program
+from cipherbench.variants import Option, Program
 
 
 @pytest.fixture
@@ -89,3 +89,17 @@ def test_aliases_that_multiply_are_refused_at_once(written, form):
 def test_a_malformed_document_is_bad_input(written, text):
     with pytest.raises(BadInput, match=r"in\.yaml.*not valid YAML"):
         read_yaml(written(text))
+
+
+@pytest.mark.parametrize(
+    ("keys", "default", "on"),
+    [
+        ("default: no", False, True),
+        ("default: false", False, True),
+        ("default: 'no'", "no", "on"),
+        ("default: off, choices: [on, off]", "off", "on"),
+    ],
+)
+def test_an_option_is_a_switch_unless_it_describes_texts(written, keys, default, on):
+    option = validate(Option, read_yaml(written(f"{{help: h, {keys}}}")), "")
+    assert (option.default, option.parse("x", "on")) == (default, on)
