@@ -13,6 +13,7 @@
 #include <mutex>
 
 #include "cipherbench/client.hpp"
+#include "cipherbench/forks.hpp"
 #include "cipherbench/host_transform.hpp"
 #include "cipherbench/plugin.hpp"
 #include "cipherbench/server.hpp"
@@ -37,6 +38,7 @@ struct Engine : Client, Server {
   template <class Work>
   auto run(const Work& work) {
     const nb::gil_scoped_release release;
+    const ForkBarrier barrier;
     const std::scoped_lock lock(turn);
     return work();
   }

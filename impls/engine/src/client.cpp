@@ -1,8 +1,14 @@
 #include "cipherbench/client.hpp"
 
-#include <algorithm>
-#include <numeric>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
+#include <numeric>
+#include <system_error>
+#include <utility>
+
+#include "cipherbench/forks.hpp"
 #include "cipherbench/klss.hpp"
 #include "cipherbench/reconstruct.hpp"
 
@@ -18,10 +24,31 @@ Seed fresh_seed(const Seed& master, u64 number) {
   return seed;
 }
 
+Seed system_seed() {
+  Seed seed{};
+  if (getentropy(seed.words, sizeof seed.words) != 0) {
+    throw std::system_error(errno, std::generic_category(), "drawing a seed after a fork");
+  }
+  return seed;
+}
+
 }  // namespace
 
 Client::Client(Backend& backend, const Seed& public_seed, const Seed& secret_seed, int threads)
-    : backend_(backend), public_seed_(public_seed), secret_seed_(secret_seed), threads_(threads) {}
+    : backend_(backend),
+      public_seed_(public_seed),
+      secret_seed_(secret_seed),
+      threads_(threads),
+      fork_depth_(fork_depth()) {}
+
+u64 Client::take_streams(u64 count) {
+  if (fork_depth_ != fork_depth()) {
+    public_seed_ = system_seed();
+    secret_seed_ = system_seed();
+    fork_depth_ = fork_depth();
+  }
+  return std::exchange(next_stream_, next_stream_ + count);
+}
 
 Affine Client::constant(const Basis& basis, u64 value) const {
   Affine map;
@@ -31,9 +58,9 @@ Affine Client::constant(const Basis& basis, u64 value) const {
 
 void Client::draw(const Polys& out, Distribution distribution) {
   const bool uniform = distribution == Distribution::uniform;
-  backend_.sample(out, uniform ? Sampling{fresh_seed(public_seed_, next_stream_), 0, distribution}
-                               : Sampling{secret_seed_, next_stream_, distribution});
-  next_stream_ += out.count();
+  const u64 stream = take_streams(out.count());
+  backend_.sample(out, uniform ? Sampling{fresh_seed(public_seed_, stream), 0, distribution}
+                               : Sampling{secret_seed_, stream, distribution});
   if (!uniform) backend_.forward(out, out);
   const u64 t = backend_.planner().recipe().plain_modulus;
   if (distribution == Distribution::noise && t != 1) {
@@ -67,7 +94,7 @@ Polys Client::sparse_secret_key(int weight) {
   require(backend_.ring().is_power_of_two() && weight > 0 && static_cast<std::size_t>(weight) <= n,
           "a sparse secret takes a power-of-two ring, and a weight from 1 to N");
   std::vector<i64> coefficients(n);
-  const u64 stream = next_stream_++;
+  const u64 stream = take_streams(1);
   for (u32 block = 0; weight > 0; ++block) {
     u32 words[16];
     chacha20(secret_seed_, block, 0, stream, words);

@@ -10,7 +10,8 @@ namespace cipherbench {
 class Client {
  public:
   /// `public_seed` gives a seed for the uniform part of each key digit and ciphertext;
-  /// `secret_seed` gives all the rest.
+  /// `secret_seed` gives all the rest. A forked process replaces both with seeds from the
+  /// operating system before it draws anything.
   Client(Backend& backend, const Seed& public_seed, const Seed& secret_seed, int threads);
 
   /// A uniform ternary secret, on all primes of P Q.
@@ -42,6 +43,8 @@ class Client {
                const Polys& secret);
 
  private:
+  /// The first of `count` streams that no process has used with the present seeds.
+  u64 take_streams(u64 count);
   void draw(const Polys& out, Distribution distribution);
   void encrypt_zero(const Polys& out, const Polys& secret);
   /// Encrypts `from` times the product of `special` on the primes of `own`, and zero on the rest.
@@ -54,6 +57,7 @@ class Client {
   Seed public_seed_;
   Seed secret_seed_;
   int threads_;
+  u64 fork_depth_;
   u64 next_stream_ = 0;
 };
 
