@@ -12,10 +12,12 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cipherbench.arguments import flag, whole
 from cipherbench.errors import CannotMeasure, NoiseExhausted
-from cipherbench.fhe.evaluator import Ciphertext, Plaintext, Slots, State, part_size
+from cipherbench.fhe.evaluator import Ciphertext, Plaintext, Slots, State
 from cipherbench.fhe.family import FamilyMember, Idle, fork_threads
 from cipherbench.fhe.levelled import scheme_of
+from cipherbench.fhe.processes import Runtime
 from cipherbench.fhe.rotations import diagonal_parts, masked_parts
 from cipherbench.fhe.schemes import Bgv
 from cipherbench.helib import Constant, Ctxt, Library, set_threads
@@ -24,6 +26,8 @@ from cipherbench.parameters import Parameters
 _SHORT_BITS = 3
 """HElib takes log Q as a minimum, and adds a whole prime if its own fall just short of it."""
 _FRESH, _SETTLED = State(1, 1, 0, 0), State(0, 1, 0, 0)
+_HELIB = Runtime("HElib")
+"""A forked process would repeat NTL's random stream, and wait for threads that it lacks."""
 
 
 class HElibEvaluator(FamilyMember):
@@ -33,53 +37,65 @@ class HElibEvaluator(FamilyMember):
         self, parameters: Parameters, galois_elements: Iterable[int] = (), threads: int = 1
     ) -> None:
         """Makes the keys for these automorphisms now, and any others on first use."""
+        _HELIB.enter()
         super().__init__(parameters)
-        self._threads = threads
-        self._scheme = cast(Bgv, scheme_of(parameters))
+        self._threads = whole("threads", threads, 1)
+        self.scheme: Bgv = cast(Bgv, scheme_of(parameters))
         (p, r), bits = parameters.plain_power, round(parameters.log_q) - _SHORT_BITS
         self.library = Library(parameters.order, p, bits, len(parameters.digits), r)
-        self._ones = Plaintext(self._scheme.slots(np.ones(parameters.slots, np.int64)))
+        self._ones = Plaintext(self.scheme.slots(np.ones(parameters.slots, np.int64)), self._digest)
         self._keyed = {1}
         for galois in galois_elements:
             self._add_key(galois)
 
+    def check(self, x: Ciphertext, name: str = "x") -> None:
+        _HELIB.enter()
+        super().check(x, name)
+
     def encode(self, values: ArrayLike) -> Plaintext:
-        plain = Plaintext(self._scheme.slots(values))
+        _HELIB.enter()
+        plain = Plaintext(self.scheme.slots(values), self._digest)
         self._constants(plain)
         return plain
 
     def encrypt(
         self, values: ArrayLike, level: int | None = None, *, public: bool = False
     ) -> Ciphertext:
-        if level not in (None, self.parameters.top):
+        _HELIB.enter()
+        public = flag("public", public)
+        if self._level(level) != self.parameters.top:
             raise CannotMeasure("HElib encrypts only at the top level")
-        rows = self._scheme.encode(self._scheme.slots(values), 1)[0]
-        return _batch(self.library.encrypt(row, public) for row in rows)
+        rows = self.scheme.encode(self.scheme.slots(values), 1)[0]
+        return self._batch(self.library.encrypt(row, public) for row in rows)
 
     def decrypt(self, x: Ciphertext) -> Slots:
-        return self._scheme.decode(np.empty(0), self._residues(x), 1)
+        return self.scheme.decode(np.empty(0), self._residues(x), 1)
 
     def _numbers(self, x: Ciphertext) -> Slots:
-        return self._scheme.decode_first(np.empty(0), self._residues(x), 1)
+        return self.scheme.decode_first(np.empty(0), self._residues(x), 1)
 
     def _residues(self, x: Ciphertext) -> NDArray[np.uint64]:
         """Raises NoiseExhausted where HElib would refuse."""
+        self.check(x)
         if not all(item.is_correct for item in x.data):
             bits = min(item.capacity for item in x.data)
             raise NoiseExhausted(f"HElib's estimate leaves {bits:.0f} bits, too few to decrypt")
         return np.array([self.library.decrypt(item) for item in x.data], np.uint64)
 
     def stack(self, xs: Sequence[Ciphertext]) -> Ciphertext:
-        return _batch((item for x in xs for item in x.data), all(map(_is_settled, xs)))
+        xs = self._together("xs", xs)
+        return self._batch((item for x in xs for item in x.data), all(map(_is_settled, xs)))
 
     def split(self, x: Ciphertext, parts: int) -> list[Ciphertext]:
-        size = part_size(x, parts)
-        return [_batch(x.data[i : i + size], _is_settled(x)) for i in range(0, x.batch, size)]
+        size = self._part_size(x, parts)
+        return [self._batch(x.data[i : i + size], _is_settled(x)) for i in range(0, x.batch, size)]
 
     def add(self, a: Ciphertext, b: Ciphertext) -> Ciphertext:
+        self.check_pair(a, b)
         return self.linear_combination([a, b], [1, 1])
 
     def subtract(self, a: Ciphertext, b: Ciphertext) -> Ciphertext:
+        self.check_pair(a, b)
         return self.linear_combination([a, b], [1, -1])
 
     def add_plain(self, x: Ciphertext, plain: Plaintext) -> Ciphertext:
@@ -101,8 +117,10 @@ class HElibEvaluator(FamilyMember):
         rescale: bool = False,
         settle: bool = False,
     ) -> Ciphertext:
+        a, b = self._factor_lists(a, b)
+        rescale, _ = flag("rescale", rescale), flag("settle", settle)
         terms = (list(map(self._tensor, x.data, y.data)) for x, y in zip(a, b, strict=True))
-        total = _batch(reduce(_accumulate, terms))
+        total = self._batch(reduce(_accumulate, terms))
         for item in total.data:
             item.relinearise()
         # HElib settles a factor as it is used. Doing so earlier pays only if it is used again.
@@ -111,32 +129,36 @@ class HElibEvaluator(FamilyMember):
     def linear_combination(
         self, xs: Sequence[Ciphertext], weights: Sequence[float], constant: float = 0
     ) -> Ciphertext:
+        xs, weights, term = self.weighted_terms(xs, weights, constant)
         total = [self._changed(item, Ctxt.scale, int(weights[0])) for item in xs[0].data]
         for x, weight in zip(xs[1:], weights[1:], strict=True):
             for target, item in zip(total, x.data, strict=True):
-                term = item if abs(weight) == 1 else self._changed(item, Ctxt.scale, int(weight))
-                target.add(term, weight == -1)
-        for target in total if constant else ():
-            target.add_integer(int(constant))
-        return _batch(total)
+                part = item if abs(weight) == 1 else self._changed(item, Ctxt.scale, int(weight))
+                target.add(part, weight == -1)
+        for target in total if term else ():
+            target.add_integer(int(term.real))
+        return self._batch(total)
 
     def rescale(self, x: Ciphertext) -> Ciphertext:
         raise CannotMeasure("HElib has no levels: it chooses its primes before each product")
 
     def settle(self, x: Ciphertext) -> Ciphertext:
+        self.check(x)
         if _is_settled(x):
             return x
-        return _batch((self._changed(item, Ctxt.settle) for item in x.data), settled=True)
+        return self._batch((self._changed(item, Ctxt.settle) for item in x.data), settled=True)
 
     def align(self, xs: Sequence[Ciphertext]) -> list[Ciphertext]:
         """HElib adds ciphertexts on different primes without a transform."""
-        return list(xs)
+        return list(self._together("xs", xs))
 
     def shift(self, x: Ciphertext, steps: int, dimension: int = 0) -> Ciphertext:
+        steps, dimension = self._move(x, steps, dimension)
         generator = self.parameters.hypercube.generators[dimension]
         return self._automorphism(x, pow(generator, steps, self.parameters.order))
 
     def rotate(self, x: Ciphertext, steps: int, dimension: int = 0) -> Ciphertext:
+        steps, dimension = self._move(x, steps, dimension)
         cube = self.parameters.hypercube
         if cube.wraps_exactly(dimension):
             return self.shift(x, steps, dimension)
@@ -145,15 +167,17 @@ class HElibEvaluator(FamilyMember):
         return self._transform(x, masked_parts(cube, self._ones, steps, dimension))
 
     def frobenius(self, x: Ciphertext, power: int = 1) -> Ciphertext:
-        return self._automorphism(x, pow(self._scheme.frobenius, power, self.parameters.order))
+        self.check(x)
+        galois = pow(self.scheme.frobenius, whole("power", power), self.parameters.order)
+        return self._automorphism(x, galois)
 
     def linear_transform(self, x: Ciphertext, diagonals: Mapping[int, Plaintext]) -> Ciphertext:
+        diagonals = self._diagonals(x, diagonals)
         return self._transform(x, diagonal_parts(self.parameters.hypercube, diagonals))
 
     def frobenius_transform(self, x: Ciphertext, columns: Sequence[Plaintext]) -> Ciphertext:
-        galois = (
-            pow(self._scheme.frobenius, k, self.parameters.order) for k in range(len(columns))
-        )
+        columns = self._columns(x, columns, "a Frobenius transform", "columns")
+        galois = (pow(self.scheme.frobenius, k, self.parameters.order) for k in range(len(columns)))
         return self.settle(self._transform(x, list(zip(galois, columns, strict=True))))
 
     def switch_key(self, x: Ciphertext, secret: int) -> Ciphertext:
@@ -200,7 +224,7 @@ class HElibEvaluator(FamilyMember):
 
     def _automorphism(self, x: Ciphertext, galois: int) -> Ciphertext:
         self._add_key(galois)
-        return _batch(self._changed(item, Ctxt.automorphism, galois) for item in x.data)
+        return self._batch(self._changed(item, Ctxt.automorphism, galois) for item in x.data)
 
     def _transform(self, x: Ciphertext, parts: list[tuple[int, Plaintext]]) -> Ciphertext:
         def term(galois: int, plain: Plaintext) -> list[Ctxt]:
@@ -210,25 +234,25 @@ class HElibEvaluator(FamilyMember):
             ]
 
         total = reduce(_accumulate, starmap(term, parts))
-        return _batch(total)
+        return self._batch(total)
 
     def _constants(self, plain: Plaintext) -> list[Constant]:
         if self not in plain.encodings:
-            rows = self._scheme.encode(plain.values, 1)[0]
+            rows = self.scheme.encode(plain.values, 1)[0]
             plain.encodings[self] = list(map(self.library.constant, rows)), _FRESH
         return list(plain.encodings[self][0])
 
     def _with_plain(
         self, change: Callable[..., None], x: Ciphertext, plain: Plaintext
     ) -> Ciphertext:
+        self.check_with_plain(x, plain)
         rows = self._constants(plain)
         pairs = zip(x.data, rows * x.batch if len(rows) == 1 else rows, strict=True)
-        return _batch(self._changed(item, change, row) for item, row in pairs)
+        return self._batch(self._changed(item, change, row) for item, row in pairs)
 
-
-def _batch(items: Iterable[Ctxt], settled: bool = False) -> Ciphertext:
-    data = list(items)
-    return Ciphertext(data, len(data), _SETTLED if settled else _FRESH)
+    def _batch(self, items: Iterable[Ctxt], settled: bool = False) -> Ciphertext:
+        data = list(items)
+        return Ciphertext(data, len(data), _SETTLED if settled else _FRESH, self.owner)
 
 
 def _is_settled(x: Ciphertext) -> bool:

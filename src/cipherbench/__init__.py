@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cipherbench import machine
+from cipherbench.arguments import instance, refusal
 from cipherbench.circuits.ckks.deep import Deep
 from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError, NoiseExhausted
 from cipherbench.fhe.cleartext import CleartextEvaluator
 from cipherbench.fhe.crt import recombine, run_wide
 from cipherbench.fhe.encrypted import EngineEvaluator
-from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext
+from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Overflow, Plaintext
 from cipherbench.fhe.filters import Filters
 from cipherbench.fhe.noise import Recipe
+from cipherbench.fhe.security import InsecureParameters, warn_if_insecure
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.parameters import Parameters, load_parameters
 from cipherbench.variants import Value, find_variant
@@ -26,7 +28,9 @@ __all__ = [
     "EngineEvaluator",
     "Evaluator",
     "Filters",
+    "InsecureParameters",
     "NoiseExhausted",
+    "Overflow",
     "Parameters",
     "Plaintext",
     "Recipe",
@@ -47,13 +51,23 @@ def evaluator(
     recipe: Recipe | None = None,
     key_seed: int | None = None,
 ) -> EngineEvaluator:
-    """An evaluator on a variant's backend. Raises BadInput or CannotMeasure."""
-    chosen = find_variant(variant)
-    return EngineEvaluator(
+    """An evaluator on a variant's backend. Raises BadInput or CannotMeasure.
+
+    It warns with InsecureParameters, once for each set, if the set has under 128 bits of security.
+    """
+    if not isinstance(parameters, Parameters | str | Path | Mapping):
+        raise refusal("parameters", parameters, "must be a set, its name, a file or a mapping")
+    if not isinstance(options, Mapping | None):
+        raise refusal("options", options, "must be a mapping from names to values")
+    chosen = find_variant(instance("variant", variant, str, "a variant's name"))
+    made = EngineEvaluator(
         parameters if isinstance(parameters, Parameters) else load_parameters(parameters),
         chosen.library_path(),
         chosen.with_defaults(options or {}),
-        threads=threads or machine.threads(),
+        threads=machine.threads() if threads is None else threads,
         recipe=recipe,
         key_seed=key_seed,
     )
+    made.family.warns = True
+    warn_if_insecure(made.parameters)
+    return made

@@ -15,7 +15,7 @@ from cipherbench.parameters import Parameters
 class CleartextEvaluator(ApproximateEvaluator[Slots], FilteringEvaluator[Slots]):
     """Computes without noise, but spends levels and noise budget exactly as the engine does."""
 
-    def decrypt(self, x: Ciphertext) -> Slots:
+    def _decrypt(self, x: Ciphertext) -> Slots:
         return np.array(x.data)
 
     def synchronize(self) -> None:

@@ -11,17 +11,20 @@ from numpy.typing import NDArray
 
 from cipherbench import _engine
 from cipherbench._engine import Polys
+from cipherbench.arguments import instance, refusal, whole
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.fhe.approximate import ApproximateEvaluator, Number
-from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots, State
+from cipherbench.fhe.evaluator import Ciphertext, Slots, State
 from cipherbench.fhe.family import Idle, fork_threads
 from cipherbench.fhe.filters import FilteringEvaluator, Filters, shifts
 from cipherbench.fhe.modular import Integers
 from cipherbench.fhe.noise import Recipe
+from cipherbench.fhe.processes import CUDA, LostEngine, fork_aware, holds_cuda
 from cipherbench.fhe.schemes import Bgv
 from cipherbench.parameters import Parameters
 from cipherbench.parameters.chain import extension_primes
 
+MAX_THREADS = 1024
 _SEED_BYTES = 64
 _SCRATCH_BYTES = 256 << 20
 _LARGEST_WEIGHT = 2**60
@@ -31,7 +34,9 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
     """Encrypts and computes on the backend in `library`.
 
     Keys and noise come from ChaCha under a seed from the operating system. A `key_seed` makes
-    them repeatable, and so worthless as secrets. Raises CannotMeasure if the backend cannot start.
+    them repeatable, and so worthless as secrets. A forked process keeps the keys, and draws all
+    else from a new seed of the operating system's. Raises BadInput, or CannotMeasure if the backend
+    cannot start.
     """
 
     def __init__(
@@ -44,7 +49,17 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         recipe: Recipe | None = None,
         key_seed: int | None = None,
     ) -> None:
-        super().__init__(parameters, (recipe or Recipe()).under(options or {}))
+        threads, options = whole("threads", threads, 1, MAX_THREADS), checked_options(options)
+        key_seed = None if key_seed is None else whole("key_seed", key_seed)
+        if not isinstance(library, str | Path | None):
+            raise refusal("library", library, "must be the path of a backend")
+        recipe = Recipe() if recipe is None else instance("recipe", recipe, Recipe)
+        super().__init__(parameters, recipe.under(options))
+        # A backend in partitions has the library of its parts as an option.
+        libraries = (library, options.get("library"))
+        self._on_gpu = any(holds_cuda(Path(path)) for path in libraries if path)
+        if self._on_gpu:
+            CUDA.enter()
         auxiliary, key_digits = self.noise.recipe.decomposition(parameters)
         self.primes = (*parameters.primes, *auxiliary, *extension_primes(parameters))
         """Those of its ring, with any that KLSS or BFV adds."""
@@ -67,18 +82,34 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
                     parameters.plain_modulus * bfv,
                     added if bfv else (),
                 ),
-                dict(options or {}),
+                options,
                 threads,
                 seed,
                 _SCRATCH_BYTES,
             )
         except _engine.Unavailable as error:
             raise CannotMeasure(str(error)) from None
-        self._backend = library, dict(options or {})
+        except ValueError as error:
+            raise BadInput(str(error)) from None
+        self._backend = library, options
         self._threads, self._key_seed = threads, key_seed
         self._keys: dict[tuple[object, ...], Polys] = {}
         self._origin: EngineEvaluator | None = None
         """Of a fork."""
+        self._is_inherited = False
+        """Whether this process was forked from the one that made the evaluator."""
+        if library:
+            fork_aware.add(self)
+
+    def before_fork(self) -> None:
+        """Makes the secret key, so that both processes have the same one."""
+        if not self._on_gpu:
+            self.secret_key()
+
+    def in_forked_process(self) -> None:
+        self._is_inherited, self._key_seed = True, None
+        if self._on_gpu:
+            self.engine = cast(_engine.Engine, LostEngine(self.engine))
 
     @property
     def _server(self) -> _engine.Engine:
@@ -101,18 +132,9 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         fork._origin = self
         return fork
 
-    def adopt(self, x: Ciphertext, source: Evaluator) -> Ciphertext:
-        if self.is_dry or source is self:
-            return x
-        if not isinstance(source, EngineEvaluator) or not (
-            source._origin is self or self._origin is source
-        ):
-            raise BadInput("a ciphertext can be adopted only between an evaluator and its fork")
-        return x._replace(data=self._copied(x.data, source))
-
-    def _copied(self, x: Polys, source: "EngineEvaluator") -> Polys:
+    def _adopted(self, data: Polys, source: "EngineEvaluator") -> Polys:
         """Through the host, as a backend's storage is its own."""
-        return self.engine.upload(source.download(x), x.basis)
+        return self.engine.upload(source.download(data), data.basis)
 
     def download(self, x: Polys) -> NDArray[np.uint64]:
         """Residues, indexed [polynomial][limb][position]."""
@@ -120,7 +142,7 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         self.engine.download(residues, x)
         return residues
 
-    def decrypt(self, x: Ciphertext) -> Slots:
+    def _decrypt(self, x: Ciphertext) -> Slots:
         return self.scheme.decode(*self._phase(x))
 
     def _numbers(self, x: Ciphertext) -> Slots:
@@ -142,10 +164,18 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         self.engine.synchronize()
 
     def secret_key(self, number: int = 0) -> Polys:
+        number = whole("number", number, 0)
+        return self._key(("secret", number), lambda: self._new_secret(number))
+
+    def _new_secret(self, number: int) -> Polys:
         if origin := self._origin:
-            name = ("secret", number)
-            return self._key(name, lambda: self._copied(origin.secret_key(number), origin))
-        return self._key(("secret", number), self.engine.secret_key)
+            return self._adopted(origin.secret_key(number), origin)
+        if self._is_inherited and not self._on_gpu:  # A GPU's engine has a refusal of its own.
+            raise BadInput(
+                f"secret = {number}: this process was forked before that key was made, and would"
+                f" not share it; call `secret_key({number})` before the fork"
+            )
+        return self.engine.secret_key()
 
     @property
     def key_bytes(self) -> int:
@@ -159,8 +189,8 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         return [cast(int, name[1]) for name in self._keys if name[0] == "galois"]
 
     def _key(self, name: tuple[object, ...], make: Callable[[], Polys]) -> Polys:
-        if name not in self._keys:
-            self._keys[name] = make()
+        if name not in self._keys:  # If two threads make it at once, both take the first.
+            self._keys.setdefault(name, make())
         return self._keys[name]
 
     def _galois_key(self, galois: int, secret: int) -> Polys:
@@ -319,9 +349,12 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         there, back = ("to sparse", weight, secret), ("from sparse", weight, secret)
         if there not in self._keys:
             sparse, dense = self.engine.sparse_secret_key(weight), self.secret_key(secret)
-            self._keys[back] = self.engine.switching_key(sparse, dense)
-            lowest = self.parameters.bases[0]
-            self._keys[there] = self.engine.small_switching_key(dense, sparse, lowest)
+            pair: dict[tuple[object, ...], Polys] = {
+                back: self.engine.switching_key(sparse, dense),
+                there: self.engine.small_switching_key(dense, sparse, self.parameters.bases[0]),
+            }
+            if there not in self._keys:  # Another thread's pair has another sparse secret.
+                self._keys.update(pair)
         return self._keys[there], self._keys[back]
 
     def _raise_sparsely(self, x: Polys, weight: int, factor: int, secret: int) -> Polys:
@@ -337,3 +370,14 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
 
     def _raise_modulus(self, x: Polys, level: int) -> Polys:
         return self._server.raise_modulus(x, self.parameters.bases[level])
+
+
+def checked_options(options: Mapping[str, str] | None) -> dict[str, str]:
+    """A copy of a backend's options. Raises BadInput."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping) or not all(
+        isinstance(text, str) for pair in options.items() for text in pair
+    ):
+        raise refusal("options", options, "must map names to text")
+    return dict(options)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from numpy.typing import ArrayLike, NDArray
 
-from cipherbench.errors import BadInput
+from cipherbench.errors import BadInput, NoiseExhausted
 from cipherbench.parameters import Parameters
 
 Slots = NDArray[Any]
@@ -15,6 +15,10 @@ Slots = NDArray[Any]
 
 Unless m is a power of two and p is 1 modulo it, a slot may have coefficients on a third axis.
 """
+
+
+class Overflow(BadInput, NoiseExhausted):
+    """A CKKS value is too large for its modulus, or for what a caller has promised of it."""
 
 
 class State(NamedTuple):
@@ -28,6 +32,11 @@ class State(NamedTuple):
     noise: int
     secret: int = 0
     """Which of the evaluator's secret keys opens it."""
+    leeway: float = 0
+    """Where `Deep`'s promises hold, a value is at most so many bits above `size` and `noise`.
+
+    It is 0 if the bounds rest on no such promise, and then `decrypt` does not hold a value to them.
+    """
 
 
 class Ciphertext(NamedTuple):
@@ -36,27 +45,31 @@ class Ciphertext(NamedTuple):
     data: Any
     batch: int
     state: State
+    owner: int = 0
+    """The number of the evaluator that made it. Every other evaluator refuses it."""
 
     @property
     def level(self) -> int:
         return self.state.level
 
 
-def part_size(x: Ciphertext, parts: int) -> int:
-    """For `Evaluator.split`. Raises BadInput."""
-    if parts < 1 or x.batch % parts:
-        raise BadInput(f"parts = {parts}: must divide the batch size, {x.batch}")
-    return x.batch // parts
-
-
 @dataclass(frozen=True, eq=False)
 class Plaintext:
-    """Slot values, encoded on first use at each level and scale."""
+    """Slot values, encoded on first use at each level and scale.
+
+    It holds no key, so it serves every evaluator of the parameter set that it was made for.
+    """
 
     values: Slots
+    digest: str = ""
+    """That of the parameter set."""
     encodings: dict[object, tuple[Any, State]] = field(default_factory=dict, repr=False)
     parts: dict[object, list[tuple[int, "Plaintext"]]] = field(default_factory=dict, repr=False)
     """As a diagonal: the piece of it that goes with each automorphism."""
+
+    def __reduce__(self) -> tuple[type["Plaintext"], tuple[Slots, str]]:
+        """A copy leaves the encodings behind, as they belong to their evaluators."""
+        return Plaintext, (self.values, self.digest)
 
 
 class Evaluator(Protocol):
@@ -64,10 +77,14 @@ class Evaluator(Protocol):
 
     The evaluator brings operands to one level and scale, and switches modulus before a product
     when that pays. Keys are made on first use. Calls do not wait for a GPU. A call raises
-    NoiseExhausted if its result might not decrypt, and BadInput if its operands do not fit.
+    NoiseExhausted if its result might not decrypt, and BadInput if its operands do not fit or are
+    another evaluator's.
     """
 
     parameters: Parameters
+
+    def check(self, x: Ciphertext, name: str = "x") -> None:
+        """Raises BadInput, under this name, unless x is a ciphertext of this evaluator."""
 
     def encode(self, values: ArrayLike) -> Plaintext:
         """One row of slots for a whole batch, or a row for each ciphertext; padded with zeros."""
@@ -77,7 +94,8 @@ class Evaluator(Protocol):
     ) -> Ciphertext:
         """A ciphertext for each row, under the secret key or, with more noise, the public key."""
 
-    def decrypt(self, x: Ciphertext) -> Slots: ...
+    def decrypt(self, x: Ciphertext) -> Slots:
+        """Raises Overflow if a CKKS value has plainly overflowed."""
 
     def stack(self, xs: Sequence[Ciphertext]) -> Ciphertext:
         """One batch that holds these equal batches, one after another."""

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cipherbench.arguments import array
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Slots
 from cipherbench.fhe.field import field_of
@@ -22,7 +23,7 @@ class ExtensionBgv(Bgv):
         self.field = field_of(parameters)
 
     def slots(self, values: ArrayLike) -> Slots:
-        given, degree = np.asarray(values), self.field.degree
+        given, degree = array("values", values), self.field.degree
         if given.ndim < 3:
             given = np.atleast_2d(given)[..., None]
         if given.ndim != 3 or not 0 < given.shape[2] <= degree:

@@ -9,8 +9,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cipherbench.errors import CannotMeasure
+from cipherbench.arguments import function, refusal
+from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots
+from cipherbench.fhe.operands import OperandChecks, checked_parameters
+from cipherbench.fhe.security import warn_if_insecure
 from cipherbench.fhe.steps import StepTimer
 from cipherbench.parameters import Parameters
 
@@ -25,18 +28,19 @@ class Family:
     rehearsing: bool = False
     client_s: float = 0
     """The key holder's time in `reencode` so far."""
+    warns: bool = False
+    """Whether an insecure context gets a warning. The harness labels its records instead."""
 
     @property
     def members(self) -> list[Any]:
         return [*self.contexts.values(), *self.forks]
 
 
-class FamilyMember(StepTimer, ABC):
+class FamilyMember(OperandChecks, StepTimer, ABC):
     """Implements those methods of `Evaluator` that involve a second one."""
 
     def __init__(self, parameters: Parameters) -> None:
-        super().__init__()
-        self.parameters = parameters
+        super().__init__(parameters)
         self.family = Family({parameters.digest: self})
         self._fork: Self | None = None
 
@@ -45,7 +49,9 @@ class FamilyMember(StepTimer, ABC):
         return self.family.rehearsing
 
     def context(self, parameters: Parameters) -> Self:
-        if parameters.digest not in self.family.contexts:
+        if checked_parameters(parameters).digest not in self.family.contexts:
+            if self.family.warns:
+                warn_if_insecure(parameters)
             self.family.contexts[parameters.digest] = self._joined(self._new_context(parameters))
         found: Self = self.family.contexts[parameters.digest]
         return found
@@ -53,11 +59,17 @@ class FamilyMember(StepTimer, ABC):
     def fork(self) -> Self:
         if self._fork is None:
             self._fork = self._joined(self._new_fork())
-            self.family.forks += [self._fork] * (self._fork is not self)
+            if self._fork is not self:
+                self.family.forks.append(self._fork)
         return self._fork
 
     def adopt(self, x: Ciphertext, source: Evaluator) -> Ciphertext:
-        return x
+        origin = checked_evaluator("source", source)
+        if not (origin is self or origin._fork is self or self._fork is origin):
+            raise BadInput("a ciphertext can be adopted only between an evaluator and its fork")
+        origin.check(x)
+        data = x.data if self.is_dry or origin is self else self._adopted(x.data, origin)
+        return Ciphertext(data, x.batch, x.state, self.owner)
 
     def enter_thread(self) -> None:
         """Most evaluators need nothing of the thread that calls them."""
@@ -65,6 +77,10 @@ class FamilyMember(StepTimer, ABC):
     def reencode(
         self, x: Ciphertext, target: Evaluator, convert: Callable[[Slots], ArrayLike]
     ) -> Ciphertext:
+        self.check(x)
+        function("convert", convert)
+        if not checked_evaluator("target", target).is_dry and self.is_dry:
+            raise BadInput("target: a traced or rehearsed ciphertext has no values to give it")
         self.synchronize()
         start = time.perf_counter()
         result = target.encrypt(convert(self._blank(x.batch) if self.is_dry else self._numbers(x)))
@@ -100,6 +116,10 @@ class FamilyMember(StepTimer, ABC):
     def _new_context(self, parameters: Parameters) -> Self:
         raise CannotMeasure(f"{type(self).__name__} has only one context")
 
+    def _adopted(self, data: Any, source: Any) -> Any:
+        """The data of a ciphertext of its fork or origin, in the form of its own."""
+        return data
+
     def _new_fork(self) -> Self:
         """Itself, if there is no queue of work to keep apart."""
         return self
@@ -109,6 +129,13 @@ class FamilyMember(StepTimer, ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
+
+
+def checked_evaluator(name: str, evaluator: object) -> FamilyMember:
+    """Raises BadInput unless it is one."""
+    if not isinstance(evaluator, FamilyMember):
+        raise refusal(name, evaluator, "must be an evaluator")
+    return evaluator
 
 
 class Idle:

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from cipherbench.arguments import instance, integers_within
 from cipherbench.errors import BadInput
+from cipherbench.fhe.data_operations import D
 from cipherbench.fhe.evaluator import Ciphertext, State
-from cipherbench.fhe.levelled import D, LevelledEvaluator
+from cipherbench.fhe.levelled import LevelledEvaluator
 from cipherbench.fhe.modular import Integers, centred, multiply_mod
 
 PADDING = -1
@@ -34,8 +36,13 @@ class Filters:
         given = {"windows": (self.windows, 2), "weights": (self.weights, 3)}
         given |= {} if self.biases is None else {"biases": (self.biases, 2)}
         for name, (x, axes) in given.items():
-            if not isinstance(x, np.ndarray) or x.dtype.kind != "i" or x.ndim != axes or not x.size:
+            is_integral = isinstance(x, np.ndarray) and x.dtype.kind in "iu"
+            if not is_integral or x.ndim != axes or not x.size:
                 raise BadInput(f"{name}: must be an array of signed integers with {axes} axes")
+            # It keeps copies, so that a later change cannot escape these checks or the noise bound.
+            own = integers_within(name, x, -(2**63), 2**63 - 1)
+            own.flags.writeable = False
+            object.__setattr__(self, name, own)
         if self.windows.shape[1] != self.weights.shape[2]:
             taps = f"windows of {self.windows.shape[1]} and filters of {self.weights.shape[2]} taps"
             raise BadInput(f"{taps}: they must match")
@@ -51,14 +58,12 @@ class Filters:
     @cached_property
     def gain(self) -> int:
         """The most that a result can be, over the largest of its terms."""
-        return int(np.abs(self.weights.astype(np.int64)).sum(axis=2).max())
+        return int(np.abs(self.weights).sum(axis=2).max())
 
     def apply(self, values: Integers, modulus: int) -> Integers:
         """In the clear, on residues indexed [ciphertext] and then in any way."""
         groups, each, taps = self.weights.shape
-        weights = (self.weights.astype(np.int64) % modulus).reshape(
-            groups, each, taps, *[1] * (values.ndim - 1)
-        )
+        weights = (self.weights % modulus).reshape(groups, each, taps, *[1] * (values.ndim - 1))
         padded = np.concatenate([values, np.zeros_like(values[:1])])
         own = np.arange(len(self.windows)) % groups
         sums = np.zeros((len(own), each, *values.shape[1:]), np.int64)
@@ -67,9 +72,7 @@ class Filters:
             sums = (sums + terms) % modulus
         if self.biases is not None:  # An integer is the first coefficient of an extension slot.
             constants = sums[..., 0] if values.ndim == 3 else sums
-            constants[:] = (
-                constants + self.biases[own, :, None].astype(np.int64) % modulus
-            ) % modulus
+            constants[:] = (constants + self.biases[own, :, None] % modulus) % modulus
         return sums.reshape(-1, *values.shape[1:])
 
 
@@ -78,13 +81,16 @@ class FilteringEvaluator(LevelledEvaluator[D]):
 
     def convolve(self, x: Ciphertext, filters: Filters) -> Ciphertext:
         """Raises BadInput or NoiseExhausted."""
+        self.check(x)
+        instance("filters", filters, Filters)
         if self.parameters.scheme == "ckks":
             raise BadInput("filters have integer weights, and take BGV or BFV")
         if filters.windows.min() < PADDING or filters.windows.max() >= x.batch:
             raise BadInput(f"windows: must be from -1 to {x.batch - 1}, as the batch is {x.batch}")
         noise = x.state.noise * filters.gain + self.parameters.plain_modulus // 2
         state = self._fit(x.state._replace(noise=noise))
-        return Ciphertext(self._convolve(x.data, filters, state), filters.results, state)
+        data = self._convolve(x.data, filters, state)
+        return Ciphertext(data, filters.results, state, self.owner)
 
     @abstractmethod
     def _convolve(self, x: D, filters: Filters, result: State) -> D: ...

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from cipherbench.arguments import flag, whole
 from cipherbench.parameters.klss import Decomposition, decompose
 from cipherbench.parameters.model import Basis, Parameters
 
@@ -23,7 +24,7 @@ _SECRET_VARIANCE = 2 / 3
 
 @dataclass(frozen=True)
 class Recipe:
-    """Choices that may change a result's bits, but not its message."""
+    """Choices that may change a result's bits, but not its message. Raises BadInput."""
 
     centred_digits: bool = True
     """Raise digits from residues in (-q/2, q/2) instead of [0, q)."""
@@ -34,6 +35,12 @@ class Recipe:
     alpha_tilde: int = 0
     word_size_t: int = 0
     """For KLSS, in place of the parameter set's unless they are 0."""
+
+    def __post_init__(self) -> None:
+        for name in ("centred_digits", "centred_rounding", "klss"):
+            object.__setattr__(self, name, flag(name, getattr(self, name)))
+        for name in ("alpha_tilde", "word_size_t"):
+            object.__setattr__(self, name, whole(name, getattr(self, name), 0))
 
     def under(self, options: Mapping[str, str]) -> "Recipe":
         """With the last three from a variant's options, if those ask for KLSS."""

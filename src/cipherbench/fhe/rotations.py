@@ -21,8 +21,8 @@ def masked_parts(
         index = np.arange(plain.values.shape[1]) // math.prod(cube.sizes[:dimension]) % size
         wraps = (index + steps >= size).reshape(-1, *[1] * (plain.values.ndim - 2))
         parts = [
-            (pow(generator, steps, cube.m), Plaintext(plain.values * ~wraps)),
-            (pow(generator, steps - size, cube.m), Plaintext(plain.values * wraps)),
+            (pow(generator, steps, cube.m), Plaintext(plain.values * ~wraps, plain.digest)),
+            (pow(generator, steps - size, cube.m), Plaintext(plain.values * wraps, plain.digest)),
         ]
         plain.parts[key] = [part for part in parts if part[1].values.any()] or parts[:1]
     return plain.parts[key]

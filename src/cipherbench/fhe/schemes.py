@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cipherbench import _engine
+from cipherbench.arguments import array, exact, real, refusal
 from cipherbench.errors import BadInput
-from cipherbench.fhe.evaluator import Slots, State
+from cipherbench.fhe.evaluator import Overflow, Slots, State
 from cipherbench.fhe.modular import Integers, bit_reversal, multiply_mod
 from cipherbench.fhe.noise import Noise
 from cipherbench.parameters import Parameters
@@ -21,6 +22,8 @@ from cipherbench.parameters import Parameters
 _WORD_BITS = 60
 _HEADROOM = 32
 """Q over the scale at level 0, which bounds the last message."""
+_LARGEST_REAL = 2**768
+"""Whatever the modulus, a CKKS value times its scale must fit a double."""
 
 
 class Scheme(ABC):
@@ -50,7 +53,7 @@ class Scheme(ABC):
 
     def slots(self, values: ArrayLike) -> Slots:
         """A padded copy of the values, in the message space. Raises BadInput."""
-        rows = np.atleast_2d(values)
+        rows = np.atleast_2d(array("values", values))
         width = self.parameters.slots
         if rows.ndim != 2 or rows.shape[1] > width or not rows.size:
             raise BadInput(f"values of shape {rows.shape}: give rows of 1 to {width} slots")
@@ -58,6 +61,10 @@ class Scheme(ABC):
         return (
             rows if rows.shape[1] == width else np.pad(rows, ((0, 0), (0, width - rows.shape[1])))
         )
+
+    @abstractmethod
+    def weight(self, name: str, value: float) -> float:
+        """A scalar factor or term, as a Python number. Raises BadInput."""
 
     @abstractmethod
     def _admit(self, rows: Slots) -> Slots: ...
@@ -108,15 +115,34 @@ class Ckks(Scheme):
         self._scales = [float(min([parameters.moduli[0] // _HEADROOM, *steps[:1], 2**_WORD_BITS]))]
         for step in steps:
             self._scales.append(math.sqrt(self._scales[-1] * step))
+        self.largest = float(min(parameters.moduli[-1] // int(min(self._scales)), _LARGEST_REAL))
+        """No level holds a value of this size."""
 
     @cached_property
     def _twist(self) -> Slots:
         return np.exp(2j * np.pi * np.arange(self.parameters.slots) / self.parameters.order)
 
+    def weight(self, name: str, value: float) -> float:
+        if abs(number := real(name, value)) >= self.largest:
+            raise self._too_large(name, number)
+        return number
+
     def _admit(self, rows: Slots) -> Slots:
-        if rows.dtype.kind not in "biufc" or not np.isfinite(rows).all():
-            raise BadInput("CKKS slots take finite numbers")
-        return rows.astype(np.complex128, order="C")
+        if rows.dtype.kind not in "biufc":
+            raise BadInput(f"CKKS slots take finite numbers, not {rows.dtype}")
+        with np.errstate(over="ignore"):
+            slots = rows.astype(np.complex128, order="C")
+            sizes = np.abs(slots)
+        if not sizes.max() < self.largest:
+            value = rows[~(sizes < self.largest)][0]
+            if np.isfinite(value):
+                raise self._too_large("a value", value)
+            raise refusal("a value", value, "CKKS slots take finite numbers")
+        return slots
+
+    def _too_large(self, name: str, value: float) -> Overflow:
+        holds = f"{self.parameters.name} holds only numbers below {self.largest:.2g}"
+        return Overflow(f"{name} = {value!s}: {holds}")
 
     def add(self, a: Slots, b: Slots) -> Slots:
         return np.asarray(a + b)
@@ -163,6 +189,10 @@ class Bgv(Scheme):
     def _positions(self) -> Integers:
         return bit_reversal(self.parameters.degree)[self.exponents // 2]
 
+    def weight(self, name: str, value: float) -> float:
+        number = exact(name, value)
+        return number if abs(number) < 2**63 else number % self._p
+
     def _admit(self, rows: Slots) -> Slots:
         if rows.dtype.kind not in "biu":
             raise BadInput(f"{self._name} slots take 64-bit integers, not {rows.dtype}")
@@ -201,8 +231,6 @@ class Bgv(Scheme):
         return int(scale) * int(factor) * pow(divisor, -1, self._p) % self._p
 
     def integer(self, weight: float, scale: float, target: float) -> int:
-        if weight != int(weight):
-            raise BadInput(f"weight = {weight}: {self._name} weights are integers")
         residue = int(self.scaled(weight, target, int(scale)))
         return residue - self._p if residue > self._p // 2 else residue
 

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cipherbench.arguments import instance
+
 
 class StepTimer:
     """Implements `Evaluator.step`. Steps must not nest."""
@@ -14,6 +16,7 @@ class StepTimer:
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
+        instance("name", name, str, "text")
         start = time.perf_counter()
         yield
         self.steps_s[name] += time.perf_counter() - start

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cipherbench._engine import Node
+from cipherbench.arguments import function
+from cipherbench.errors import BadInput
 from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots
 from cipherbench.fhe.modular import Integers
@@ -43,12 +45,13 @@ class TracingEvaluator(EngineEvaluator):
     def reencode(
         self, x: Ciphertext, target: Evaluator, convert: Callable[[Slots], ArrayLike]
     ) -> Ciphertext:
+        result = super().reencode(x, target, convert)
         self.reencoded_margins.append(self.margin_bits(x.state))
-        return super().reencode(x, target, convert)
+        return result
 
     def trace(self, step: Callable[[], T]) -> Trace[T]:
         """Calls `step` twice, so that making its keys and encodings is not counted."""
-        step()
+        function("step", step)()
         engines = [member.engine for member in self.family.members]
         for engine in engines:
             engine.reset_trace()
@@ -56,6 +59,9 @@ class TracingEvaluator(EngineEvaluator):
         for engine in engines:
             counts.update(engine.statistics())
         return Trace(result, dict(counts), self.engine.graph())
+
+    def _decrypt(self, x: Ciphertext) -> Slots:
+        raise BadInput("the tracer holds no values, so a traced circuit cannot decrypt")
 
     def _new_context(self, parameters: Parameters) -> Self:
         return type(self)(parameters, self.noise.recipe)
