@@ -6,8 +6,10 @@ so the error has one bound for all messages, and real ones need only half of the
 
 import math
 
+from cipherbench import arguments
 from cipherbench.circuits.ckks import chebyshev, dft
 from cipherbench.circuits.ckks.matrix import Matrix, from_diagonals
+from cipherbench.circuits.ckks.promises import Promises
 from cipherbench.circuits.ckks.refresh_plan import (
     SPAN,
     SPARSE_WEIGHT,
@@ -49,11 +51,15 @@ class Bootstrap:
         self._evaluator = evaluator = rotations.evaluator
         p = evaluator.parameters
         self.plan = plan = RefreshPlan(p)
-        slots = p.slots if slots is None else slots
+        slots = p.slots if slots is None else arguments.whole("slots", slots)
         check_slots(p, slots)
-        if not 0 < bound < math.inf:
-            raise BadInput(f"bound = {bound}: must be positive and finite")
-        self._real, self._magnitude = real, bound * (1 if real else math.sqrt(2))
+        # Smaller values are lost in the noise, and larger ones leave the matrices too few bits.
+        least, most = evaluator.noise.fresh(False) / plan.scales[STAGES], plan.scales[STAGES]
+        if not least <= arguments.real("bound", bound) <= most:
+            raise arguments.refusal("bound", bound, f"must be from {least:.2g} to {most:.2g}")
+        bound, self._real = float(bound), arguments.flag("real", real)
+        self.promises = Promises(slots, self._real, bound)
+        self._magnitude = self.promises.magnitude
         self._error = self._magnitude * plan.error(minimax)
 
         def matrices(inverse: bool, level: int, factor: float) -> list[Matrix]:

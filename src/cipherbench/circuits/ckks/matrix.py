@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cipherbench.arguments import array, by_integer
 from cipherbench.circuits.ckks.rotations import Fold, Rotations
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Plaintext
@@ -37,6 +38,7 @@ class Matrix:
         hoist_twice: bool = False,
     ) -> None:
         self._rotations, self._babies, self._giants = rotations, babies, giants
+        self.evaluator = rotations.evaluator
         self._rows, self._hoist_twice = rows, hoist_twice
         rotations.declare(babies)
         rotations.declare(giants)
@@ -44,10 +46,10 @@ class Matrix:
 
     @cached_property
     def _plains(self) -> list[Plaintext]:
-        return [self._rotations.evaluator.encode(self._rows(i)) for i in range(len(self._babies))]
+        return [self.evaluator.encode(self._rows(i)) for i in range(len(self._babies))]
 
     def __call__(self, x: Ciphertext) -> Ciphertext:
-        rotations, evaluator = self._rotations, self._rotations.evaluator
+        rotations, evaluator = self._rotations, self.evaluator
         if self._hoist_twice and rotations.are_keyed([*self._babies, *self._giants]):
             diagonals = dict(zip(self._babies, self._plains, strict=True))
             return self._fold(evaluator.matrix_product(x, diagonals, self._giants))
@@ -65,12 +67,13 @@ def from_diagonals(
 ) -> Matrix:
     """factor times the sum of diagonals[k] * rotate(x, k). A short diagonal is repeated."""
     slots = rotations.evaluator.parameters.slots
-    given = {k: np.asarray(values) for k, values in diagonals.items()}
+    given = {k: array(f"diagonal {k}", v) for k, v in by_integer("diagonals", diagonals).items()}
     if not given or len({k % slots for k in given}) < len(given):
         raise BadInput(f"a matrix takes one or more diagonals, distinct modulo {slots}")
     for k, values in given.items():
         if values.ndim != 1 or not values.size or slots % len(values):
             raise BadInput(f"diagonal {k} has shape {values.shape}: its length must divide {slots}")
+        given[k] = rotations.evaluator.scheme.admit(values)
     stride = math.gcd(*given, slots)
 
     def split(width: int) -> tuple[list[int], list[int]]:

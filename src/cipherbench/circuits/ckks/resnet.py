@@ -8,6 +8,7 @@ import numpy as np
 from cipherbench.circuits.ckks import convolution, relu
 from cipherbench.circuits.ckks.convolution import Convolution, Convolutions, Layout
 from cipherbench.circuits.ckks.deep import Deep
+from cipherbench.circuits.ckks.refresh_plan import STAGES
 from cipherbench.circuits.ckks.relu import Reals
 from cipherbench.circuits.ckks.rotations import KEY_BYTES, Fold, doubling
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots
@@ -74,8 +75,11 @@ class ResNet:
         If each layer bootstraps once, it has just the levels of a convolution. Each of those then
         comes last before a bootstrapping, where its many diagonals have the fewest limbs.
         """
-        levels = convolution.LEVELS if self.deep.levels == LEVELS else None
-        return self.deep.encrypt(self._source.pack(images, self.deep.slots), levels)
+        deep = self.deep
+        level = STAGES + convolution.LEVELS if deep.levels == LEVELS else deep.level
+        # Pixels are never bootstrapped and may exceed the bound, which `deep.encrypt` would refuse.
+        slots = deep.encode(self._source.pack(images, deep.slots)).values
+        return deep.evaluator.encrypt(slots, level)
 
     def logits(self, slots: Slots) -> Reals:
         return np.asarray(slots[:, self._logits].real)

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from cipherbench.arguments import real
 from cipherbench.errors import BadInput
 from cipherbench.fhe.approximate import Approximate
 from cipherbench.fhe.evaluator import Ciphertext
@@ -34,7 +35,8 @@ class Rotations:
 
     def __init__(self, evaluator: Approximate, key_bytes: float = KEY_BYTES) -> None:
         self.evaluator, self._slots = evaluator, evaluator.parameters.slots
-        self._room = key_room(key_bytes, evaluator.noise.recipe.key_bytes(evaluator.parameters))
+        each = evaluator.noise.recipe.key_bytes(evaluator.parameters)
+        self._room = key_room(real("key_bytes", key_bytes), each)
         self._groups: dict[frozenset[int], None] = {}
         self._keyed: set[int] = set()
         """It holds 1, which reaches every step, once there is a plan."""
