@@ -11,13 +11,17 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from cipherbench.arguments import instance, integers_within
 from cipherbench.circuits import polynomials
 from cipherbench.circuits.lifting import lifted_bit
 from cipherbench.circuits.polynomials import Powers, times
+from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext, Slots
+from cipherbench.fhe.family import checked_evaluator
 from cipherbench.fhe.field import field_of
+from cipherbench.fhe.operands import checked_parameters
 from cipherbench.parameters import Parameters
 
 
@@ -28,8 +32,14 @@ class Order(NamedTuple):
     equal: Ciphertext | None
 
 
+def _check_layout(parameters: Parameters) -> None:
+    if not checked_parameters(parameters).circuit:
+        raise BadInput(f"{parameters.name}: comparison needs a BGV set with circuit, d and l")
+
+
 def first_slots(parameters: Parameters) -> NDArray[np.int64]:
     """Where each integer starts. None straddles two rows of the hypercube."""
+    _check_layout(parameters)
     if parameters.integers_are_spread:
         return np.arange(parameters.slots)
     row, width = parameters.hypercube.sizes[0], parameters.integer_slots
@@ -38,16 +48,26 @@ def first_slots(parameters: Parameters) -> NDArray[np.int64]:
     ).ravel()
 
 
-def to_slots(parameters: Parameters, integers: NDArray[np.uint64]) -> Slots:
-    """Integers indexed [ciphertext][number], as the values of slots."""
+def to_slots(parameters: Parameters, integers: ArrayLike) -> Slots:
+    """Integers indexed [ciphertext][number], as the values of slots. Short rows get zeros.
+
+    Raises BadInput unless each is from 0 to the most that the digits, and 64 bits, can hold.
+    """
+    _check_layout(parameters)
+    width = parameters.integers
+    highest = min(parameters.digit_base**parameters.digit_count, 2**64) - 1
+    rest = np.atleast_2d(integers_within("integers", integers, 0, highest))
+    if rest.ndim != 2 or rest.shape[1] > width or not rest.size:
+        raise BadInput(f"integers of shape {rest.shape}: give rows of 1 to {width} integers")
+    rest = np.pad(rest, ((0, 0), (0, width - rest.shape[1])))
     if parameters.integers_are_spread:
-        digits, rest = [], integers.astype(np.uint64)
+        digits = []
         for _ in range(parameters.digit_count):
             rest, lowest = np.divmod(rest, parameters.digit_base)
             digits.append(lowest)
         return np.concatenate(digits)
-    slots = np.zeros((len(integers), parameters.slots, parameters.slot_digits), np.int64)
-    starts, rest = first_slots(parameters), integers.astype(np.uint64)
+    slots = np.zeros((len(rest), parameters.slots, parameters.slot_digits), np.int64)
+    starts = first_slots(parameters)
     for offset in reversed(range(parameters.integer_slots)):
         for digit in range(parameters.slot_digits):
             rest, slots[:, starts + offset, digit] = np.divmod(rest, parameters.digit_base)
@@ -103,8 +123,15 @@ class Comparator:
     """
 
     def __init__(self, evaluator: Evaluator, layout: Parameters | None = None) -> None:
-        self._e = evaluator
-        self.layout = layout = layout or evaluator.parameters
+        self._check_pair = checked_evaluator("evaluator", evaluator).check_pair
+        self._e, own = evaluator, evaluator.parameters
+        self.layout = layout = own if layout is None else instance("layout", layout, Parameters)
+        _check_layout(layout)
+        if (layout.order, layout.plain_prime) != (own.order, own.plain_prime):
+            raise BadInput(
+                f"layout: it has m = {layout.order} and p = {layout.plain_prime}, and must have the"
+                f" evaluator's, {own.order} and {own.plain_prime}"
+            )
         self._p = layout.plain_prime
         self._extractors = _extractors(evaluator, d) if (d := layout.slot_digits) > 1 else []
         self._width = 1 if layout.integers_are_spread else layout.integer_slots
@@ -112,11 +139,13 @@ class Comparator:
 
     def less_than(self, a: Ciphertext, b: Ciphertext) -> Ciphertext:
         """1 in an integer's first slot if a < b, and else 0. Its others hold partial results."""
+        self._check_pair(a, b)
         operands = [self._e.subtract(a, b)] if self.takes_difference else [a, b]
         return self.less_of(self.order_of_digits(*map(self.extract_digits, operands)))
 
     def equal(self, a: Ciphertext, b: Ciphertext) -> Ciphertext:
         """The same for a = b."""
+        self._check_pair(a, b)
         return self.equal_of(self.digits_are_zero(self.extract_digits(self._e.subtract(a, b))))
 
     @property

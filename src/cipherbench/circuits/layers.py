@@ -6,11 +6,23 @@ from functools import reduce
 
 import numpy as np
 
+from cipherbench.arguments import instance, integers_within, listed, whole
 from cipherbench.circuits.signs import Sign
 from cipherbench.circuits.slots import JUNK, SlotManager, Tracked
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext
 from cipherbench.fhe.modular import Integers
+
+
+def _layer(name: str, weights: Integers, bias: Integers) -> tuple[Integers, Integers]:
+    """A matrix of integers, and an integer for each of its rows. Raises BadInput."""
+    weights = integers_within(name, weights, -(2**63), 2**63 - 1)
+    bias = integers_within("bias", bias, -(2**63), 2**63 - 1)
+    if weights.ndim != 2 or not weights.size:
+        raise BadInput(f"{name} of shape {weights.shape}: give a matrix")
+    if bias.shape != weights.shape[:1]:
+        raise BadInput(f"bias of shape {bias.shape}: give one for each of the {len(weights)} rows")
+    return weights, bias
 
 
 class Dense:
@@ -21,7 +33,8 @@ class Dense:
     """
 
     def __init__(self, manager: SlotManager, weights: Integers, bias: Integers) -> None:
-        self._manager, e = manager, manager.evaluator
+        self._manager, e = instance("manager", manager, SlotManager), manager.evaluator
+        weights, bias = _layer("weights", weights, bias)
         self._outputs, self._inputs = outputs, inputs = weights.shape
         if self.width(inputs, outputs) > (row := e.parameters.hypercube.sizes[0]):
             raise BadInput(
@@ -47,6 +60,7 @@ class Dense:
 
     def __call__(self, x: Tracked) -> Tracked:
         m, e, outputs = self._manager, self._manager.evaluator, self._outputs
+        m.check(x)
         if (x.kinds[:, : self._inputs] == JUNK).any():
             raise BadInput(f"the first {self._inputs} slots are this layer's inputs, but hold junk")
         total, *lower = e.split(
@@ -68,7 +82,10 @@ class Convolution:
     def __init__(
         self, manager: SlotManager, filters: Integers, bias: Integers, places: int
     ) -> None:
-        self._manager, self._channels, e = manager, len(filters), manager.evaluator
+        self._manager, e = instance("manager", manager, SlotManager), manager.evaluator
+        filters, bias = _layer("filters", filters, bias)
+        self._channels = len(filters)
+        places = whole("places", places, 1, e.parameters.slots // len(filters))
         self._weights = [e.encode(np.tile(tap, places)) for tap in filters.T]
         self._bias = e.encode(np.tile(bias, places))
         self._live = np.ones(places * len(filters), bool)
@@ -80,6 +97,8 @@ class Convolution:
     def __call__(self, taps: Sequence[Ciphertext]) -> Tracked:
         """Its slots are indexed [place][filter]."""
         e = self._manager.evaluator
+        if len(taps := listed("taps", taps)) != len(self._weights):
+            raise BadInput(f"{len(taps)} taps: give one for each of {len(self._weights)} weights")
         products = (e.multiply_plain(*pair) for pair in zip(taps, self._weights, strict=True))
         return self._manager.track(e.add_plain(reduce(e.add, products), self._bias), self._live)
 

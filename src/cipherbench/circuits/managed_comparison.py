@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cipherbench.arguments import instance
 from cipherbench.circuits.comparison import Comparator, Order
 from cipherbench.circuits.slots import JUNK, SlotManager, Tracked
 from cipherbench.errors import BadInput
@@ -12,7 +13,7 @@ class ManagedComparator:
     """An integer is l adjacent live slots, anywhere in a row. Its answer is in the first."""
 
     def __init__(self, manager: SlotManager, layout: Parameters | None = None) -> None:
-        self.manager = manager
+        self.manager = instance("manager", manager, SlotManager)
         self._comparator = Comparator(manager.evaluator, layout)
         self.layout = layout = self._comparator.layout
         if layout.integers_are_spread:
@@ -20,6 +21,7 @@ class ManagedComparator:
 
     def less_than(self, a: Tracked, b: Tracked) -> Tracked:
         m, comparator = self.manager, self._comparator
+        m.check(a, b)
 
         def of_digits(*digits: Tracked) -> list[Tracked]:
             order = comparator.order_of_digits(*(x.ciphertext for x in digits))
@@ -35,6 +37,7 @@ class ManagedComparator:
 
     def equal(self, a: Tracked, b: Tracked) -> Tracked:
         m, comparator = self.manager, self._comparator
+        m.check(a, b)
 
         def of_digits(digits: Tracked) -> list[Tracked]:
             return [digits._replace(ciphertext=comparator.digits_are_zero(digits.ciphertext))]

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from flint import fmpz_poly
 
+from cipherbench.arguments import whole
 from cipherbench.circuits.managed_comparison import ManagedComparator
 from cipherbench.circuits.polynomials import Powers
 from cipherbench.circuits.slots import Tracked
@@ -47,7 +48,9 @@ def _slots(comparator: ManagedComparator) -> int:
 
 def lowest(comparator: ManagedComparator, x: Tracked, wanted: int) -> Ciphertext:
     """So many of each array's lowest elements, in order, by the comparison matrix."""
+    comparator.manager.check(x)
     e, count = comparator.manager.evaluator, x.ciphertext.batch
+    wanted = whole("wanted", wanted, 1, count)
     if count == 1:
         return x.ciphertext
     polynomials = [_is_rank(rank, count, e.parameters.plain_modulus) for rank in range(wanted)]
@@ -58,13 +61,15 @@ def lowest(comparator: ManagedComparator, x: Tracked, wanted: int) -> Ciphertext
 
 
 def sort(comparator: ManagedComparator, x: Tracked) -> Ciphertext:
+    comparator.manager.check(x)
     return lowest(comparator, x, x.ciphertext.batch)
 
 
 def minimum(comparator: ManagedComparator, x: Tracked, stages: int) -> Ciphertext:
     """Each tournament stage halves the elements, and so quarters the matrix, for its own depth."""
     m = comparator.manager
-    for _ in range(min(stages, (x.ciphertext.batch - 1).bit_length())):
+    m.check(x)
+    for _ in range(min(whole("stages", stages, 0), (x.ciphertext.batch - 1).bit_length())):
         elements, pairs = m.split(x, x.ciphertext.batch), x.ciphertext.batch // 2
         a, b = m.stack(elements[:pairs]), m.stack(elements[pairs : 2 * pairs])
         less = m.spread(comparator.less_than(a, b), _slots(comparator))

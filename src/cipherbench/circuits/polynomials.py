@@ -6,6 +6,7 @@ from functools import cache
 
 from flint import nmod_mat
 
+from cipherbench.arguments import whole
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator
 
 
@@ -51,7 +52,7 @@ class Powers:
         self._known = {1: evaluator.settle(x)}
 
     def __getitem__(self, exponent: int) -> Ciphertext:
-        if exponent not in self._known:
+        if (exponent := whole("exponent", exponent, 1)) not in self._known:
             high = 1 << (exponent - 1).bit_length() - 1
             product = times(self._evaluator, self[high], self[exponent - high])
             self._known[exponent] = self._evaluator.settle(product)
@@ -107,6 +108,7 @@ def paterson_stockmeyer(
 
 def power(evaluator: Evaluator, x: Ciphertext, exponent: int) -> Ciphertext:
     """By squaring, at the least depth. Unlike `Powers`, it keeps none of the lower ones."""
+    exponent = whole("exponent", exponent, 0)
     result: Ciphertext | None = None
     for bit in range(exponent.bit_length()):
         x = times(evaluator, x, x) if bit else evaluator.settle(x)
@@ -116,6 +118,6 @@ def power(evaluator: Evaluator, x: Ciphertext, exponent: int) -> Ciphertext:
 
 
 def times(evaluator: Evaluator, x: Ciphertext, factor: Ciphertext | int) -> Ciphertext:
-    if isinstance(factor, int):
-        return evaluator.linear_combination([x], [factor])
-    return evaluator.multiply(x, factor, settle=True)
+    if isinstance(factor, Ciphertext):
+        return evaluator.multiply(x, factor, settle=True)
+    return evaluator.linear_combination([x], [factor])

@@ -16,6 +16,8 @@ from cipherbench.fhe.levelled import LevelledEvaluator
 
 T = TypeVar("T")
 
+_LARGEST_SCALE = 2.0**256
+
 
 class Number(NamedTuple):
     """A real weight or constant, and the integer that stands for it at the scales in hand."""
@@ -65,8 +67,8 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
         """The scale that rescaling to `level` turns into `scale`, or into that level's own."""
         if (level := whole("level", level, -1, self.parameters.top - 1)) < 0:
             raise NoiseExhausted("there is no level below level 0")
-        if scale is not None and (scale := real("scale", scale)) <= 0:
-            raise refusal("scale", scale, "must be positive")
+        if scale is not None and not 0 < (scale := real("scale", scale)) < _LARGEST_SCALE:
+            raise refusal("scale", scale, "must be positive, and below 2^256")
         moduli = self.parameters.moduli
         return (scale or self.scheme.scale_at(level)) * (moduli[level + 1] / moduli[level])
 

@@ -39,8 +39,8 @@ class Recipe:
     def __post_init__(self) -> None:
         for name in ("centred_digits", "centred_rounding", "klss"):
             object.__setattr__(self, name, flag(name, getattr(self, name)))
-        for name in ("alpha_tilde", "word_size_t"):
-            object.__setattr__(self, name, whole(name, getattr(self, name), 0))
+        for name in ("alpha_tilde", "word_size_t"):  # `decomposition` checks their range.
+            object.__setattr__(self, name, whole(name, getattr(self, name)))
 
     def under(self, options: Mapping[str, str]) -> "Recipe":
         """With the last three from a variant's options, if those ask for KLSS."""

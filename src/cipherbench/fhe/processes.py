@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn, Protocol
 from weakref import WeakSet
 
-from cipherbench._engine import Engine, Polys
+from cipherbench._engine import Engine, HostTransform, Polys
 from cipherbench.errors import BadInput, CannotMeasure
 
 
@@ -87,5 +87,5 @@ def _refuse_copy(native: object) -> NoReturn:
 
 
 os.register_at_fork(before=_before_fork, after_in_child=_in_forked_process)
-copyreg.pickle(Engine, _refuse_copy)
-copyreg.pickle(Polys, _refuse_copy)
+for _native in (Engine, HostTransform, Polys):
+    copyreg.pickle(_native, _refuse_copy)

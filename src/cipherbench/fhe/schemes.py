@@ -57,7 +57,7 @@ class Scheme(ABC):
         width = self.parameters.slots
         if rows.ndim != 2 or rows.shape[1] > width or not rows.size:
             raise BadInput(f"values of shape {rows.shape}: give rows of 1 to {width} slots")
-        rows = self._admit(rows)
+        rows = self.admit(rows)
         return (
             rows if rows.shape[1] == width else np.pad(rows, ((0, 0), (0, width - rows.shape[1])))
         )
@@ -67,7 +67,8 @@ class Scheme(ABC):
         """A scalar factor or term, as a Python number. Raises BadInput."""
 
     @abstractmethod
-    def _admit(self, rows: Slots) -> Slots: ...
+    def admit(self, rows: Slots) -> Slots:
+        """A copy of the values in the message space, in their own shape. Raises BadInput."""
 
     @abstractmethod
     def add(self, a: Slots, b: Slots) -> Slots: ...
@@ -127,7 +128,7 @@ class Ckks(Scheme):
             raise self._too_large(name, number)
         return number
 
-    def _admit(self, rows: Slots) -> Slots:
+    def admit(self, rows: Slots) -> Slots:
         if rows.dtype.kind not in "biufc":
             raise BadInput(f"CKKS slots take finite numbers, not {rows.dtype}")
         with np.errstate(over="ignore"):
@@ -193,7 +194,7 @@ class Bgv(Scheme):
         number = exact(name, value)
         return number if abs(number) < 2**63 else number % self._p
 
-    def _admit(self, rows: Slots) -> Slots:
+    def admit(self, rows: Slots) -> Slots:
         if rows.dtype.kind not in "biu":
             raise BadInput(f"{self._name} slots take 64-bit integers, not {rows.dtype}")
         wide = rows if rows.dtype == np.uint64 else rows.astype(np.int64)

@@ -1,6 +1,5 @@
 """Encrypts buffers on the host as LITE holds them in memory: AES-128, tweaked by the address."""
 
-import operator
 import secrets
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cipherbench import _lite, home
+from cipherbench.arguments import instance, listed, refusal, whole
 from cipherbench.errors import BadInput
 
 Bytes = NDArray[np.uint8]
@@ -37,26 +37,37 @@ def available_instructions() -> list[str]:
 
 
 def _word(name: str, value: int) -> int:
-    if not 0 <= (whole := operator.index(value)) < 2**64:
-        raise BadInput(f"{name} = {value}: must be from 0 to 2^64 - 1")
-    return whole
+    if not 0 <= (number := whole(name, value)) < 2**64:
+        raise refusal(name, number, "must be from 0 to 2^64 - 1")
+    return number
 
 
-def _bytes(data: Data) -> Bytes:
-    return np.ravel(data if isinstance(data, np.ndarray) else memoryview(data)).view(np.uint8)
+def _array(name: str, data: Data) -> NDArray[Any]:
+    """It shares the data's memory. The message shows only a type, as the data may be a key."""
+    try:
+        array = np.asarray(data if isinstance(data, np.ndarray) else memoryview(data))
+    except (TypeError, ValueError):
+        raise BadInput(f"{name}: must be bytes or an array, not {type(data).__name__}") from None
+    if array.dtype.hasobject:
+        raise BadInput(f"{name}: must be an array of numbers, and not of Python objects")
+    return array
+
+
+def _bytes(name: str, data: Data) -> Bytes:
+    return np.ravel(_array(name, data)).view(np.uint8)
 
 
 def _writable(out: Data) -> Bytes:
-    array = out if isinstance(out, np.ndarray) else np.asarray(memoryview(out))
+    array = _array("out", out)
     if not (array.flags.writeable and array.flags.c_contiguous):
         raise BadInput("out: must be writable, and contiguous in row order")
-    return _bytes(array)
+    return _bytes("out", array)
 
 
 def _run(
     step: Callable[[int, Bytes, Bytes], None], data: Data, address: int, out: Data | None
 ) -> Bytes:
-    source, start = _bytes(data), _word("address", address)
+    source, start = _bytes("data", data), _word("address", address)
     target = np.empty_like(source) if out is None else _writable(out)
     try:
         step(start, source, target)
@@ -80,24 +91,23 @@ class Domain:
     ) -> None:
         """Without a key it draws one. The last two change only the speed. Raises BadInput."""
         modes = _lite.Mode.__members__
-        if (chosen := modes.get(mode.lower())) is None:
+        if (chosen := modes.get(instance("mode", mode, str, "text").lower())) is None:
             raise BadInput(f"mode = {mode}: must be one of {', '.join(modes)}")
-        if pages and len(pages.addresses) == 0:
+        given = Pages(0, []) if pages is None else instance("pages", pages, Pages)
+        table = [_word("a page's address", at) for at in listed("addresses", given.addresses)]
+        if pages is not None and not table:
             raise BadInput("pages: the table has no addresses")
         known = available_instructions()
-        if (path := known[-1] if instructions is None else instructions.lower()) not in known:
+        if (path := known[-1] if instructions is None else str(instructions).lower()) not in known:
             raise BadInput(f"instructions = {instructions}: this processor has {', '.join(known)}")
-        if not 1 <= operator.index(threads) <= _lite.MAX_THREADS:
-            raise BadInput(f"threads = {threads}: must be from 1 to {_lite.MAX_THREADS}")
+        threads = whole("threads", threads, 1, _lite.MAX_THREADS)
         drawn = secrets.token_bytes(32 if chosen == _lite.Mode.xts else 16)
-        self.key = drawn if key is None else key
-        first, addresses, page_bytes = pages or Pages(0, [])
-        sizes = {"unit_bytes": unit_bytes, "first": first, "page_bytes": page_bytes}
+        self.key = drawn if key is None else _bytes("key", key).tobytes()
+        sizes = {"unit_bytes": unit_bytes, "first": given.first, "page_bytes": given.page_bytes}
         unit, start, page = (_word(name, value) for name, value in sizes.items())
-        table = [_word("a page's address", address) for address in addresses]
         try:
             self._domain = _lite.Domain(
-                _bytes(self.key),
+                _bytes("key", self.key),
                 chosen,
                 unit,
                 start,
@@ -108,6 +118,13 @@ class Domain:
             )
         except ValueError as error:
             raise BadInput(str(error)) from None
+        own_pages = Pages(start, table, page) if table else None
+        speed: dict[str, Any] = {"instructions": instructions, "threads": threads}
+        self._with_key = partial(Domain, mode=mode, unit_bytes=unit, pages=own_pages, **speed)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Domain"], tuple[bytes]]:
+        """A copy is the same domain. A pickled one therefore holds the key in the clear."""
+        return self._with_key, (self.key,)
 
     @property
     def native(self) -> _lite.Domain:
@@ -134,5 +151,6 @@ class Domain:
         out: Data | None = None,
     ) -> Bytes:
         """This domain's ciphertext as `target`'s, by this domain's instructions and threads."""
+        instance("target", target, Domain)
         start = _word("target_address", target_address)
         return _run(partial(self._domain.reencrypt, target._domain, start), data, address, out)

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from flint import fmpz
-from pydantic import BeforeValidator, Field, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
 
 from cipherbench.files import Strict
 from cipherbench.parameters.hypercube import hypercube, order_of
@@ -34,6 +35,15 @@ def _lower(value: object) -> object:
 
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def _plain(value: object, depth: int) -> object:
+    """With Python's own types in place of NumPy's, through so many levels of lists."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple) and depth:
+        return [_plain(item, depth - 1) for item in value]
+    return value
 
 
 class Spec(Strict):
@@ -70,6 +80,11 @@ class Spec(Strict):
     def has_special_primes(self) -> bool:
         """Without dnum, BFV takes each prime as a digit and has none."""
         return self.scheme != "bfv" or self.dnum is not None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _take_numpy(cls, value: object) -> object:
+        return _plain(value, 2)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
