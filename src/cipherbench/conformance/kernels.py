@@ -5,6 +5,7 @@ is named too.
 """
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -12,7 +13,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from cipherbench.conformance.outcome import Outcome
 from cipherbench.conformance.rings import Ring, rings
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
+from cipherbench.measure.cleanup import MARKER, cell_folder
 from cipherbench.parameters.hypercube import units
 from cipherbench.variants import Variant
 
@@ -188,14 +189,15 @@ def check_kernels(
     """The outcomes up to the first kernel that differs, crashes or hangs."""
     hybrid = {**options, "klss": "false"}  # Each ring has its own recipe.
     request = {"library": str(library), "options": hybrid, "schemes": variant.schemes}
-    with TemporaryDirectory(prefix="cipherbench-") as folder:
-        journal = Path(folder, "journal")
+    with cell_folder() as folder:
+        journal = folder / "journal"
         journal.touch()
         command = [sys.executable, "-P", "-m", __name__, str(journal)]
         try:
             done = subprocess.run(
                 command,
                 input=json.dumps(request | {"kernels": list(kernels)}),
+                env=os.environ | {MARKER: str(folder)},
                 stderr=subprocess.PIPE,
                 errors="replace",
                 timeout=timeout_s,

@@ -3,7 +3,6 @@
 import warnings
 
 from cipherbench.parameters import Parameters
-from cipherbench.parameters.model import security_label
 
 _warned: set[str] = set()
 """The digests of the sets that this process has warned of."""
@@ -15,7 +14,7 @@ class InsecureParameters(UserWarning):
 
 def warn_if_insecure(parameters: Parameters) -> None:
     """Warns once for each set, at the line that called this function's caller."""
-    label = security_label(parameters.security_bits)
+    label = parameters.security
     if label.startswith("insecure") and parameters.digest not in _warned:
         message = f"the parameter set {parameters.name} is {label}: do not use it on private data"
         warnings.warn(message, InsecureParameters, stacklevel=3)

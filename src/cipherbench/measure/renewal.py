@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -101,7 +101,7 @@ class RenewableEvaluator(EngineEvaluator):
 
         return redo
 
-    def decrypt(self, x: Ciphertext) -> Slots:
+    def _decrypt(self, x: Ciphertext) -> Slots:
         """Decoding can take far longer than a call, so the same plaintext is decoded only once."""
         values, residues, scale = self._phase(x)
         last = self._last_read
@@ -109,6 +109,13 @@ class RenewableEvaluator(EngineEvaluator):
             last = residues.copy(), scale, self.scheme.decode(values, residues, scale)
         self._last_read = last
         return last[2]
+
+    def _adopted(self, data: Polys, source: EngineEvaluator) -> Polys:
+        adopted = partial(super()._adopted, data, source)
+        own = adopted()
+        if self.journal.entries is not None:
+            self.journal.entries.append(lambda as_decoy: self.engine.overwrite(own, adopted()))
+        return own
 
     @property
     def _server(self) -> Engine:
