@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,7 @@ _NO_WARM_UP_S = 5
 _ALL_TURNS_S = 2
 _ROUNDED_TICKS = 3
 """The kernel rounds its accounts of idle time and of each process's time to whole ticks."""
+_SCHEDULER = Path("/proc/thread-self/schedstat")
 _other_cores: list[float] = []
 """What `HostLoad` found during each `Sampler.collect` of this process."""
 
@@ -67,6 +68,23 @@ class WallClock:
     def intervals(self) -> list[float]:
         marks, self._marks = self._marks, []
         return [later - earlier for earlier, later in pairwise(marks)]
+
+
+class _WithoutWaits:
+    """A clock that stands still while this thread is ready to run, but other work has its core."""
+
+    def __init__(self, clock: Clock, accounts: BinaryIO) -> None:
+        self._clock, self._accounts = clock, accounts
+        self._waits_s: list[float] = []
+
+    def mark(self) -> None:
+        self._waits_s.append(int(os.pread(self._accounts.fileno(), 99, 0).split()[1]) / 1e9)
+        self._clock.mark()
+
+    def intervals(self) -> list[float]:
+        waits, self._waits_s = (b - a for a, b in pairwise(self._waits_s)), []
+        pairs = zip(self._clock.intervals(), waits, strict=True)
+        return [seconds - wait if wait < seconds else seconds for seconds, wait in pairs]
 
 
 def median_interval(samples: Sequence[float]) -> tuple[float, float]:
@@ -186,6 +204,8 @@ class Sampler:
         if rule.get("pause"):  # Other programs are still setting up. The harness wakes this one.
             signal.raise_signal(signal.SIGSTOP)
         load = HostLoad(os.getsid(0), set(rule.get("cpus") or os.sched_getaffinity(0)))
+        if rule.get("without_waits") and _SCHEDULER.exists():
+            self._clock = _WithoutWaits(self._clock, _SCHEDULER.open("rb", buffering=0))
         samples = self._samples(rule)
         _other_cores.append(load.other_cores())
         return samples

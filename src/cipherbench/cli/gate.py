@@ -92,7 +92,10 @@ def _against_base(arguments: Namespace, plan: Plan) -> tuple[dict[str, str], lis
         pairing = Pairing(plan, base, head, arguments.seed)
         findings = _timed(arguments, plan, pairing) + findings
         if pairing.busy_rounds:
-            facts["Host"] = f"busy with other work in {pairing.busy_rounds} of the rounds"
+            facts["Host"] = (
+                f"busy in {pairing.busy_rounds} of the rounds, in which CPU cells took one thread"
+                " unless they name a number"
+            )
     return facts, findings
 
 

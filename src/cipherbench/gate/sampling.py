@@ -56,9 +56,9 @@ class Side(NamedTuple):
     program: Json
     """The probe's answer."""
 
-    def runs(self) -> RevisionProgram:
+    def runs(self, threads: int) -> RevisionProgram:
         command = partial(self.revision.wrap, self.program["command"])
-        fields, sources = self.program["request"], self.program["sources"]
+        fields, sources = self.program["request"] | {"threads": threads}, self.program["sources"]
         return RevisionProgram(command, fields, self.revision.commit, sources)
 
 
@@ -96,7 +96,7 @@ class Series:
         """Raises Dropped."""
         sides = [self.base, self.head] if base_first else [self.head, self.base]
         for group in [sides] if self._together else [[side] for side in sides]:
-            for side, record in zip(group, self._measured(group, timeout_s), strict=True):
+            for side, record in zip(group, self._measured(group, timeout_s, is_busy), strict=True):
                 if not record.ok:
                     raise _dropped(record.status, record.reason, side.name)
                 self.records[side.name].append(record)
@@ -105,17 +105,21 @@ class Series:
             raise Dropped(Verdict.FAILED, f"the head against the base: {ratio.note}")
         self.pairs.append(Pair(_time_s(old, is_busy), _time_s(new, is_busy), base_first))
 
-    def _measured(self, sides: list[Side], timeout_s: float) -> list[Record]:
-        turns = TURNS if self.job.variant.device == "cpu" else 0
+    def _measured(self, sides: list[Side], timeout_s: float, is_busy: bool) -> list[Record]:
+        job, on_cpu = self.job, self.job.variant.device == "cpu"
+        # Threads that wait for each other on a busy host time the scheduler, and not the code.
+        is_alone = on_cpu and is_busy and "threads" not in job.cell.options
+        threads, turns = 1 if is_alone else job.threads, TURNS if on_cpu else 0
         pausing = {"pause": True, "turns": turns} if self._together else {}
         all_pause = all(side.program["pauses"] for side in sides)
         # A program that does not say that it pauses may do so all the same, through the kit. One
         # that does not has ended before the other starts.
         timing = TIMING | (pausing if all_pause else {"offer": {"parent": os.getpid(), **pausing}})
+        timing["without_waits"] = on_cpu and is_busy and threads == 1
         with ExitStack() as held:
             running = []
             for side in sides:
-                measurement = Measurement(self.job, "quick", timing, side.runs(), self._problem)
+                measurement = Measurement(job, "quick", timing, side.runs(threads), self._problem)
                 running.append(held.enter_context(measurement))
                 if not all_pause:
                     measurement.await_pause(timeout_s)
@@ -123,7 +127,7 @@ class Series:
                 measurement.await_pause(timeout_s)
             # Each CPU has neighbours of its own, so sides with one thread take the same one.
             waiting = deque(running)
-            cpu = max(machine.CPUS) if turns and self.job.threads == 1 else None
+            cpu = max(machine.CPUS) if on_cpu and threads == 1 else None
             while waiting:
                 if (measurement := waiting.popleft()).take_turn(timeout_s, cpu):
                     waiting.append(measurement)
