@@ -193,3 +193,14 @@ def test_circuits_refuse_a_stranger():
     ]:
         with pytest.raises(BadInput, match="another evaluator's"):
             call()
+
+
+def test_a_circuit_takes_an_object_that_passes_its_calls_on_to_an_evaluator():
+    e = reference(BGV)
+
+    class Wrapper:
+        def __getattr__(self, name):
+            return getattr(e, name)
+
+    m = SlotManager(Wrapper())
+    assert e.decrypt(m.fold(m.track(e.encrypt([2, 3]), [True] * 2), 2).ciphertext)[0, 0] == 5

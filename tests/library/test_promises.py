@@ -84,7 +84,8 @@ def test_the_twin_raises_outside_a_polynomials_interval():
 def test_decryption_refuses_what_follows_from_an_overflow(later):
     deep = deep_on(reference)
     x = later(deep, refreshed(deep, deep.linear_combination([deep.encrypt([1])], [1000])))
-    for decrypt in (deep.decrypt, deep.evaluator.decrypt):
+    e = deep.evaluator
+    for decrypt in (deep.decrypt, e.decrypt, lambda y: e.reencode(y, e, np.real)):
         with pytest.raises(Overflow, match="the result has overflowed"):
             decrypt(x)
 

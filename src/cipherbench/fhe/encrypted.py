@@ -146,6 +146,8 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         return self.scheme.decode(*self._phase(x))
 
     def _numbers(self, x: Ciphertext) -> Slots:
+        if self.parameters.scheme == "ckks":  # Only `decrypt` looks for an overflow.
+            return self.decrypt(x)
         return self.scheme.decode_first(*self._phase(x))
 
     def _phase(self, x: Ciphertext) -> tuple[NDArray[np.float64], NDArray[np.uint64], float]:

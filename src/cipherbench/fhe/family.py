@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -132,10 +132,10 @@ class FamilyMember(OperandChecks, StepTimer, ABC):
 
 
 def checked_evaluator(name: str, evaluator: object) -> FamilyMember:
-    """Raises BadInput unless it is one."""
-    if not isinstance(evaluator, FamilyMember):
+    """Raises BadInput unless it is one, or an object that passes its calls on to one."""
+    if not (hasattr(evaluator, "parameters") and hasattr(evaluator, "check")):
         raise refusal(name, evaluator, "must be an evaluator")
-    return evaluator
+    return cast(FamilyMember, evaluator)
 
 
 class Idle:
