@@ -144,3 +144,9 @@ def test_special_primes_may_have_sizes_of_their_own(given, sizes):
     assert [found.primes[i].bit_length() for i in found.special] == sizes
     with pytest.raises(BadInput, match="has 3 sizes: give one, or one for each of the 2 special"):
         load_parameters(keys | {"special_bits": [30, 30, 30]})
+
+
+@pytest.mark.parametrize("source", [None, 5, ["toy"], "x" * 5000, "a\0b"])
+def test_what_names_no_set_is_bad_input(source):
+    with pytest.raises(BadInput):
+        load_parameters(source)

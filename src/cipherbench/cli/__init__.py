@@ -6,12 +6,14 @@ import signal
 import subprocess
 import sys
 import traceback
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
 from cipherbench import rebuild
 from cipherbench.cli.arguments import make_parser
 from cipherbench.errors import CipherbenchError
+from cipherbench.fhe.security import InsecureParameters
 from cipherbench.measure.cleanup import Terminated, ending_on_signals
 
 
@@ -22,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = make_parser().parse_args(words)
     try:
-        with ending_on_signals():
+        with ending_on_signals(), warnings.catch_warnings():
+            warnings.simplefilter("ignore", InsecureParameters)  # Records and tables are labelled.
             if arguments.measures and not rebuild.is_current():
                 rebuild.rebuild()
                 again = [sys.executable, "-P", "-m", "cipherbench", *words]

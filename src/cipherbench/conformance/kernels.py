@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -216,6 +217,7 @@ def check_kernels(
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", cipherbench.InsecureParameters)  # Or a crash would quote it.
     with Path(sys.argv[1]).open("w", buffering=1) as notes:
 
         def _note(**entry: object) -> None:

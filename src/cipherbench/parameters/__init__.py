@@ -1,10 +1,12 @@
 """Parameter sets: from a name, a file or a mapping to one validated, immutable value."""
 
+import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 from cipherbench import home, plugins
+from cipherbench.arguments import refusal
 from cipherbench.errors import BadInput
 from cipherbench.files import read_yaml, validate
 from cipherbench.parameters.chain import resolve
@@ -42,9 +44,11 @@ def load_parameters(source: str | Path | Mapping[str, object]) -> Parameters:
     """Load a named set, a YAML file, or a mapping with a file's keys. Raises BadInput."""
     if isinstance(source, Mapping):
         return resolve(validate(Spec, dict(source), "parameters"), "custom", "parameters")
+    if not isinstance(source, str | os.PathLike):
+        raise refusal("source", source, "must be a name, a file or a mapping")
     sets = named_sets()
     path = next((p for name, p in sets.items() if name.lower() == str(source).lower()), None)
-    if path is None and not Path(source).exists():
+    if path is None and not os.path.exists(source):  # noqa: PTH110 (Path raises on long names)
         raise BadInput(f"{source}: no such file or parameter set; the sets are {', '.join(sets)}")
     # A file keeps its suffix, so that it is never taken for the set of the same name.
     return _load_set(path) if path else _load(Path(source), Path(source).name)
