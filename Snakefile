@@ -3,8 +3,10 @@
 #     snakemake --profile workflows/local --config scale=paper targets=gme
 #     snakemake --profile workflows/slurm --config scale=paper
 
+from cipherbench.measure.cleanup import remove_cells_on_signals
 from cipherbench.workflow import Workflow, refusing
 
+remove_cells_on_signals()
 with refusing():
     sweep = Workflow(config)
     # Every job parses this file again, and only the first process needs the plan.
@@ -25,7 +27,7 @@ rule draw:
     localrule: True
     retries: 0
     run:
-        sweep.draw()
+        sweep.draw(input.markers)
 
 
 include: "workflows/measure.smk"

@@ -3,10 +3,11 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from cipherbench import home, load_parameters, sweep
+from cipherbench import BadInput, home, load_parameters, sweep, transfer
 from cipherbench.exhibits.base import Results
 from cipherbench.ratios import speedup
 from cipherbench.store import REFERENCE, Store, current, parse_record
@@ -114,8 +115,32 @@ def test_it_is_never_paired_with_the_new_primes_and_is_measured_again(tmp_path):
     assert new.set_digest == load_parameters("boot").digest != old.set_digest
     assert speedup(old, new).note == "no speedup: boot has other primes on each side"
     assert Results("", {old.cell: old}).usable().ok(old.cell)
+    later = old.provenance.model_copy(update={"time": new.provenance.time.replace(year=2100)})
+    old = old.model_copy(update={"provenance": later})  # As from a host that has not upgraded.
     mixed = Results("", {old.cell: old, new.cell: new}).usable()
     assert (mixed.ok(old.cell), mixed.ok(new.cell)) == (None, new)
     assert mixed.notes([old.cell]) == "measured on other primes"
     (store := Store(tmp_path, "here")).add(old)
     assert [job.cell for job in sweep.make_plan(store, [old.cell], "quick").jobs] == [old.cell]
+
+
+def test_a_wrong_result_without_a_reason_is_stored_after_a_pass(tmp_path):
+    sound, store = parse_record(EARLIER.read_text(), ""), Store(tmp_path, "here")
+    later = sound.provenance.model_copy(update={"time": sound.provenance.time.replace(year=2100)})
+    store.keep(sound)
+    store.keep(
+        sound.withheld("").model_copy(update={"status": "wrong_result", "provenance": later})
+    )
+    assert store.latest([sound.cell])[sound.cell].status == "wrong_result"
+
+
+@pytest.mark.parametrize("flaw", ["was disturbed", "is on primes that its set no longer has"])
+def test_neither_such_a_record_nor_a_disturbed_one_is_promoted(tmp_path, monkeypatch, flaw):
+    record = parse_record(EARLIER.read_text(), "")
+    if flaw == "was disturbed":
+        record = Store(home.data(), REFERENCE).latest([record.cell])[record.cell]
+        record = record.model_copy(update={"disturbance": "busy"})
+    (source := Store(tmp_path, "here")).add(record)
+    monkeypatch.setattr(transfer, "home", SimpleNamespace(checkout=lambda: tmp_path))
+    with pytest.raises(BadInput, match=flaw):
+        transfer.promote(source, print)

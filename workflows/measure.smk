@@ -1,5 +1,6 @@
 # Snakemake deletes a job's outputs before it runs the job, so no rule has a record as its output.
-# Each job stores its records through the harness, one by one, and leaves a marker.
+# Each job stores its records through the harness, one by one, and leaves a marker that lists
+# the cells which it lost.
 
 import os
 
@@ -7,7 +8,7 @@ import os
 rule measure:
     """Time or profile the cells that one batch lacks."""
     output:
-        temp(touch(sweep.marker("{batch}"))),
+        temp(sweep.marker("{batch}")),
     # Here, one job then runs at a time. On a node, Snakemake would otherwise limit BLAS to one.
     threads: os.cpu_count()
     resources:

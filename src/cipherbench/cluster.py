@@ -42,16 +42,16 @@ def unsettled(store: Store, groups: Iterable[Group]) -> list[Group]:
 
 def measure_sides(
     store: Store, group: Group, scale: Scale, planner: Planner, say: Callable[[str], None]
-) -> None:
+) -> list[Record]:
     """Measure what a group lacks, and then again each of its cells that another job measured.
 
     Those stay as they are if nothing new succeeded, so that a cell which always fails costs only
-    itself.
+    itself. The records of what the group lacked are returned.
     """
     lacking = planner(group.wanted, scale, lambda record: False)
     interrupted, folder = bool(unsettled(store, [group])), _notes_folder(store)
     if not (lacking.jobs or interrupted):
-        return
+        return []
     folder.mkdir(parents=True, exist_ok=True)
     notes = [folder / _note(cell) for cell in group.cells]
     for note in notes:
@@ -63,13 +63,15 @@ def measure_sides(
         now = store.latest(group.cells)
         return [record for record in before if now[record.cell] == record]
 
-    renewed = any(record.ok for record in sweep.run_plan(store, lacking, say))
+    records = sweep.run_plan(store, lacking, say)
+    renewed = any(record.ok for record in records)
     if (renewed or interrupted) and (others := from_other_jobs()):
         say(f"Measuring {len(others)} cells again, so that each ratio is from one job.")
         for own in dict.fromkeys(record.scale for record in others):
             cells = [record.cell for record in others if record.scale == own]
             sweep.run_plan(store, planner(cells, own, lambda record: True), say)
         if from_other_jobs():  # A failed attempt does not hide the earlier time.
-            return
+            return records
     for note in notes:
         note.unlink(missing_ok=True)
+    return records

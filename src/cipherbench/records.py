@@ -24,6 +24,7 @@ from pydantic import (
 from cipherbench import pictures
 from cipherbench.files import Strict
 from cipherbench.lite import oracle
+from cipherbench.parameters import load_parameters, named_sets
 from cipherbench.parameters.security import security_bits, security_label
 from cipherbench.variants import Value, as_text
 from cipherbench.workloads import WORKLOADS
@@ -399,6 +400,13 @@ class Record(Strict):
         """Tells apart the rings and primes that one name has stood for. It is empty for LITE."""
         is_ring = isinstance(self.effective, Effective)
         return self.provenance.parameters.partition("+")[0] if is_ring else ""
+
+    @property
+    def is_on_other_primes(self) -> bool:
+        """Whether its set's name stands for other primes in this installation."""
+        if not self.set_digest or self.cell.params not in named_sets():
+            return False
+        return load_parameters(self.cell.params).digest != self.set_digest
 
     def withheld(self, reason: str) -> Self:
         """A copy without its findings, for exhibits that must not use them. It is never stored."""

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from cipherbench import home, machine
@@ -235,8 +236,8 @@ class Store:
         failure that only repeats the cell's current record is not stored again.
         """
         old = self.latest([record.cell]).get(record.cell)
-        is_alike = old is not None and (old.version, old.reason) == (record.version, record.reason)
-        if record.ok or not is_alike:
+        outcome = attrgetter("version", "status", "reason")
+        if record.ok or old is None or outcome(old) != outcome(record):
             self.add(record)
         now = self.latest([record.cell]).get(record.cell, record)
         if not (record.ok and now.status == "wrong_result"):

@@ -111,6 +111,11 @@ def promote(source: Store, pass_over: PassOver) -> tuple[Store, int]:
     if not chosen:
         raise BadInput(f"platform = {source.name}: has no verified record that an exhibit uses")
     for record in chosen.values():
+        if record.disturbance or record.is_on_other_primes:
+            flaw = (
+                "was disturbed" if record.disturbance else "is on primes that its set no longer has"
+            )
+            raise BadInput(f"{record.cell}: {flaw}; run `cipherbench reproduce` there again")
         commit = record.provenance.commit
         gpu = record.platform.gpu or ""
         if record.cell.kind != "model" and ("H100" not in gpu or gpu.startswith(LIMITED)):

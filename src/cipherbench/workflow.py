@@ -5,7 +5,7 @@ Every job parses the Snakefile again, so nothing is planned or read until a step
 
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from pydantic import PositiveInt
 
 from cipherbench import batches, cluster, exhibits, home, plugins, rebuild, sweep
 from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError
-from cipherbench.files import Strict, validate
+from cipherbench.files import Strict, validate, write_atomically
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.report import draw_after_sweep, draw_and_say
 from cipherbench.store import REFERENCE, NodeStore, Store, this_platform
@@ -122,32 +122,41 @@ class Workflow:
         return Store(home.data(), REFERENCE).paths()
 
     def measure(self, key: str) -> None:
-        """One batch. A cell that fails is stored as such, and does not stop the others."""
+        """One batch. A cell that fails does not stop the others, and is listed in the marker.
+
+        Its record would not do, since a crash does not hide a cell's earlier result.
+        """
+        lines = sweep.lost(self._measured(key))
+        write_atomically(Path(self.marker(key)), "".join(f"{line}\n" for line in lines))
+
+    def _measured(self, key: str) -> list[Record]:
         settings, groups = self._config, self._batches.get(key.partition(".")[0])
         if groups is None:
             raise CannotMeasure(f"{key}: the sweep has changed since it was planned; run it again")
         if not settings.cluster:
             cells = [cell for group in groups for cell in group.wanted]
-            sweep.run_plan(self._store, self._plan(self._store, cells, settings.scale), _say)
-            return
+            plan = self._plan(self._store, cells, settings.scale)
+            return sweep.run_plan(self._store, plan, _say)
         store, host = NodeStore(self._store.root, self._store.name), this_platform()
         _say(f"Platform {store.name}: {host}")
         if settings.gpu and not host.gpu:
             raise CannotMeasure("this node shows no NVIDIA GPU; to go without, set gpu=false")
         store.join(host)
-        for group in groups:
-            cluster.measure_sides(store, group, settings.scale, partial(self._plan, store), _say)
+        planner = partial(self._plan, store)
+        each = (cluster.measure_sides(store, g, settings.scale, planner, _say) for g in groups)
+        return [record for records in each for record in records]
 
-    def draw(self) -> None:
+    def draw(self, markers: Iterable[str]) -> None:
         """Raises CannotMeasure, after drawing, if a cell was lost."""
         if self._config.cluster and self._store.paths():
             draw_and_say(self._store)
         else:
             draw_after_sweep(self._store, self._exhibits)
         lost = sweep.lost(self._store.latest(self._cells).values())
+        lost += [line for marker in markers for line in Path(marker).read_text().splitlines()]
         lost += [
             f"The ratios of {group.wanted[0]} mix jobs: a side could not be measured again."
             for group in self._unsettled()
         ]
         if lost:
-            raise CannotMeasure("\n".join(lost))
+            raise CannotMeasure("\n".join(dict.fromkeys(lost)))

@@ -36,8 +36,8 @@ _ALL_TURNS_S = 2
 _ROUNDED_TICKS = 3
 """The kernel rounds its accounts of idle time and of each process's time to whole ticks."""
 _SCHEDULER = Path("/proc/thread-self/schedstat")
-_other_cores: list[float] = []
-"""What `HostLoad` found during each `Sampler.collect` of this process."""
+_observed: Json = {}
+"""What `Sampler.collect` has seen in this process, which `serve` adds to the response."""
 
 
 class Unsupported(Exception):
@@ -154,7 +154,7 @@ class Audit(ABC):
         """Decrypt a call's result into the form of an output. It may raise WrongCall."""
 
     def note(self, turn: int, result: Any) -> None:
-        self.outputs[turn] = values = np.ascontiguousarray(self.read(turn, result))
+        self.outputs[turn] = values = np.array(self.read(turn, result), order="C")
         self._calls += 1
         parts = values.view(values.real.dtype)  # Real and imaginary parts each have their own.
         low, high = self._extremes or (parts, parts)
@@ -177,6 +177,8 @@ class Sampler:
         self, steps: Sequence[Callable[[], Any]], clock: Clock, audit: Audit | None = None
     ) -> None:
         self._steps, self._clock, self._audit = steps, clock, audit
+        self._wall_s = math.inf
+        """The least that a call has taken by the wall clock, which may not be the given one."""
         self.calls = 0
         self.results: list[Any] = [None] * len(steps)
 
@@ -188,6 +190,7 @@ class Sampler:
 
     def run_unchecked(self, calls: int) -> list[float]:
         """Time so many calls, queued back to back."""
+        start = time.perf_counter()
         self._clock.mark()
         for _ in range(calls):
             self.calls += 1
@@ -195,7 +198,9 @@ class Sampler:
             self.results[turn] = None  # Lets the new result reuse its memory.
             self.results[turn] = self._steps[turn]()
             self._clock.mark()
-        return self._clock.intervals()
+        intervals = self._clock.intervals()
+        self._wall_s = min(self._wall_s, (time.perf_counter() - start) / max(calls, 1))
+        return intervals
 
     def collect(self, rule: Json) -> list[float]:
         """Warm up, then sample until the median's interval is tight or a cap is reached."""
@@ -207,7 +212,8 @@ class Sampler:
         if rule.get("without_waits") and _SCHEDULER.exists():
             self._clock = _WithoutWaits(self._clock, _SCHEDULER.open("rb", buffering=0))
         samples = self._samples(rule)
-        _other_cores.append(load.other_cores())
+        _observed["other_cores"] = max(load.other_cores(), _observed.get("other_cores", 0))
+        _observed["wall_per_call_s"] = min(self._wall_s, _observed.get("wall_per_call_s", math.inf))
         return samples
 
     def _checked_call(self, audit: Audit, is_first: bool) -> float:
@@ -282,8 +288,7 @@ def serve(answer: Callable[[Json, Arrays], Answer]) -> None:
         inputs = {name: np.load(path.with_name(file)) for name, file in request["inputs"].items()}
         response, outputs = answer(request, inputs)
         response.setdefault("costs", {}).setdefault("peak_host_bytes", peak_host_bytes())
-        if _other_cores:
-            response["other_cores"] = max(_other_cores)
+        response |= _observed
         np.save(path.with_name("outputs.npy"), np.asarray(outputs))
         if "extremes" in response:
             np.save(path.with_name("extremes.npy"), np.asarray(response.pop("extremes")))

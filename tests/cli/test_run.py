@@ -159,6 +159,7 @@ def test_a_cell_too_large_for_memory_is_refused_quickly(cli):
         ("zero_time", "toy", 4, "samples_s.0 = 0.0"),
         ("hours", "toy", 3, "reports 360000 s of samples, but it ran for only"),
         ("nanoseconds", "toy", 3, "no CPU does that work in under"),
+        ("milliseconds", "toy", 3, "each took at least 0.01 s by the wall clock"),
         ("log_pq", "toy", 3, "log PQ = 19.2, which is under its log Q = 192"),
         ("killed", "toy", 4, "crashed: Killed"),
         ("memory", "toy", 4, "out_of_memory"),

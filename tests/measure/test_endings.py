@@ -155,3 +155,35 @@ def test_two_users_take_turns(monkeypatch, mode):
         assert as_another_user() == 0
     finally:
         shutil.rmtree(shared)
+
+
+@pytest.fixture
+def snakemake(cli):
+    """The command that runs the workflow on a copy of the mock, which may be edited."""
+    root = Path(__file__).parents[2]
+    shutil.copytree(root / "workflows", "workflows")
+    shutil.copy(root / "Snakefile", ".")
+    shutil.copytree(root / "tests/mock/mock", "plugins/mock")
+    words = "-m snakemake --profile workflows/local --config targets=study refresh=true"
+    return [sys.executable, *words.split()]
+
+
+def test_the_workflow_fails_on_a_crash_even_if_the_cell_once_passed(cli, snakemake):
+    assert cli(study("hadd", "mock")).code == 0
+    Path("plugins/mock/mock.py").write_text("raise SystemExit(9)")
+    done = subprocess.run(snakemake, capture_output=True, text=True)
+    assert (done.returncode != 0, "Lost hadd toy mock: crashed" in done.stderr) == (True, True)
+
+
+def test_a_hangup_removes_the_workflows_cell_too(snakemake, tmp_path):
+    study("hadd", "mock", "fault: [parent]")
+    (scratch := tmp_path / "scratch").mkdir()
+    note = tmp_path / "pid"
+    environment = os.environ | {"MOCK_PID_FILE": str(note), "TMPDIR": str(scratch)}
+    process = subprocess.Popen(snakemake, env=environment, start_new_session=True)
+    wait_for(lambda: note.exists() and note.read_text())
+    child = psutil.Process(int(note.read_text()))
+    assert list(scratch.glob("*/input-0.npy"))
+    os.killpg(process.pid, signal.SIGHUP)
+    process.wait()
+    wait_for(lambda: is_gone(child) and not list(scratch.glob("*/input-0.npy")))

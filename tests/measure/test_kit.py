@@ -1,9 +1,10 @@
 import math
 from itertools import cycle
 
+import numpy as np
 import pytest
 
-from cipherbench_kit import Sampler, median_interval
+from cipherbench_kit import Audit, Sampler, median_interval
 
 RULE = {"warm_up_s": 0, "min_samples": 10, "max_samples": 50, "max_s": 1, "half_width": 0.02}
 
@@ -45,3 +46,21 @@ def test_the_copies_take_turns_and_keep_their_last_results():
     sampler.run(7)
     assert calls == [1, 2, 0, 1, 2, 0, 1]
     assert sampler.results == [6, 7, 5]
+
+
+def test_an_audit_keeps_the_extremes_of_a_reader_that_reuses_its_buffer():
+    class Reusing(Audit):
+        buffer = np.zeros(2, complex)
+
+        def prepare(self, turn):
+            pass
+
+        def read(self, turn, result):
+            self.buffer[:] = result
+            return self.buffer
+
+    results, audit = iter([[1, 2j], [99, 2j], [1, -5j], [1, 2j]]), Reusing(1)
+    Sampler([results.__next__], Scripted([1]), audit).run(4)
+    fields = audit.fields()
+    assert fields["checked_calls"] == 4
+    assert np.array(fields["extremes"]).tolist() == [[1, -5j], [99, 2j]]

@@ -31,15 +31,20 @@ class Results:
     def usable(self) -> "Results":
         """Withhold what no exhibit may take a ratio of, however it forms one.
 
-        That is a disturbed time, and a record on a set's earlier primes once its name has others.
+        That is a disturbed time, and a record on a set's earlier primes once there are later ones.
         """
-        by_age = sorted(self.records.values(), key=lambda record: record.provenance.time)
-        newest = {r.cell.params: r.set_digest for r in by_age if r.ok and r.set_digest}
+        on_rings = (r for r in self.records.values() if r.ok and r.set_digest)
+        by_age = sorted(on_rings, key=lambda record: record.provenance.time)
+        versions = {(r.cell.params, r.set_digest): r for r in by_age}
+        ranked = sorted(
+            versions.values(), key=lambda r: (not r.is_on_other_primes, r.provenance.time)
+        )
+        chosen = {r.cell.params: r.set_digest for r in ranked}
 
         def usable(r: Record) -> Record:
             if r.disturbance:
                 return r.withheld("disturbed")
-            if r.ok and r.set_digest not in ("", newest.get(r.cell.params)):
+            if r.ok and r.set_digest not in ("", chosen.get(r.cell.params)):
                 return r.withheld("measured on other primes")
             return r
 

@@ -119,7 +119,8 @@ def collect(
                 pairs.append(pairing.series[name].pairs[-1])
             write_atomically(path, pool.model_dump_json() + "\n")
             round_s = time.monotonic() - start
-            say(f"[{pool.size}/{size} pairs] {round_s:.1f} s")
+            busy = f", {pairing.busy_rounds} so far on a busy host" if pairing.busy_rounds else ""
+            say(f"[{pool.size}/{size} pairs] {round_s:.1f} s{busy}")
     return pool
 
 

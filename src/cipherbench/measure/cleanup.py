@@ -16,6 +16,7 @@ import psutil
 MARKER = "CIPHERBENCH_CELL"
 """The variable that names a cell's folder, in the environment of all of that cell's processes."""
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+_live: set[Path] = set()
 
 
 class Terminated(SystemExit):
@@ -26,14 +27,16 @@ class Terminated(SystemExit):
         self.signal = number
 
 
+def _free_signals() -> list[signal.Signals]:
+    """A signal that is ignored, as under `nohup`, or that has a handler, is left as it is."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return [s for s in _ENDING_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
+
+
 @contextmanager
 def ending_on_signals() -> Iterator[None]:
-    """In this block, SIGTERM and SIGHUP raise Terminated, so that everything is closed in order.
-
-    A signal that is ignored, as under `nohup`, or that has a handler, is left as it is.
-    """
-    is_main = threading.current_thread() is threading.main_thread()
-    taken = [s for s in _ENDING_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
+    """In this block, SIGTERM and SIGHUP raise Terminated, so that everything is closed in order."""
+    taken = _free_signals()
 
     def terminate(number: int, _: object) -> None:
         for each in taken:  # A second signal must not cut the clearing up short.
@@ -50,6 +53,23 @@ def ending_on_signals() -> Iterator[None]:
     finally:
         for number in taken:
             signal.signal(number, signal.SIG_DFL)
+
+
+def remove_cells_on_signals() -> None:
+    """From now on, SIGTERM and SIGHUP remove this process's cells before they end it.
+
+    This is for a process that measures on another thread than its first, where no exception from a
+    signal's handler would arrive.
+    """
+
+    def remove_and_end(number: int, _: object) -> None:
+        for folder in list(_live):
+            _remove(folder)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    for number in _free_signals():
+        signal.signal(number, remove_and_end)
 
 
 def _prefix() -> str:
@@ -93,7 +113,9 @@ def cell_folder() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix=_prefix()))
     with _opened(folder) as descriptor:
         try:
+            _live.add(folder)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield folder
         finally:
             _remove(folder)
+            _live.discard(folder)

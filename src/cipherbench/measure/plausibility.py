@@ -9,6 +9,8 @@ from cipherbench.records import Effective
 from cipherbench.tables import figures
 
 _CLOCKS_DIFFER, _CLOCKS_DIFFER_S = 1.02, 0.01
+_MOST_UNDER_WALL = 300
+"""A program may time only part of a step, but a slip in the unit is a factor of 1000."""
 
 
 class Rates(NamedTuple):
@@ -38,6 +40,16 @@ def check_duration(samples_s: Sequence[float], running_s: float) -> None:
             "wrong_result",
             f"the program reports {figures(sum(samples_s))} s of samples, but it ran for only"
             f" {figures(running_s)} s; samples_s must be in seconds",
+        )
+
+
+def check_unit(samples_s: Sequence[float], wall_per_call_s: float) -> None:
+    """Raises Failure for samples that are far shorter than the kit has seen the calls to be."""
+    if (median_s := statistics.median(samples_s)) < wall_per_call_s / _MOST_UNDER_WALL:
+        raise Failure(
+            "wrong_result",
+            f"the program reports {median_s:.2g} s for a call, but each took at least"
+            f" {wall_per_call_s:.2g} s by the wall clock; samples_s must be in seconds",
         )
 
 

@@ -46,6 +46,7 @@ class Response(Strict):
     samples_s: Annotated[list[Annotated[float, Field(ge=1e-10)]], Field(max_length=10_000)] = []
     checked_calls: NonNegativeInt = 0
     other_cores: NonNegativeFloat | None = None
+    wall_per_call_s: NonNegativeFloat = 0
     effective: AnyEffective | None = None
     contexts: list[Effective] = []
     costs: Costs = Costs()
@@ -160,6 +161,8 @@ class Exchange:
         return self._has_event(os.WSTOPPED | os.WEXITED)
 
     def _has_event(self, events: int) -> bool:
+        if self._process.returncode is not None:  # It has been reaped.
+            return True
         return os.waitid(os.P_PID, self._process.pid, events | os.WNOHANG | os.WNOWAIT) is not None
 
     def _resume(self) -> None:

@@ -107,7 +107,11 @@ class Measurement:
             **self._fields,
         )
         # The two sides of a gate's pair meet the same disturbance, and each is the other's too.
-        if record.ok and self.job.cell.kind in ("timing", "ceiling") and not self._revision:
+        if (
+            record.ok
+            and self.job.cell.kind in ("timing", "ceiling", "power")
+            and not self._revision
+        ):
             found = disturbance.find(record, other_cores, self.job.cards)
             record = record.model_copy(update={"disturbance": found})
         return Outcome(record, output)
@@ -214,20 +218,21 @@ class Measurement:
         elif kind == "counters":
             fields["traffic"] = counters.read_traffic(self._folder, job.profile["calls"])
         else:
-            self._check_samples(response.samples_s, work := problem.work())
+            self._check_samples(response, effective.threads, work := problem.work())
             fields |= {"work": work, "counters": response.counters}
             fields |= job.evidence(outputs[-1]) | _times(response, job.items)
         return job.output(right_digits(outputs[-1], expected)) if job.rows else None
 
-    def _check_samples(self, samples_s: list[float], work: Work | None) -> None:
-        job, device = self.job, self.job.variant.device
+    def _check_samples(self, response: Response, threads: int, work: Work | None) -> None:
+        job, device, samples_s = self.job, self.job.variant.device, response.samples_s
         plausibility.check_duration(samples_s, self._program.running_s)
         if work:  # That is of one item of the batch.
             least = job.batch * work.bytes, job.batch * work.butterflies
         else:
             least = sum(values.nbytes for values in self._problem.inputs.values()), 0
-        units = len(job.cards) if device == "gpu" else len(machine.CPUS)
+        units = len(job.cards) if device == "gpu" else min(threads, len(machine.CPUS))
         plausibility.check_floor(samples_s, *least, device, units)
+        plausibility.check_unit(samples_s, response.wall_per_call_s)
 
 
 def measure_once(job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S) -> Outcome:

@@ -56,6 +56,8 @@ def answer(request, inputs):
             file.write(f"{event} {fault}\n")
 
     def step():
+        if fault == "milliseconds":
+            time.sleep(0.01)
         if "MOCK_CALLS" in os.environ:
             with Path(os.environ["MOCK_CALLS"]).open("a") as file:
                 file.write(f"{os.getpid()} {len(os.sched_getaffinity(0))}\n")
@@ -97,6 +99,7 @@ def answer(request, inputs):
     if fault == "flaky" and Path(os.environ["MOCK_WRONG_FILE"]).exists():
         outputs[0, 0, 0] += nudge
     told = {"hours": [3600.0] * 100, "nanoseconds": [2e-9] * 100, "wide": [1e-3, 2e-3, 3e-3]}
+    told["milliseconds"] = [seconds / 1000 for seconds in samples]
     samples = ({"no_samples": [], "zero_time": [0.0]} | told).get(fault, samples)
     build = "Debug" if fault == "debug" else "Release"
     response = {"samples_s": samples, "effective": effective, "build_type": build}
