@@ -27,7 +27,7 @@ rule draw:
     localrule: True
     retries: 0
     run:
-        sweep.draw(input.markers)
+        sweep.draw()
 
 
 include: "workflows/measure.smk"

@@ -5,7 +5,7 @@ Every job parses the Snakefile again, so nothing is planned or read until a step
 
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -93,8 +93,12 @@ class Workflow:
             containers=settings.containers,
         )
 
+    @property
+    def _notes(self) -> Path:
+        return self._store.folder("results") / ".markers"
+
     def marker(self, key: str) -> str:
-        return str(self._store.folder("results") / ".markers" / f"{key}.measure")
+        return str(self._notes / f"{key}.measure")
 
     def resources(self) -> dict[str, int | str]:
         """What a measuring job asks of a cluster."""
@@ -122,12 +126,14 @@ class Workflow:
         return Store(home.data(), REFERENCE).paths()
 
     def measure(self, key: str) -> None:
-        """One batch. A cell that fails does not stop the others, and is listed in the marker.
+        """One batch. A cell that fails does not stop the others, and is noted for `draw`.
 
         Its record would not do, since a crash does not hide a cell's earlier result.
         """
-        lines = sweep.lost(self._measured(key))
-        write_atomically(Path(self.marker(key)), "".join(f"{line}\n" for line in lines))
+        note = self._notes / f"{key.partition('.')[0]}.lost"
+        note.unlink(missing_ok=True)
+        if lines := sweep.lost(self._measured(key)):
+            write_atomically(note, "\n".join(lines))
 
     def _measured(self, key: str) -> list[Record]:
         settings, groups = self._config, self._batches.get(key.partition(".")[0])
@@ -146,14 +152,16 @@ class Workflow:
         each = (cluster.measure_sides(store, g, settings.scale, planner, _say) for g in groups)
         return [record for records in each for record in records]
 
-    def draw(self, markers: Iterable[str]) -> None:
+    def draw(self) -> None:
         """Raises CannotMeasure, after drawing, if a cell was lost."""
         if self._config.cluster and self._store.paths():
             draw_and_say(self._store)
         else:
             draw_after_sweep(self._store, self._exhibits)
         lost = sweep.lost(self._store.latest(self._cells).values())
-        lost += [line for marker in markers for line in Path(marker).read_text().splitlines()]
+        for note in sorted(self._notes.glob("*.lost")):
+            lost += note.read_text(encoding="utf-8").splitlines()
+            note.unlink()
         lost += [
             f"The ratios of {group.wanted[0]} mix jobs: a side could not be measured again."
             for group in self._unsettled()

@@ -202,7 +202,7 @@ def test_plaintext_crt_gives_integers_wider_than_any_word():
     assert (cipherbench.run_wide(evaluators, cube, values)[:, :5] == values**3).all()
     with pytest.raises(BadInput, match="share no factor"):
         cipherbench.run_wide(evaluators[:1] * 2, cube, values)
-    with pytest.raises(BadInput, match="rows of integers"):
+    with pytest.raises(BadInput, match="only integers are allowed"):
         cipherbench.run_wide(evaluators, cube, [[0.5]])
     with pytest.raises(BadInput, match="give one for each"):
         cipherbench.recombine([[1]], [3, 5])

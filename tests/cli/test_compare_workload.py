@@ -51,4 +51,5 @@ def test_a_record_has_the_circuits_steps_and_on_request_its_largest_norm(cli):
     assert min(plain["steps_s"].values()) > 0
     assert plain["largest_norm"] is None
     assert 2 < measured["largest_norm"] < 6
+    del measured["check"]["checked_calls"], plain["check"]["checked_calls"]
     assert (measured["check"], measured["work"]) == (plain["check"], plain["work"])

@@ -45,6 +45,7 @@ def make_up(store):
         origin = {"sources": job.sources(), "parameters": job.parameters.digest}
         fields = {"cell": job.cell, "platform": this_platform(), "median_s": seconds}
         fields["interval_s"] = 0.98 * seconds, 1.02 * seconds
+        fields["samples_s"] = [0.98 * seconds, seconds, 1.02 * seconds]
         fields["provenance"] = model.provenance.model_copy(update=origin)
         record = model.model_copy(update=fields)
         (store.records_folder / record_name(record)).write_text(record_text(record))

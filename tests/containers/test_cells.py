@@ -79,7 +79,7 @@ def test_a_cell_is_confined_and_has_what_its_record_names(tiny, cli, engine, mon
 
 
 def test_a_fault_costs_one_cell_and_leaves_no_container(tiny, tmp_path, cells_of):
-    faults = {"killed": "out_of_memory", "crash": "crashed", "raise": "crashed", "a": "ok"}
+    faults = {"killed": "crashed", "crash": "crashed", "raise": "crashed", "a": "ok"}
     store = Store(tmp_path, "here")
     plan = sweep.make_plan(store, cells(*faults), "quick", containers=True)
     assert all(plan.expected_s.values())
@@ -142,7 +142,7 @@ def test_an_image_is_built_once_and_again_for_an_edit(tiny, cli, tmp_path, monke
     assert again.record["provenance"]["image"] != first.out.split()[-1]
 
 
-def test_a_plugin_that_does_not_build_is_skipped_but_a_base_that_does_not_is_fatal(
+def test_a_plugin_that_does_not_build_costs_its_cells_but_a_base_that_does_not_is_fatal(
     tiny, cli, tmp_path, monkeypatch
 ):
     shutil.copytree(tiny / "plugins", tmp_path / "mine")
@@ -150,7 +150,7 @@ def test_a_plugin_that_does_not_build_is_skipped_but_a_base_that_does_not_is_fat
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (tmp_path / "mine/mock/Dockerfile").write_text("ARG PARENT\nFROM $PARENT\nCOPY absent /\n")
     ran = cli(RUN)
-    assert (ran.code, ran.record["status"]) == (4, "skipped")
+    assert (ran.code, ran.record["status"]) == (4, "crashed")
     assert "does not build" in ran.record["reason"]
     assert "absent" in ran.record["reason"]
     monkeypatch.setenv("CIPHERBENCH_BASE_IMAGE", "Not A Name")

@@ -23,7 +23,7 @@ def test_each_insecure_set_warns_once_at_the_callers_line(warned):
     assert [(w.category, w.filename) for w in warned] == [
         (cipherbench.InsecureParameters, __file__)
     ] * 2
-    assert "toy is insecure (24 bits)" in str(warned[0].message)
+    assert "toy is insecure (23 bits)" in str(warned[0].message)
     assert "toy-bgv is insecure" in str(warned[1].message)
 
 

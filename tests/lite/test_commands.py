@@ -180,7 +180,10 @@ def test_ratios_need_the_same_work(cli, guest, rows):
     assert cli("compare cpu guest cpu:seed=1 --workload fw --params lite-toy").code == 0
     _, other, reseeded = rows("comparisons/*/fw-*.csv")
     assert float(other["Speedup"]) > 0
-    assert other["Notes"] == "memory is pretended against not encrypted; seeded stand-in"
+    assert (
+        other["Notes"]
+        == "memory is pretended against not encrypted; the oracle itself; seeded stand-in"
+    )
     assert "no speedup: inputs" in reseeded["Notes"]
     cli("compare cpu cpu:iterations=9 --workload stencil --params lite-toy")
     assert "no speedup: iterations is 9" in rows("comparisons/*/stencil-*.csv")[1]["Notes"]

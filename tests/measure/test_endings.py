@@ -103,7 +103,12 @@ def test_a_killed_program_fails_a_sweep_unless_memory_ran_out(
 @pytest.mark.parametrize(
     ("old", "new", "code", "message"),
     [
-        ("cube = ", "evaluator.decrypt(a); cube = ", 2, "mine.py, line 21"),
+        (
+            "cube = ",
+            "evaluator.decrypt(a); cube = ",
+            2,
+            "mine.py, line 21: BadInput: the tracer holds no values",
+        ),
         ("a, p = ", "a, p = 1 / 0, ", 2, "mine.py, line 27: ZeroDivisionError"),
         ("workload = ", "raise SystemExit(1)\nworkload = ", 4, "mine.py, line 33: SystemExit: 1"),
     ],

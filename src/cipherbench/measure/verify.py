@@ -100,7 +100,8 @@ def _worst_error(expected: NDArray[Any], budget: Budget, output: NDArray[Any], p
     if budget.tolerance == 0:
         wrong, worst = output != expected, 0.0
     else:
-        errors = np.abs(output - expected) / budget.scale
+        with np.errstate(all="ignore"):  # Garbage may be of any size, or no number.
+            errors = np.abs(output - expected) / budget.scale
         wrong, worst = ~(errors <= budget.tolerance), float(errors.max())
     if wrong.any():
         first = tuple(int(i) for i in np.unravel_index(np.argmax(wrong), wrong.shape))

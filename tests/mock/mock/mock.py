@@ -4,7 +4,6 @@ import json
 import math
 import os
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -33,8 +32,8 @@ def answer(request, inputs):
     parameters, fault = request["parameters"], request["options"]["fault"]
     p = parameters["plain_modulus"]
     if fault == "parent":  # Its child leaves the session, as a server would.
-        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
-        Path(os.environ["MOCK_PID_FILE"]).write_text(str(child.pid))
+        child = os.posix_spawnp("sleep", ["sleep", "600"], os.environ, setsid=True)
+        Path(os.environ["MOCK_PID_FILE"]).write_text(str(child))
         time.sleep(600)
     if fault == "hang":
         Path(os.environ.get("MOCK_PID_FILE", os.devnull)).write_text(str(os.getpid()))
@@ -69,6 +68,9 @@ def answer(request, inputs):
     note("ready")
     samples = sampler.collect(request["timing"] | {"warm_up_s": 0})
     note("timed")
+    # A sum in the clear is faster than any on ciphertexts can be, and the harness would refuse it.
+    least_s = request["settings"]["batch"] * parameters["order"] * len(parameters["primes"]) / 1e10
+    samples = [least_s + seconds for seconds in samples]
     time.sleep(600 if fault == "late_hang" else 0)
     outputs = np.array(sampler.results)
     bits = [math.log2(q) for q in parameters["primes"]]
@@ -94,6 +96,8 @@ def answer(request, inputs):
         outputs, effective["batch"] = outputs[:, :1], 1
     if fault in ("n", "batch", "log_q", "threads"):
         effective[fault] *= 2
+    if fault == "log_q":
+        effective["log_pq"] *= 2
     if fault == "log_pq":
         effective["log_pq"] = effective["log_q"] / 10
     if fault == "flaky" and Path(os.environ["MOCK_WRONG_FILE"]).exists():

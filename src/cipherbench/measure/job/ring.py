@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cipherbench import machine, plugins, sources
-from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError
+from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.schemes import Ckks
 from cipherbench.fhe.tracing import TracingEvaluator
@@ -164,7 +164,7 @@ class RingJob(Job):
         """An exception in a user's own workload is bad input, and the message gives its line."""
         try:
             yield
-        except (Failure, CipherbenchError):
+        except Failure:
             raise
         except Exception as error:
             if self.workload.source is None:
