@@ -146,7 +146,8 @@ def test_idle_threads_go_to_sleep(cli, monkeypatch):
 
 @pytest.mark.gpu
 @pytest.mark.skipif(not machine.gpu(), reason="needs an NVIDIA GPU")
-def test_another_process_on_the_card_is_a_disturbance(cli):
+def test_another_process_on_the_card_is_a_disturbance(cli, monkeypatch):
+    monkeypatch.setattr(disturbance, "allowed_cores", lambda threads: 1e9)
     code = (
         "import cipherbench; e = cipherbench.evaluator('gme-48', 'tuned'); x = e.encrypt([1])\n"
         "e.multiply(x, x); print(flush=True)\nwhile True: e.multiply(x, x)"

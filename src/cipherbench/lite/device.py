@@ -15,18 +15,22 @@ from cipherbench.lite.transfers import Crossing, Direct
 from cipherbench_kit import Answer, Arrays, Audit, Json, Sampler, Unsupported
 
 _LEAD_IN_LAUNCHES = 1, 2
+_BALLAST_BYTES = 256 << 20
+"""Writing so much keeps a card busy while the host queues a launch that may take only 5 us."""
 
 
 class KernelAudit(Audit):
     """Before each timed launch, everything that the kernel writes is overwritten with poison."""
 
-    def __init__(self, arena: Arena, route: Direct) -> None:
+    def __init__(self, arena: Arena, route: Direct, library: str) -> None:
         super().__init__(copies=1)
+        self._ballast = _lite.Runner(library, _BALLAST_BYTES)
         self._arena, self._route = arena, route
 
     def prepare(self, turn: int) -> None:
-        # The untimed launches warm the caches, and keep the card busy while the host queues the
-        # timed one. Their number varies, so that no pattern of faults can miss every timed launch.
+        self._ballast.fill(0, _BALLAST_BYTES, 0)
+        # The untimed launches warm the caches. Their number varies, so that no pattern of faults
+        # can miss every timed launch.
         for _ in range(random.randint(*_LEAD_IN_LAUNCHES)):
             self._arena.runner.launch()
         self._arena.poison_outputs()
@@ -70,7 +74,7 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
         arena.poison_outputs()
         runner.launch()
         return response, [route.receive()]
-    audit = KernelAudit(arena, route)
+    audit = KernelAudit(arena, route, request["library"])
     response["samples_s"] = Sampler([runner.launch], runner, audit).collect(request["timing"])
     if request["timing"].get("sustained"):
         return response, [route.receive()]
