@@ -7,9 +7,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from other_work import every_core_busy, needs_accounts
 
 from cipherbench import machine
 from cipherbench.gate.sampling import TURNS
+from cipherbench.measure import disturbance
 
 GATE = "gate --base HEAD --seed 1 --pairs 3 --junit gate.xml"
 RIVAL = {"speedup_over": [{"variant": "mock", "options": {"fault": "rival"}}]}
@@ -103,6 +105,25 @@ def test_the_sides_of_a_cpu_pair_take_turns_on_one_cpu(cli, repository, monkeypa
     turns = [line.split() for line, _ in groupby(Path("calls").read_text().splitlines())]
     assert list(Counter(pid for pid, _ in turns).values()) == [1 + TURNS] * 6  # And a warm-up.
     assert {cpus for _, cpus in turns} == {"1"}
+
+
+@needs_accounts
+@pytest.mark.parametrize(("head_s", "code"), [(0.0046, 1), (0.004, 0)], ids=["15% loss", "none"])
+def test_it_decides_while_other_work_runs_on_every_core(cli, repository, monkeypatch, head_s, code):
+    """The program has the default threads, and does not say that it pauses."""
+    monkeypatch.delenv(disturbance.IGNORE)
+    repository.commit(work_s=0.004)
+    repository.script("head", work_s=head_s)
+    with every_core_busy():
+        ran = cli("gate --base HEAD --pairs 4")
+    assert (ran.code, "busy in 4 of the rounds" in ran.out) == (code, True), ran.out
+
+
+def test_a_head_that_does_not_build_fails_even_if_the_base_did_not_either(cli, repository):
+    repository.declare({}, {"variant": "cpu"})
+    edit(repository.folder / "variant.yaml", "program:", "program:\n  build: [/bin/false]")
+    repository.commit()
+    assert (cli(GATE).code, verdicts()[0]) == (4, ("time", "not measured"))
 
 
 def test_one_more_launch_is_a_regression(cli, repository):

@@ -213,3 +213,12 @@ def test_the_gate_times_them_and_checks_the_answer(cli, tmp_path_factory, monkey
     program = Path("plugins/guest/guest.py")
     program.write_text(program.read_text().replace("[result]", "[result.T]"))
     assert cli(line).code == 3
+
+
+def test_the_oracle_is_labelled_as_such_and_not_called_checked(cli, rows):
+    assert (
+        "checked   nothing, as this is the oracle itself"
+        in cli("run spmv --variant cpu --params lite-toy").out
+    )
+    cli("compare cpu cpu:threads=1 --workload spmv --params lite-toy")
+    assert all("the oracle itself" in row["Notes"] for row in rows("comparisons/*/*.csv"))

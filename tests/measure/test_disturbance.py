@@ -1,14 +1,12 @@
 """A busy host is noticed, and a disturbed time backs no ratio."""
 
 import shutil
-import subprocess
-import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 import pytest
+from other_work import every_core_busy, needs_accounts, running
 
 import cipherbench_kit
 from cipherbench import machine, sweep
@@ -18,8 +16,6 @@ from cipherbench.records import Cell
 from cipherbench.store import Store
 
 ROOT = Path(__file__).parents[2]
-HAS_ACCOUNTS = any(map(int, Path("/proc/stat").read_text().split()[1:5]))
-needs_accounts = pytest.mark.skipif(not HAS_ACCOUNTS, reason="this kernel reports no CPU times")
 
 
 @pytest.fixture(autouse=True)
@@ -28,24 +24,9 @@ def watching(monkeypatch):
     monkeypatch.setattr(runner, "_QUIET_WAIT_S", 0)
 
 
-@contextmanager
-def running(code, count):
-    others = [
-        subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) for _ in range(count)
-    ]
-    try:
-        for other in others:
-            other.stdout.readline()
-        yield others
-    finally:
-        for other in others:
-            other.kill()
-            other.communicate()
-
-
 @pytest.fixture
 def busy():
-    with running("print(flush=True)\nwhile True: pass", 2 * len(machine.CPUS)):
+    with every_core_busy():
         yield
 
 

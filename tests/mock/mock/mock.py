@@ -19,6 +19,8 @@ def scripted(fault):
     if not path.exists():
         return {}
     script = json.loads(path.read_text())
+    if "work_s" in script:  # It really works for so long, and reports its own samples.
+        return {}
     with Path(os.environ["MOCK_RUNS"]).open("a+") as runs:
         runs.write(f"{script['side']} {os.getpid()}\n")
         runs.seek(0)
@@ -54,7 +56,13 @@ def answer(request, inputs):
         with Path(os.environ.get("MOCK_EVENTS", os.devnull)).open("a") as file:
             file.write(f"{event} {fault}\n")
 
+    script = Path(__file__).with_name("script.json")
+    work_s = json.loads(script.read_text()).get("work_s", 0) if script.exists() else 0
+
     def step():
+        done = time.thread_time() + work_s
+        while time.thread_time() < done:
+            pass
         if fault == "milliseconds":
             time.sleep(0.01)
         if "MOCK_CALLS" in os.environ:
