@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from cipherbench import BadInput, home, load_parameters, sweep, transfer
+from cipherbench import BadInput, load_parameters, sweep, transfer
 from cipherbench.exhibits.base import Results
 from cipherbench.ratios import speedup
-from cipherbench.store import REFERENCE, Store, current, parse_record
+from cipherbench.store import Store, current, parse_record
 
 RUN = "run hadd --variant mock --params toy --platform here --json"
 # Written by the first release, when `boot` had a log PQ of 1761.
@@ -27,6 +27,11 @@ def standing():
     (record,) = current(store.records()).values()
     assert Store(Path(), "here").latest([record.cell]) == {record.cell: record}
     return record
+
+
+def on_todays_primes(record):
+    origin = record.provenance.model_copy(update={"parameters": load_parameters("boot").digest})
+    return record.model_copy(update={"provenance": origin})
 
 
 def edit(path):
@@ -110,9 +115,10 @@ def test_a_record_on_earlier_primes_opens_with_the_label_that_they_have_now():
 
 def test_it_is_never_paired_with_the_new_primes_and_is_measured_again(tmp_path):
     old = parse_record(EARLIER.read_text(), "")
-    records = current(Store(home.data(), REFERENCE).records())
-    new = records[old.cell.model_copy(update={"variant": "tuned"})]
-    assert new.set_digest == load_parameters("boot").digest != old.set_digest
+    new = on_todays_primes(old).model_copy(
+        update={"cell": old.cell.model_copy(update={"variant": "tuned"})}
+    )
+    assert (old.is_on_other_primes, new.is_on_other_primes) == (True, False)
     assert speedup(old, new).note == "no speedup: boot has other primes on each side"
     assert Results("", {old.cell: old}).usable().ok(old.cell)
     later = old.provenance.model_copy(update={"time": new.provenance.time.replace(year=2100)})
@@ -138,8 +144,7 @@ def test_a_wrong_result_without_a_reason_is_stored_after_a_pass(tmp_path):
 def test_neither_such_a_record_nor_a_disturbed_one_is_promoted(tmp_path, monkeypatch, flaw):
     record = parse_record(EARLIER.read_text(), "")
     if flaw == "was disturbed":
-        record = Store(home.data(), REFERENCE).latest([record.cell])[record.cell]
-        record = record.model_copy(update={"disturbance": "busy"})
+        record = on_todays_primes(record).model_copy(update={"disturbance": "busy"})
     (source := Store(tmp_path, "here")).add(record)
     monkeypatch.setattr(transfer, "home", SimpleNamespace(checkout=lambda: tmp_path))
     with pytest.raises(BadInput, match=flaw):

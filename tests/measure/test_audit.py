@@ -76,6 +76,14 @@ def test_a_product_that_is_left_out_is_a_wrong_result(cli, variant, fault):
     assert (ran.code, "wrong_result" in ran.err) == (3, True), ran.err
 
 
+def test_so_is_a_product_that_is_done_after_the_clock_has_stopped(plugins, monkeypatch):
+    monkeypatch.setenv(SEARCH_PATH, str(plugins))
+    job = make_job("hmult", "toy", "skipping", {"fault": "late", "batch": 8})
+    request = build_request(job, TIMING["quick"], str(job.variant.library_path()))
+    with pytest.raises(WrongCall, match="`mark` must cover all work"):
+        worker.answer(request, job.problem().inputs)
+
+
 @pytest.mark.parametrize("workload", ["repartition", "norm"])
 def test_so_is_work_on_an_operand_that_is_not_encrypted(cli, plugins, monkeypatch, workload):
     monkeypatch.setenv(SEARCH_PATH, str(plugins))

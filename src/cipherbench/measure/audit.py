@@ -1,10 +1,14 @@
 """Shows that every timed call of a backend computes. docs/method.md explains the mechanism."""
 
 import hashlib
+import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import count
+from statistics import median
 from typing import Any
 
 from numpy.typing import NDArray
@@ -19,6 +23,14 @@ from cipherbench_kit import Audit, WrongCall
 Fingerprints = set[tuple[int, bytes]]
 """For each ciphertext of a result, its place in the batch and a digest of its bits."""
 _CAUSE = "so the backend does not compute in every call"
+_UNNOTICED_S = 1e-4
+"""A wait so short may be that of any first reading of new memory."""
+
+
+def _seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
 
 
 class Operands(ABC):
@@ -118,6 +130,7 @@ class BackendAudit(Audit):
         self._decoy_result: Any = None
         self._decoy_prints: Fingerprints | None = None
         self._seen: Fingerprints = set()
+        self._least_late_s = math.inf
 
     def prepare(self, turn: int) -> None:
         # The copy that was timed last becomes the decoy. It is renewed one call later, while it is
@@ -150,14 +163,35 @@ class BackendAudit(Audit):
         self._decoyed = None
 
     def read(self, turn: int, result: Any) -> NDArray[Any]:
+        waited_s = _seconds(self._evaluator.synchronize_all)
         self._meter.stop(calls=1 if self._decoy_result is None else 2)
         self._meter.note_timed_call(result)
+        self._least_late_s = min(self._least_late_s, waited_s + self._first_use_s(result))
         self._check_decoy()
         self._check_new(self._fingerprints(result))
         try:
             return self._copies[turn].read(result)
         except NoiseExhausted as error:
             raise WrongCall(f"a timed call's result does not decrypt: {error}") from None
+
+    def _first_use_s(self, result: Any) -> float:
+        """Find how much longer the first reading of a result takes than the second."""
+        stored = self._workload.stored(result)
+        if not isinstance(stored, Polys):
+            return 0
+        holder = self._workload.holder(self._evaluator, result)
+        if holder.engine.footprint(stored).deferred:  # Its record then says so.
+            return 0
+        reading = partial(first_limbs, holder, stored.range(stored.count - 1, 1))
+        return _seconds(reading) - _seconds(reading)
+
+    def check_clock(self, samples_s: list[float]) -> None:
+        """Raises WrongCall if every call did most of its work after the clock had stopped."""
+        if samples_s and self._least_late_s > 2 * median(samples_s) + _UNNOTICED_S:
+            raise WrongCall(
+                f"a call took {median(samples_s):.2g} s by the backend's clock, but each result"
+                f" was ready only {self._least_late_s:.2g} s later; `mark` must cover all work"
+            )
 
     def _check_decoy(self) -> None:
         if self._decoy_result is None:

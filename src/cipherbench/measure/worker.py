@@ -132,6 +132,7 @@ def _measure(evaluator: RenewableEvaluator, task: Task, request: Json, start: fl
     audit = BackendAudit(evaluator, workload, copies, meter)
     sampler = Sampler([copy.step for copy in copies], evaluator.engine, audit)
     samples = _run(sampler, evaluator.engine, request)
+    audit.check_clock(samples)
 
     costs |= meter.costs()
     if seconds := client_s(meter.client_s, samples):

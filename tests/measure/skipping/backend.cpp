@@ -1,5 +1,7 @@
 // A backend that leaves out some of its work, in a chosen way. It builds for the CPU or for CUDA.
+#include <functional>
 #include <map>
+#include <utility>
 
 #ifdef __CUDACC__
 #include "cipherbench/cuda/backend.cuh"
@@ -35,6 +37,10 @@ class Skipping final : public Sound {
     if (fault_ == "odd" && calls_ > 8 && calls_ % 2 == 1) return;
     if (fault_ == "even" && calls_ > 8 && calls_ % 2 == 0) return;
     if (fault_ == "once" && calls_ == 24) return;
+    if (fault_ == "late") {
+      later_.emplace_back([=, this, &plan] { Sound::multiply(out, a, b, key, plan); });
+      return;
+    }
     if (fault_ == "last_item" && calls_ > 20) {
       const int kept = out.count() - 2;
       return Sound::multiply(out.range(0, kept), a.range(0, kept), b.range(0, kept), key, plan);
@@ -50,6 +56,23 @@ class Skipping final : public Sound {
     }
   }
 
+  void synchronize() override {
+    catch_up();
+    Sound::synchronize();
+  }
+
+  void download(std::span<u64> residues, const Polys& x) override {
+    catch_up();
+    Sound::download(residues, x);
+  }
+
+  /// It does not wait for what `multiply` has put off.
+  void mark() override {
+    auto waiting = std::exchange(later_, {});
+    Sound::mark();
+    later_ = std::move(waiting);
+  }
+
   void repartition(const Polys& out, const Polys& x) override {
     if (fault_ == "none" || ++calls_ <= 20) Sound::repartition(out, x);
   }
@@ -60,10 +83,15 @@ class Skipping final : public Sound {
   }
 
  private:
+  void catch_up() {
+    for (const auto& work : std::exchange(later_, {})) work();
+  }
+
   std::string fault_;
   int calls_ = 0;
   std::map<const Storage*, Polys> known_;
   std::vector<double> norms_;
+  std::vector<std::function<void()>> later_;
 };
 
 }  // namespace
