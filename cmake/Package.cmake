@@ -1,7 +1,7 @@
 # What the Python package needs besides its code: provenance, and the data it reads.
 
 # An image compiles the native code before it has the rest.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/cipherbench/sources.py)
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/cipherbench/host/sources.py)
   return()
 endif()
 
@@ -12,7 +12,7 @@ if(CIPHERBENCH_HAS_CUDA)
 endif()
 string(REPLACE ";" "," archs "${CMAKE_CUDA_ARCHITECTURES}")
 add_custom_target(build_info ALL
-  COMMAND ${Python_EXECUTABLE} -I ${PROJECT_SOURCE_DIR}/src/cipherbench/sources.py
+  COMMAND ${Python_EXECUTABLE} -I ${PROJECT_SOURCE_DIR}/src/cipherbench/host/sources.py
           ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/build.json
           "type=${CMAKE_BUILD_TYPE}" "compiler=${compiler}" "cuda_archs=${archs}"
           "flags=${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" "checkout=$<$<STREQUAL:${SKBUILD_STATE},editable>:${PROJECT_SOURCE_DIR}>"

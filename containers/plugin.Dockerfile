@@ -8,7 +8,7 @@ USER 0
 ARG NAME
 ENV CIPHERBENCH_VARIANT_PATH=/opt/plugins
 COPY [".", "/opt/plugins/${NAME}/"]
-RUN python -m cipherbench.containers.seal "${NAME}" /opt/variant \
+RUN python -m cipherbench.measure.containers.seal "${NAME}" /opt/variant \
  && chmod -R a+rX /opt/plugins /opt/variant
 LABEL cipherbench.library=/opt/variant/backend.so
 USER 10001

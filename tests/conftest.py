@@ -13,9 +13,10 @@ from typing import NamedTuple
 import pytest
 from filelock import FileLock
 
-from cipherbench import data, rebuild
+from cipherbench import data
 from cipherbench.cli import main
 from cipherbench.data import convert
+from cipherbench.host import rebuild
 from cipherbench.measure import disturbance
 from cipherbench.variants import SEARCH_PATH
 

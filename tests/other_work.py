@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cipherbench import machine
+from cipherbench.host import machine
 
 needs_accounts = pytest.mark.skipif(
     not any(map(int, Path("/proc/stat").read_text().split()[1:5])),

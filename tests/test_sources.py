@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from cipherbench import rebuild
 from cipherbench.cli import main
-from cipherbench.sources import variant_digests
+from cipherbench.host import rebuild
+from cipherbench.host.sources import variant_digests
 
 ROOT = Path(__file__).parents[1]
 OFFLOADING = {"boostcom", "he_booster"}

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from cipherbench import BadInput, load_parameters, sweep, transfer
+from cipherbench import BadInput, load_parameters
 from cipherbench.exhibits.base import Results
-from cipherbench.ratios import speedup
+from cipherbench.records.ratios import speedup
 from cipherbench.store import Store, current, parse_record
+from cipherbench.workflow import sweep, transfer
 
 RUN = "run hadd --variant mock --params toy --platform here --json"
 # Written by the first release, when `boot` had a log PQ of 1761.

@@ -8,17 +8,18 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cipherbench import machine, sweep
 from cipherbench.exhibits import EXHIBITS
+from cipherbench.host import machine
 from cipherbench.measure.lock import exclusive
 from cipherbench.records import Cell
 from cipherbench.store import Store, current
 from cipherbench.variants import SEARCH_PATH
+from cipherbench.workflow import sweep
 
 SWEEP = """
 import sys
 from pathlib import Path
-from cipherbench import sweep
+from cipherbench.workflow import sweep
 from cipherbench.records import Cell
 from cipherbench.store import Store
 

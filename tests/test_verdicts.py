@@ -1,8 +1,8 @@
 import pytest
 
-from cipherbench import catalogue
+from cipherbench.claims import catalogue
+from cipherbench.claims.verdicts import Finding, judge
 from cipherbench.store import parse_record
-from cipherbench.verdicts import Finding, judge
 
 CLAIMS = {claim.id: claim for claim in catalogue.claims()}
 

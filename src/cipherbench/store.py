@@ -12,9 +12,10 @@ from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
-from cipherbench import home, machine
+from cipherbench import home
 from cipherbench.errors import BadInput
 from cipherbench.files import MIB, read_text, validate, write_atomically
+from cipherbench.host import machine
 from cipherbench.records import FORMAT, WRONG, Cell, Platform, Record, hosts_of, slug
 
 REFERENCE = "h100"

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cipherbench import BadInput, pictures
+from cipherbench import BadInput
+from cipherbench.files import pictures
 from cipherbench.measure.job import make_job
-from cipherbench.ratios import speedup
 from cipherbench.records import Record
+from cipherbench.records.ratios import speedup
 
 TOY = "--variant cpu --params toy-apps"
 PICTURE = np.random.default_rng(0).integers(0, 256, (3, 7, 4), np.uint8)

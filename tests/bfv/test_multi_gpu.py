@@ -7,16 +7,17 @@ import pytest
 from backends import backend, on_gpu_and_emulated, reference
 from bfv_sets import bfv, fingerprint
 
-from cipherbench import BadInput, CannotMeasure, load_parameters, machine
+from cipherbench import BadInput, CannotMeasure, load_parameters
 from cipherbench.cli.measuring import parse_entrant
 from cipherbench.conformance.calls import KERNELS
 from cipherbench.conformance.kernels import check_kernels
 from cipherbench.fhe.partitions import sent
+from cipherbench.host import machine
 from cipherbench.measure.job import make_job
 from cipherbench.measure.lock import lock_paths
 from cipherbench.measure.runner import measure
 from cipherbench.variants import find_variant
-from cipherbench.workloads.census import product_traffic
+from cipherbench.workloads.operation_counts import product_traffic
 
 BOTH = on_gpu_and_emulated("multi_gpu")
 SMALL = bfv(2, 11, log_q=150, prime_bits=30)

@@ -3,14 +3,14 @@
 import pynvml
 import pytest
 
-from cipherbench import machine
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
-from cipherbench.measure import power
+from cipherbench.host import machine
 from cipherbench.measure.job import make_job
+from cipherbench.measure.profilers import power
 from cipherbench.measure.runner import measure
 from cipherbench.records import Accuracy, Cell, Costs
-from cipherbench.sweep import cells_of
+from cipherbench.workflow.sweep import cells_of
 
 
 @pytest.fixture(scope="module")

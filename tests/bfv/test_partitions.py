@@ -10,7 +10,7 @@ from cipherbench import home, load_parameters
 from cipherbench.exhibits.multigpu.topology import Topology
 from cipherbench.fhe.partitions import partitioned, sent
 from cipherbench.variants import find_variant
-from cipherbench.workloads.census import product_memory, product_traffic
+from cipherbench.workloads.operation_counts import product_memory, product_traffic
 
 
 def divided(partitions, variant="cpu", library="cpu", spread="false"):

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from cipherbench.measure.job import make_job
-from cipherbench.ratios import speedup
 from cipherbench.records import Record
+from cipherbench.records.ratios import speedup
 from cipherbench.variants import find_variant
 
 OBSTACLE = find_variant("openfhe").obstacle()

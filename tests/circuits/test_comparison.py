@@ -5,8 +5,8 @@ import pytest
 from backends import CPU, CUDA, OFFLOADED
 
 from cipherbench import CleartextEvaluator, load_parameters
-from cipherbench.catalogue import published
 from cipherbench.circuits.comparison import Comparator, to_slots
+from cipherbench.claims.catalogue import published
 from cipherbench.exhibits.boostcom import SETS
 from cipherbench.workloads import WORKLOADS, Settings, Task
 

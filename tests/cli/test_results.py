@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from cipherbench import home, transfer
+from cipherbench import home
 from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store, current, record_text
+from cipherbench.workflow import transfer
 
 CELL = Cell(workload="hmult", params="gme", variant="tuned")
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cipherbench import home, load_parameters, machine
+from cipherbench import home, load_parameters
+from cipherbench.host import machine
 from cipherbench.parameters import named_sets
 from cipherbench.variants import Variant, find_variant
 from cipherbench.workloads import WORKLOADS

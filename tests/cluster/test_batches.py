@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from cluster import large_sweep
 
-from cipherbench import batches, cluster, home, ratios, report, sweep
+from cipherbench import home, report
 from cipherbench.exhibits import EXHIBITS, all_exhibits, style
 from cipherbench.exhibits.base import Results
+from cipherbench.records import ratios
 from cipherbench.store import REFERENCE, NodeStore, Store, current
-from cipherbench.workflow import Workflow
+from cipherbench.workflow import Workflow, batches, cluster, sweep
 
 
 def test_no_exhibit_takes_a_ratio_between_two_jobs(monkeypatch):

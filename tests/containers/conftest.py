@@ -13,9 +13,9 @@ from types import SimpleNamespace
 import pytest
 
 from cipherbench import home
-from cipherbench.containers import docker, recipes
-from cipherbench.containers.sandbox import CELL_LABEL
 from cipherbench.errors import CannotMeasure
+from cipherbench.measure.containers import docker, recipes
+from cipherbench.measure.containers.sandbox import CELL_LABEL
 from cipherbench.variants import SEARCH_PATH
 
 HERE = Path(__file__).parent

@@ -12,21 +12,22 @@ from pathlib import Path
 
 import pytest
 
-from cipherbench import machine, sweep
-from cipherbench.containers import docker, images
 from cipherbench.errors import CannotMeasure
+from cipherbench.host import machine
+from cipherbench.measure.containers import docker, images
 from cipherbench.measure.job import make_job
 from cipherbench.measure.runner import measure
 from cipherbench.records import Cell
 from cipherbench.store import Store
 from cipherbench.variants import SEARCH_PATH
+from cipherbench.workflow import sweep
 
 RUN = "run hadd --variant mock --params toy --containers --json"
 HARNESS = """
 import sys
 from dataclasses import replace
-from cipherbench.containers.docker import Image
-from cipherbench.containers.sandbox import Sandbox
+from cipherbench.measure.containers.docker import Image
+from cipherbench.measure.containers.sandbox import Sandbox
 from cipherbench.measure.job import make_job
 from cipherbench.measure.runner import measure
 

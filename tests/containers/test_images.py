@@ -11,16 +11,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from cipherbench import home, machine, sweep
-from cipherbench.containers import recipes
-from cipherbench.containers.images import provide
-from cipherbench.containers.recipes import Recipes
-from cipherbench.containers.sandbox import Sandbox
+from cipherbench import home
+from cipherbench.host import machine
+from cipherbench.measure.containers import recipes
+from cipherbench.measure.containers.images import provide
+from cipherbench.measure.containers.recipes import Recipes
+from cipherbench.measure.containers.sandbox import Sandbox
 from cipherbench.measure.job import make_job
 from cipherbench.measure.runner import measure
 from cipherbench.records import Cell
 from cipherbench.store import Store, read_record
 from cipherbench.variants import all_variants, find_variant
+from cipherbench.workflow import sweep
 
 ROOT = Path(__file__).parents[2]
 BASE, HELIB = os.environ.get("CIPHERBENCH_TEST_BASE"), os.environ.get("CIPHERBENCH_HELIB_PREFIX")

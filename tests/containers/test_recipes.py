@@ -7,10 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from cipherbench import home, machine
-from cipherbench.containers import images, recipes
-from cipherbench.containers.recipes import Recipes
+from cipherbench import home
 from cipherbench.errors import BadInput
+from cipherbench.host import machine
+from cipherbench.measure.containers import images, recipes
+from cipherbench.measure.containers.recipes import Recipes
 from cipherbench.store import REFERENCE, Store, read_record, record_text
 from cipherbench.variants import all_variants, find_variant
 
@@ -56,9 +57,9 @@ def test_a_tag_follows_the_sources_and_nothing_else(tmp_path, monkeypatch):
     for name in ("README.md", "src/__pycache__/a.pyc", "results/here/records/a.json"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("new")
-    (tmp_path / "src/cipherbench/sweep.py").touch()
+    (tmp_path / "src/cipherbench/workflow/sweep.py").touch()
     assert tag("cpu") == before
-    (tmp_path / "src/cipherbench/sweep.py").write_text("changed")
+    (tmp_path / "src/cipherbench/workflow/sweep.py").write_text("changed")
     assert tag("cpu") != before
 
 

@@ -8,9 +8,10 @@ import pytest
 from agreement import CHAINS, check
 from backends import COMPRESSED, CUDA, NEO, TENSORFHE, backend, random_residues, ring
 
-from cipherbench import load_parameters, machine
+from cipherbench import load_parameters
 from cipherbench._engine import Unavailable
 from cipherbench.errors import CannotMeasure
+from cipherbench.host import machine
 
 TUNED = CUDA[:2]
 

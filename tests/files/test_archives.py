@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from cipherbench import BadInput, archives, home
+from cipherbench import BadInput, home
 from cipherbench.store import REFERENCE, Store, read_record
+from cipherbench.workflow import archives
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cipherbench import BadInput, data, outputs, pictures
+from cipherbench import BadInput, data
+from cipherbench.files import outputs, pictures
 from cipherbench.gate.findings import Finding, Report, Verdict
 
 REPORT = Report({"Base": "abc"}, [Finding("hadd toy cpu", "time", Verdict.PASS)])

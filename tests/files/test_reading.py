@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cipherbench import BadInput, files, pictures
+from cipherbench import BadInput, files
+from cipherbench.files import pictures
 
 PACKERS = [gzip.compress, bz2.compress, lzma.compress]
 LATIN_1 = os.fsdecode(b"caf\xe9")

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 from other_work import every_core_busy, needs_accounts
 
-from cipherbench import machine
 from cipherbench.gate.sampling import TURNS
+from cipherbench.host import machine
 from cipherbench.measure import disturbance
 
 GATE = "gate --base HEAD --seed 1 --pairs 3 --junit gate.xml"

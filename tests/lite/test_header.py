@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 from aes_oracles import textbook, vectors
 
-from cipherbench import _lite, home, machine, toolchain
+from cipherbench import _lite, home
+from cipherbench.host import machine
 from cipherbench.lite.domain import Domain, include_folder
+from cipherbench.variants import toolchain
 
 TABLES = {"cached": 0, "wide": 1, "narrow": 2}
 THREADS = 96

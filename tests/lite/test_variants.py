@@ -6,11 +6,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cipherbench import home, machine, sweep
-from cipherbench.measure import counters
+from cipherbench import home
+from cipherbench.host import machine
 from cipherbench.measure.job import make_job, problems
+from cipherbench.measure.profilers import counters
 from cipherbench.measure.runner import measure
 from cipherbench.variants import find_variant
+from cipherbench.workflow import sweep
 
 HEADING = '"ID","Kernel Name","Section Name","Metric Name","Metric Unit","Metric Value"'
 ROWS = [

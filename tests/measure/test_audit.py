@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cipherbench import home, load_parameters, machine
+from cipherbench import home, load_parameters
 from cipherbench.errors import CannotMeasure
+from cipherbench.host import machine
 from cipherbench.lite import device
 from cipherbench.measure import verify, worker
 from cipherbench.measure.job import make_job

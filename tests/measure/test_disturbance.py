@@ -9,11 +9,12 @@ import pytest
 from other_work import every_core_busy, needs_accounts, running
 
 import cipherbench_kit
-from cipherbench import machine, sweep
+from cipherbench.host import machine
 from cipherbench.measure import disturbance, runner
 from cipherbench.measure.job import make_job
 from cipherbench.records import Cell
 from cipherbench.store import Store
+from cipherbench.workflow import sweep
 
 ROOT = Path(__file__).parents[2]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cipherbench import machine
+from cipherbench.host import machine
 from cipherbench.measure import lock
 from cipherbench.measure.cleanup import cell_folder
 

@@ -2,7 +2,7 @@ import sqlite3
 
 import pytest
 
-from cipherbench.measure.nsight import breakdown
+from cipherbench.measure.profilers.nsight import breakdown
 from cipherbench.measure.protocol import Failure
 
 

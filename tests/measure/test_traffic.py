@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from cipherbench.measure import counters
 from cipherbench.measure.job import make_job
+from cipherbench.measure.profilers import counters
 from cipherbench.measure.runner import measure
 
 RANGES = "thread Domain:Push/Pop_Range:PL_Type:PL_Value:CLR_Type:Color:Msg_Type:Msg"

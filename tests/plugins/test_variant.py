@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from backends import skip_if_declined
 
-from cipherbench import machine
 from cipherbench.conformance.calls import KERNELS
+from cipherbench.host import machine
 from cipherbench.variants import all_variants
 
 ROOT = Path(__file__).parents[2]

@@ -2,7 +2,9 @@
 
 import pytest
 
-from cipherbench import catalogue, home
+from cipherbench import home
+from cipherbench.claims import catalogue
+from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.boostcom import applications
@@ -10,8 +12,7 @@ from cipherbench.exhibits.boostcom.applications.cells import NAMES, bare, reduce
 from cipherbench.exhibits.boostcom.cells import comparison
 from cipherbench.records import Cell, Costs
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.sweep import cells_of
-from cipherbench.verdicts import judge
+from cipherbench.workflow.sweep import cells_of
 
 OWN = [*applications.THESIS, *applications.PAPER, *applications.OWN]
 SECONDS = {"helib": 24, "cpu": 1, "he_booster": 6, "boostcom": 3, "tuned": 0.01}

@@ -2,15 +2,16 @@
 
 import pytest
 
-from cipherbench import catalogue, home
+from cipherbench import home
+from cipherbench.claims import catalogue
+from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS, boostcom, style
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.boostcom import applications, schematics
 from cipherbench.exhibits.boostcom.cells import comparison
 from cipherbench.records import Costs
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.sweep import cells_of
-from cipherbench.verdicts import judge
+from cipherbench.workflow.sweep import cells_of
 
 _APPLIED = {e.draw for e in (*applications.THESIS, *applications.PAPER, *schematics.THESIS)}
 OWN = [boostcom.COMPARE, *(e for e in boostcom.EXHIBITS if e.draw not in _APPLIED)]

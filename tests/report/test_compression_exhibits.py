@@ -2,7 +2,9 @@
 
 import pytest
 
-from cipherbench import TracingEvaluator, catalogue, home, load_parameters
+from cipherbench import TracingEvaluator, home, load_parameters
+from cipherbench.claims import catalogue
+from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.compression import model
@@ -10,8 +12,7 @@ from cipherbench.exhibits.compression.cells import CEILING, OPERATIONS, WIDTHS
 from cipherbench.measure.job import jobs_for
 from cipherbench.records import Cell, Costs
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.sweep import cells_of
-from cipherbench.verdicts import judge
+from cipherbench.workflow.sweep import cells_of
 
 NAMES = ["cipherbench-compression", "thesis-tab-5.6", "thesis-fig-5.6", "thesis-fig-5.7"]
 CELLS = cells_of([EXHIBITS[name] for name in NAMES], "paper")

@@ -7,7 +7,7 @@ import pytest
 from cipherbench import home
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.deep.cells import cell
+from cipherbench.exhibits.overview.deep.cells import cell
 from cipherbench.store import REFERENCE, Store, current
 
 RECORDS = current(Store(home.data(), REFERENCE).records())

@@ -5,15 +5,16 @@ from collections import Counter
 
 import pytest
 
-from cipherbench import Recipe, TracingEvaluator, catalogue, home, load_parameters
+from cipherbench import Recipe, TracingEvaluator, home, load_parameters
+from cipherbench.claims import catalogue
+from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS, neo
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.neo.model import Sizes, traffic, valid_share
 from cipherbench.measure.job import jobs_for
 from cipherbench.records import Cell, Kernel
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.sweep import cells_of
-from cipherbench.verdicts import judge
+from cipherbench.workflow.sweep import cells_of
 
 EVERY = (*neo.EXHIBITS, *neo.OWN)
 CELLS = cells_of(EVERY, "paper")

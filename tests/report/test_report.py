@@ -112,7 +112,7 @@ def test_a_ratio_with_cpu_time_needs_one_cpu_model():
 
 
 def test_a_platform_without_a_gpu_says_so(cli, rows, monkeypatch):
-    monkeypatch.setattr("cipherbench.machine.gpu", lambda: None)
+    monkeypatch.setattr("cipherbench.host.machine.gpu", lambda: None)
     draw = report.draw  # The reference's figures are slow, and are tested above.
     monkeypatch.setattr(report, "draw", lambda s: Path() if s.name == REFERENCE else draw(s))
     cli("run hadd --variant cpu --params gme")

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from scipy.linalg import circulant
 
-from cipherbench import catalogue, home, load_parameters, specimens
+from cipherbench import home, load_parameters
 from cipherbench.circuits.slots import LIVE
+from cipherbench.claims import catalogue
 from cipherbench.exhibits import EXHIBITS, style
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.compression.schematics import fields
+from cipherbench.exhibits.drawing import small_runs
 from cipherbench.exhibits.neo import layouts
 from cipherbench.exhibits.neo.model import Sizes
 from cipherbench.store import REFERENCE, Store, current
@@ -53,7 +55,7 @@ def test_a_diagram_names_real_files_and_its_words_fit_their_boxes(name):
 
 
 def test_the_compacted_slots_are_the_digits_of_the_convolution():
-    steps = specimens.compaction()
+    steps = small_runs.compaction()
     sums = steps["input"].values.reshape(4, 4) @ [7, 3, 9, 5]
     assert steps["sums"].values[steps["sums"].kinds == LIVE].tolist() == sums.tolist()
     assert (steps["packed"].kinds == LIVE).all()
@@ -85,12 +87,12 @@ def test_the_pictured_layouts_imply_the_counted_transfers():
     there = np.zeros((4, 4), int)
     np.add.at(there, tuple(owners), parameters.degree // 8)
     np.fill_diagonal(there, 0)
-    assert np.array_equal(there + there.T, specimens.repartition_values("toy-bfv", 4))
+    assert np.array_equal(there + there.T, small_runs.repartition_values("toy-bfv", 4))
 
 
 def test_the_traced_stages_agree_with_the_sizes():
     sizes = Sizes.at_levels(load_parameters("neo-C"), klss=True)[-1]
-    stages = dict(specimens.stages("hmult", "neo-C", klss=True))
+    stages = dict(small_runs.stages("hmult", "neo-C", klss=True))
     assert stages["inner_product"]["multiply"] == sizes.products
     transforms = (limbs.get(way, 0) for limbs in stages.values() for way in ("forward", "inverse"))
     assert sum(transforms) == sizes.transforms

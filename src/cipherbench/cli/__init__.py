@@ -10,10 +10,10 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cipherbench import rebuild
 from cipherbench.cli.arguments import make_parser
 from cipherbench.errors import CipherbenchError
 from cipherbench.fhe.security import InsecureParameters
+from cipherbench.host import rebuild
 from cipherbench.measure.cleanup import Terminated, ending_on_signals
 
 

@@ -6,19 +6,19 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from cipherbench import sweep
 from cipherbench.cli import flags
 from cipherbench.cli.measuring import measure_now, parse_entrant, parse_pairs, say
-from cipherbench.containers import images
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import comparison, style
 from cipherbench.files import printable
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
+from cipherbench.measure.containers import images
 from cipherbench.measure.job import Job, make_job
 from cipherbench.records import Record, slug
 from cipherbench.report import write_drawing
 from cipherbench.store import local_store
 from cipherbench.variants import Value
+from cipherbench.workflow import sweep
 from cipherbench.workloads import WORKLOADS
 
 

@@ -4,11 +4,12 @@ import textwrap
 from argparse import Namespace
 from typing import Any
 
-from cipherbench import evaluator, home, machine, rebuild
+from cipherbench import evaluator, home
 from cipherbench.cli import flags
-from cipherbench.containers import docker
 from cipherbench.errors import CannotMeasure
-from cipherbench.measure import counters, nsight
+from cipherbench.host import machine, rebuild
+from cipherbench.measure.containers import docker
+from cipherbench.measure.profilers import counters, nsight
 from cipherbench.store import this_platform
 from cipherbench.variants import Variant, all_variants
 

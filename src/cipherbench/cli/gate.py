@@ -8,19 +8,21 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cipherbench import machine, outputs, sweep
 from cipherbench.cli import flags
 from cipherbench.cli.measuring import parse_entrant, parse_pairs, say
 from cipherbench.errors import BadInput
+from cipherbench.files import outputs
 from cipherbench.gate import calibration, counts, declaration, revisions, timing
 from cipherbench.gate.decision import MAX_PAIRS, MIN_PAIRS
 from cipherbench.gate.declaration import Baseline, Declaration, Plan, Timed
 from cipherbench.gate.findings import Finding, Report, Verdict
 from cipherbench.gate.revisions import Revision
 from cipherbench.gate.sampling import Pairing
+from cipherbench.host import machine
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
 from cipherbench.store import this_platform
+from cipherbench.workflow import sweep
 
 _PAIRS, _POOL_PAIRS = 20, 100
 

@@ -4,10 +4,10 @@ from argparse import Namespace
 from typing import Any
 
 from cipherbench.cli import flags
-from cipherbench.containers import docker
-from cipherbench.containers.images import provide
-from cipherbench.containers.recipes import WORKFLOW, Recipe, Recipes
 from cipherbench.errors import BadInput, CannotMeasure
+from cipherbench.measure.containers import docker
+from cipherbench.measure.containers.images import provide
+from cipherbench.measure.containers.recipes import WORKFLOW, Recipe, Recipes
 from cipherbench.variants import all_variants
 
 

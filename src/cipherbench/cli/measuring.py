@@ -11,11 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cipherbench import exhibits, outputs, sweep
+from cipherbench import exhibits
 from cipherbench.circuits.precision import DIGITS
 from cipherbench.cli import flags
-from cipherbench.containers import docker, images
 from cipherbench.errors import BadInput
+from cipherbench.files import outputs
+from cipherbench.measure.containers import docker, images
 from cipherbench.measure.job import Job, make_job
 from cipherbench.measure.job.application import ApplicationJob
 from cipherbench.measure.lock import exclusive
@@ -25,6 +26,7 @@ from cipherbench.report import draw_after_sweep
 from cipherbench.store import Store, local_store, this_platform
 from cipherbench.tables import figures, microseconds
 from cipherbench.variants import Value, all_variants, find_variant
+from cipherbench.workflow import sweep
 from cipherbench.workloads.applications.img_col import ImgCol
 
 _SHOWN_VALUES = 8

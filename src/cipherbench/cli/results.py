@@ -5,12 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from cipherbench import transfer
 from cipherbench.cli import flags
 from cipherbench.errors import BadInput
 from cipherbench.files import printable
 from cipherbench.report import draw_and_say
 from cipherbench.store import Store, platform_names, this_platform
+from cipherbench.workflow import transfer
 
 
 class _PassedOver:

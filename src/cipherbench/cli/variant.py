@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cipherbench import home, machine, plugins, toolchain
+from cipherbench import home
 from cipherbench.cli import flags
 from cipherbench.cli.measuring import parse_pairs, say
 from cipherbench.conformance.calls import KERNELS
@@ -17,10 +17,11 @@ from cipherbench.conformance.outcome import Outcome
 from cipherbench.conformance.workloads import check_workload
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import printable
+from cipherbench.host import machine, plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
-from cipherbench.variants import Value, Variant, all_variants, find_variant
+from cipherbench.variants import Value, Variant, all_variants, find_variant, toolchain
 from cipherbench.workloads import WORKLOADS, workload_names
 
 _LOOKS = [("#000000", "*"), ("#999933", "X"), ("#882255", "*"), ("#44aa99", "X")]

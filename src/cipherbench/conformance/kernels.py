@@ -20,13 +20,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import cipherbench
-from cipherbench import machine
 from cipherbench._engine import Polys, Unavailable
 from cipherbench.conformance.calls import KERNELS, Call, Operand, Plan
 from cipherbench.conformance.outcome import Outcome
 from cipherbench.conformance.rings import Ring, rings
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
+from cipherbench.host import machine
 from cipherbench.measure.cleanup import MARKER, cell_folder
 from cipherbench.parameters.hypercube import units
 from cipherbench.variants import Variant

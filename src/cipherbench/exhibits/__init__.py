@@ -2,30 +2,19 @@
 
 from collections.abc import Sequence
 
-from cipherbench import catalogue
+from cipherbench.claims import catalogue
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.exhibits import (
-    boostcom,
-    ceiling,
-    compression,
-    deep,
-    gme,
-    lite,
-    multigpu,
-    neo,
-    own,
-    standing,
-    users,
-)
+from cipherbench.exhibits import boostcom, compression, gme, lite, multigpu, neo, users
 from cipherbench.exhibits.base import Exhibit
+from cipherbench.exhibits.overview import ceiling, deep, floor, multiplication
 
 _OWN = (
-    own.HEADLINE,
-    standing.FLOOR,
-    standing.PEERS,
+    multiplication.HEADLINE,
+    floor.FLOOR,
+    floor.PEERS,
     ceiling.CEILING,
-    own.KERNELS,
-    own.OPTIONS,
+    multiplication.KERNELS,
+    multiplication.OPTIONS,
     *boostcom.OWN,
     *lite.OWN,
     *compression.OWN,

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cipherbench.ratios import speedup
+from cipherbench.claims.verdicts import Finding
 from cipherbench.records import Cell, Record, Scale
+from cipherbench.records.ratios import speedup
 from cipherbench.tables import Table, microseconds
 from cipherbench.variants import Variant, all_variants, find_variant
-from cipherbench.verdicts import Finding
 from cipherbench.workloads import Settings
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, label
-from cipherbench.ratios import speedup
 from cipherbench.records import Effective, Record
+from cipherbench.records.ratios import speedup
 from cipherbench.tables import Table, figures, microseconds
 from cipherbench.variants import find_variant
 

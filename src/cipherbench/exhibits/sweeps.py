@@ -8,17 +8,17 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from cipherbench import plugins
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, label
 from cipherbench.files import Strict, read_yaml, validate
+from cipherbench.host import plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import named_size_sets
 from cipherbench.measure.job import jobs_for, setting_names
 from cipherbench.parameters import named_sets
-from cipherbench.ratios import speedup
 from cipherbench.records import Cell, Record
+from cipherbench.records.ratios import speedup
 from cipherbench.tables import Table, microseconds, shown
 from cipherbench.variants import Value, as_text, find_variant
 from cipherbench.workloads import workload_names

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from cipherbench import plugins
 from cipherbench.errors import BadInput
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.sweeps import load_sweep
+from cipherbench.host import plugins
 from cipherbench.measure.job import jobs_for
 from cipherbench.records import Cell, Scale
 

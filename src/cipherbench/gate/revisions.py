@@ -17,9 +17,10 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from cipherbench import home, sources
+from cipherbench import home
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.gate import probe
+from cipherbench.host import sources
 from cipherbench.measure.cleanup import cell_folder
 from cipherbench.measure.job import Job
 from cipherbench.variants import Variant
@@ -211,7 +212,7 @@ def base_and_head(reference: str, cache: Path, with_cuda: bool) -> tuple[Revisio
         return _installed(site), _head(home.checkout())
 
     repository, commit = _find_commit(reference)
-    ours = (repository / "src/cipherbench/sources.py").exists()
+    ours = (repository / "src/cipherbench/host/sources.py").exists()
     if ours and sources.variant_digests(repository) != home.build().digests:
         raise BadInput(
             f"the running cipherbench was not built from the sources in {repository}:"

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import PositiveFloat
 
-from cipherbench import machine, ratios
 from cipherbench.gate.declaration import Entrant, Plan
 from cipherbench.gate.findings import Verdict
 from cipherbench.gate.revisions import Revision, question
+from cipherbench.host import machine
 from cipherbench.measure import disturbance
 from cipherbench.measure.job import Job
 from cipherbench.measure.protocol import Failure
 from cipherbench.measure.request import RevisionProgram
 from cipherbench.measure.runner import Measurement, check_memory
-from cipherbench.records import WRONG, Record, Status
+from cipherbench.records import WRONG, Record, Status, ratios
 from cipherbench_kit import Json
 
 TIMING = {

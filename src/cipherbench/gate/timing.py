@@ -3,11 +3,11 @@
 import math
 from statistics import geometric_mean, median_high
 
-from cipherbench import ratios
 from cipherbench.gate import decision
 from cipherbench.gate.declaration import Check, Plan
 from cipherbench.gate.findings import Finding, Verdict
 from cipherbench.gate.sampling import Dropped, Pairing, Series
+from cipherbench.records import ratios
 from cipherbench.tables import figures, microseconds
 
 _SIDES = ("base", "head")

@@ -10,7 +10,7 @@ from cipherbench import _gme
 from cipherbench.fhe.encrypted import EngineEvaluator
 from cipherbench.gme.machines import Cycles, Dram, Machine
 from cipherbench.parameters import Parameters
-from cipherbench.records import WORD_BYTES
+from cipherbench.parameters.model import WORD_BYTES
 
 T = TypeVar("T")
 WINDOW = 512

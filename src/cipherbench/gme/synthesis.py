@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 
 from pydantic import PositiveFloat, PositiveInt
 
-from cipherbench import home, sources
+from cipherbench import home
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import MIB, Strict, read_text
+from cipherbench.host import sources
 
 UNITS = ("mod_unit", "wmac", "torus_router")
 ROUTER_PAYLOAD_BITS = 64

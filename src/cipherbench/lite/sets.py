@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from cipherbench import home, plugins
+from cipherbench import home
 from cipherbench.errors import BadInput
 from cipherbench.files import Strict, read_yaml, validate
+from cipherbench.host import plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 
 

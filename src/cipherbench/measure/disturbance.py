@@ -3,7 +3,7 @@
 import os
 import time
 
-from cipherbench import machine
+from cipherbench.host import machine
 from cipherbench.records import Record
 from cipherbench_kit import HostLoad
 

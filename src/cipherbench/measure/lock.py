@@ -10,7 +10,7 @@ from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from cipherbench import machine
+from cipherbench.host import machine
 
 _POLL_S = 0.05
 

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 import cipherbench_kit
-from cipherbench import machine
 from cipherbench.files import MIB, Strict, read_text, validate
+from cipherbench.host import machine
 from cipherbench.measure.cleanup import MARKER
 from cipherbench.records import AnyEffective, Ceilings, Costs, Effective, Status
 from cipherbench.workloads.base import Inputs

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from cipherbench import machine
-from cipherbench.measure import counters
+from cipherbench.host import machine
 from cipherbench.measure.job import Job
+from cipherbench.measure.profilers import counters
 from cipherbench_kit import Json
 
 TIMING: dict[str, Json] = {

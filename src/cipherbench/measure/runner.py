@@ -9,14 +9,16 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-from cipherbench import home, machine
-from cipherbench.containers.sandbox import ContainerExchange
+from cipherbench import home
 from cipherbench.errors import BuildFailed, CannotMeasure, WrongResult
-from cipherbench.measure import counters, disturbance, nsight, plausibility, power, verify
+from cipherbench.host import machine
+from cipherbench.measure import disturbance, plausibility, verify
 from cipherbench.measure.cleanup import cell_folder
+from cipherbench.measure.containers.sandbox import ContainerExchange
 from cipherbench.measure.digits import right_digits
 from cipherbench.measure.job import Job
 from cipherbench.measure.job.base import Problem
+from cipherbench.measure.profilers import counters, nsight, power
 from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
 from cipherbench.measure.request import TIMING, RevisionProgram, build_request
 from cipherbench.records import WRONG, Effective, Provenance, Record, Scale, Work, security_of

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from cipherbench import home, plugins
+from cipherbench import home
 from cipherbench.arguments import refusal
 from cipherbench.errors import BadInput
 from cipherbench.files import read_yaml, validate
+from cipherbench.host import plugins
 from cipherbench.parameters.chain import resolve
 from cipherbench.parameters.model import Parameters
 from cipherbench.parameters.spec import Spec

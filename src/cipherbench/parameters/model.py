@@ -16,6 +16,7 @@ Basis = tuple[int, ...]
 
 ALPHA_TILDE, WORD_SIZE_T = 5, 48
 """The defaults for KLSS key switching, which are Neo's."""
+WORD_BYTES = 8
 MAX_SLOT_DEGREE = 64
 """Past it, only power-of-two rings are allowed, and their slots hold integers."""
 

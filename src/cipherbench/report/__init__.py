@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from cipherbench import catalogue, plugins
+from cipherbench.claims import catalogue
 from cipherbench.errors import CannotMeasure
 from cipherbench.exhibits import EXHIBITS, plugin_exhibits, style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.files import printable, write_atomically
+from cipherbench.host import plugins
 from cipherbench.report import page, tidy
 from cipherbench.store import REFERENCE, Store, current, this_platform
 

@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 import jinja2
 
-from cipherbench.catalogue import SYSTEMS
+from cipherbench.claims.catalogue import SYSTEMS
+from cipherbench.claims.verdicts import Verdict
 from cipherbench.exhibits import all_entries, all_exhibits
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, label
 from cipherbench.records import Record, hosts_of
@@ -17,7 +18,6 @@ from cipherbench.report import tidy
 from cipherbench.store import REFERENCE
 from cipherbench.tables import Table, shown
 from cipherbench.variants import all_variants
-from cipherbench.verdicts import Verdict
 
 MAX_ROWS = 1000
 """Of one table on the page."""

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cipherbench import catalogue
+from cipherbench.claims import catalogue
+from cipherbench.claims.verdicts import Finding, judge
 from cipherbench.exhibits import all_entries, all_exhibits
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.records import Cell, Check, Costs, Effective
 from cipherbench.tables import Table, figures
 from cipherbench.variants import find_variant
-from cipherbench.verdicts import Finding, judge
 
 
 class Standing(NamedTuple):

@@ -3,8 +3,8 @@
 from copy import copy
 from pathlib import Path
 
-from cipherbench import plugins
 from cipherbench.errors import BadInput
+from cipherbench.host import plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.workloads.applications import APPLICATIONS
 from cipherbench.workloads.base import Circuit, Settings, Task, Workload

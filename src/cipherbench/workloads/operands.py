@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cipherbench.csv_files import Columns
 from cipherbench.errors import BadInput
 from cipherbench.files import MIB, check_name, read_text
-from cipherbench.numerals import looks_rounded, readings
+from cipherbench.files.csv_files import Columns
+from cipherbench.files.numerals import looks_rounded, readings
 from cipherbench.workloads.base import MAX_BATCH, Domain, Inputs, Residues
 
 MAX_BYTES = 64 * MIB

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cipherbench.catalogue import entries
+from cipherbench.claims.catalogue import entries
 from cipherbench.exhibits.boostcom import (
     applications,
     breakdown,

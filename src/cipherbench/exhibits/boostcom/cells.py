@@ -3,8 +3,8 @@
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.base import gain as gain
 from cipherbench.exhibits.base import measured as measured
-from cipherbench.ratios import speedup
 from cipherbench.records import Cell, Scale
+from cipherbench.records.ratios import speedup
 from cipherbench.variants import Value, find_variant
 
 CIRCUITS = {"B": "bivariate", "U": "univariate"}

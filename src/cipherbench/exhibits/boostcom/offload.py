@@ -3,6 +3,7 @@
 from functools import partial
 from statistics import geometric_mean
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, guests
 from cipherbench.exhibits.boostcom.cells import (
@@ -19,7 +20,6 @@ from cipherbench.exhibits.boostcom.cells import (
 )
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, figures, shown
-from cipherbench.verdicts import Finding
 
 _ON_THE_GPU = ("layout_transformation", "branch_removal", "plan_reuse")
 _ALL = (*_ON_THE_GPU, "digit_threads")

@@ -1,12 +1,12 @@
 """Power-of-two rings against the paper's."""
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, guests, sharing
 from cipherbench.exhibits.boostcom.cells import measured
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, figures, shown
-from cipherbench.verdicts import Finding
 
 _CLAIMS = {"p9-B": "thesis-claim-32", "p1-B": "thesis-claim-33"}
 _WORKLOADS = ("hmult", "compare")

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from cipherbench import specimens
-from cipherbench.catalogue import published
 from cipherbench.circuits.slots import JUNK, LIVE, ZERO
-from cipherbench.exhibits import descriptions, diagrams, grids, style
+from cipherbench.claims.catalogue import published
+from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, measured, variants_for
 from cipherbench.exhibits.boostcom.applications.cells import reduced
-from cipherbench.exhibits.grids import Span
+from cipherbench.exhibits.drawing import descriptions, diagrams, grids, small_runs
+from cipherbench.exhibits.drawing.grids import Span
 from cipherbench.parameters import load_parameters
 from cipherbench.tables import Table, shown
 from cipherbench.variants import find_variant
@@ -18,8 +18,8 @@ _SLOT_TINTS = {LIVE: 1, JUNK: grids.UNUSED, ZERO: 5}
 _SLOT_PANELS = {
     "input": "(a) The input of a convolution",
     "products": "(b) Times the filter",
-    "sums": f"(c) After rotating and adding, one slot in {specimens.WINDOW} is live",
-    "digits": f"(d) A ciphertext for each digit in base {specimens.DIGIT_BASE}, lowest first",
+    "sums": f"(c) After rotating and adding, one slot in {small_runs.WINDOW} is live",
+    "digits": f"(d) A ciphertext for each digit in base {small_runs.DIGIT_BASE}, lowest first",
     "packed": "(e) Compacted: one ciphertext to compare for the ReLU",
 }
 _QUERIES = {
@@ -61,7 +61,7 @@ def _draw_systems(results: Results) -> Drawing:
 
 
 def _draw_slots(results: Results) -> Drawing:
-    steps, table = specimens.compaction(), Table(["Step", "Ciphertext", "Origin", "Live slots"])
+    steps, table = small_runs.compaction(), Table(["Step", "Ciphertext", "Origin", "Live slots"])
     heights = [len(slots.values) for slots in steps.values()]
     figure, grid = style.new_figure(6.4, 5, len(steps), 1, height_ratios=heights)
     for [axes], (name, (values, kinds)) in zip(grid, steps.items(), strict=True):

@@ -1,6 +1,6 @@
 """The table of parameter sets."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.boostcom.cells import SETS
 from cipherbench.parameters import load_parameters

@@ -1,7 +1,7 @@
 """The dissertation's chapter on ciphertext compression."""
 
 from cipherbench.exhibits.compression import inference, operations, precision, schematics, traffic
-from cipherbench.exhibits.parameter_row import parameter_row
+from cipherbench.exhibits.drawing.parameter_row import parameter_row
 
 EXHIBITS = (
     operations.PLATFORM,

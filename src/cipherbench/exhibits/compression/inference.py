@@ -3,6 +3,7 @@
 from functools import partial
 
 from cipherbench.circuits.precision import DIGITS
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import (
     Drawing,
@@ -35,7 +36,6 @@ from cipherbench.exhibits.compression.cells import (
 )
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, figures, shown
-from cipherbench.verdicts import Finding
 
 Bars = dict[str, tuple[Series, int]]
 """By title, each with the digits that it compares."""

@@ -1,6 +1,6 @@
 """Each operation under each level of compression, measured and modelled, and the platform."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, guests, measured
 from cipherbench.exhibits.compression import model
 from cipherbench.exhibits.compression.cells import (

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from cipherbench.catalogue import published
 from cipherbench.circuits.precision import DIGITS
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.compression.cells import (
     CPU,
@@ -15,7 +16,6 @@ from cipherbench.exhibits.compression.cells import (
 )
 from cipherbench.records import STAND_IN, Cell, Record, Scale
 from cipherbench.tables import Table
-from cipherbench.verdicts import Finding
 
 _AGREEMENT = (
     "from the integer network, on 1000 held-out images. An encrypted run at each precision has"

@@ -5,12 +5,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from cipherbench import specimens
 from cipherbench.circuits.precision import BOUND, DIGITS, Precision
-from cipherbench.exhibits import descriptions, diagrams, grids, style
+from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.compression.cells import JUDGED_SET, WIDTHS
-from cipherbench.exhibits.grids import UNUSED, Span
+from cipherbench.exhibits.drawing import descriptions, diagrams, grids, small_runs
+from cipherbench.exhibits.drawing.grids import UNUSED, Span
 from cipherbench.parameters import load_parameters
 from cipherbench.tables import Table, shown
 from cipherbench.workloads import WORKLOADS
@@ -77,7 +77,7 @@ def _draw_stages(results: Results) -> Drawing:
 
 
 def _draw_chain(
-    rows: dict[str, list[specimens.Access]], key: dict[int, str], lazy: bool
+    rows: dict[str, list[small_runs.Access]], key: dict[int, str], lazy: bool
 ) -> Drawing:
     p = load_parameters(JUDGED_SET)
     size, spans = p.polynomial_bytes(p.top) / 1e6, list[Span]()
@@ -103,13 +103,13 @@ def _draw_chain(
     return Drawing(table, figure)
 
 
-def _fused() -> list[specimens.Access]:
-    outer = (a for a in specimens.chain_accesses(JUDGED_SET) if not a.inner)
+def _fused() -> list[small_runs.Access]:
+    outer = (a for a in small_runs.chain_accesses(JUDGED_SET) if not a.inner)
     return sorted(outer, key=lambda access: access.stores)
 
 
 def _draw_fusion(results: Results) -> Drawing:
-    rows = {"separate kernels": specimens.chain_accesses(JUDGED_SET), "fused": _fused()}
+    rows = {"separate kernels": small_runs.chain_accesses(JUDGED_SET), "fused": _fused()}
     return _draw_chain(rows, {0: "load", 1: "store", UNUSED: "removed by fusion"}, lazy=False)
 
 

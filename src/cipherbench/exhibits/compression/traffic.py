@@ -1,5 +1,6 @@
 """The sizes of ciphertexts and keys, and how fast an addition moves them."""
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, guests
 from cipherbench.exhibits.compression.cells import (
     BASELINE,
@@ -18,7 +19,6 @@ from cipherbench.exhibits.compression.cells import (
 )
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
-from cipherbench.verdicts import Finding
 
 _BATCH = 16
 _SHARES = ("thesis-claim-40", "thesis-claim-41", "thesis-claim-42")

@@ -1,7 +1,7 @@
 """GME: GPU-based Microarchitectural Extensions to Accelerate Homomorphic Encryption."""
 
+from cipherbench.exhibits.drawing.parameter_row import parameter_row
 from cipherbench.exhibits.gme import extensions, hardware, schematics, silicon, times, validation
-from cipherbench.exhibits.parameter_row import parameter_row
 
 OWN = (validation.VALIDATION, silicon.CLUSTERS)
 EXHIBITS = (

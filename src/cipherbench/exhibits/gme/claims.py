@@ -3,8 +3,8 @@
 import statistics
 from collections.abc import Callable, Iterable
 
-from cipherbench import catalogue
-from cipherbench.verdicts import Finding
+from cipherbench.claims import catalogue
+from cipherbench.claims.verdicts import Finding
 
 
 def finding(

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from statistics import mean
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, measured
-from cipherbench.exhibits.deep.cells import ONE_CIRCUIT, THREE, TITLES
 from cipherbench.exhibits.gme.cells import (
     ASSUMED,
     BASELINE,
@@ -21,9 +21,9 @@ from cipherbench.exhibits.gme.cells import (
     ratio,
 )
 from cipherbench.exhibits.gme.claims import finding, numbered, printed
+from cipherbench.exhibits.overview.deep.cells import ONE_CIRCUIT, THREE, TITLES
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
-from cipherbench.verdicts import Finding
 
 _GROUPS = [TITLES[name] for name in THREE]
 _METRICS = {

@@ -1,13 +1,13 @@
 """The paper's tables of instruction costs, of its GPU, and of areas."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.gme.cells import ASSUMED, MICROBENCHMARKS
 from cipherbench.exhibits.gme.claims import numbered
 from cipherbench.gme import synthesis
 from cipherbench.gme.machines import Cycles, Machine, load_machine, named_machines
 from cipherbench.tables import Table, shown
-from cipherbench.verdicts import Finding
 
 _INSTRUCTIONS = {"reduce": "mod-red", "add": "mod-add", "multiply": "mod-mul"}
 _TARGET_NM = 7

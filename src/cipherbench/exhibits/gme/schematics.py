@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cipherbench import home, specimens
+from cipherbench import home
 from cipherbench.circuits.ckks.refresh_plan import STAGES
-from cipherbench.exhibits import descriptions, diagrams, grids, style
+from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
+from cipherbench.exhibits.drawing import descriptions, diagrams, grids, small_runs
 from cipherbench.files import read_yaml
 from cipherbench.gme.machines import load_machine
 from cipherbench.parameters import load_parameters
@@ -77,7 +78,7 @@ def _draw_torus(results: Results) -> Drawing:
     machine = load_machine("mi100")
     assert machine.cnoc
     rows, columns = machine.cnoc.rows, machine.cnoc.columns
-    hops, each = specimens.torus_hops(rows, columns), machine.units // (rows * columns)
+    hops, each = small_runs.torus_hops(rows, columns), machine.units // (rows * columns)
     figure, [[axes]] = style.new_figure(7, 4.3, 1, 1)
     link: dict[str, Any] = {"color": "#555", "lw": 1}
     axes.hlines(range(rows), 0, columns - 1, **link)

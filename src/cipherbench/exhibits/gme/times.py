@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, label, variants_for
-from cipherbench.exhibits.deep import cells as deep
 from cipherbench.exhibits.gme import cells as gme
 from cipherbench.exhibits.gme.cells import (
     ASSUMED,
@@ -17,11 +17,11 @@ from cipherbench.exhibits.gme.cells import (
     ratio,
 )
 from cipherbench.exhibits.gme.claims import finding, numbered
+from cipherbench.exhibits.overview.deep import cells as deep
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import Variant
-from cipherbench.verdicts import Finding
 
 _NAMES = tuple(gme.BLOCKS.values())
 _BLOCK_ROWS = {"MI100": BASELINE, "GME without LABS": WMAC}

@@ -1,9 +1,9 @@
 """The simulator against a real card, and against the paper's baseline."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
-from cipherbench.exhibits.deep.cells import THREE, TITLES
 from cipherbench.exhibits.gme.cells import BASELINE, BLOCKS, Options, model
+from cipherbench.exhibits.overview.deep.cells import THREE, TITLES
 from cipherbench.gme.machines import load_machine
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown

@@ -1,6 +1,6 @@
 """LITE's benchmarks, and what bounds each without encryption."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.lite import bars
 from cipherbench.exhibits.lite.cells import (

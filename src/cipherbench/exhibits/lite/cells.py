@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from statistics import geometric_mean
 
+from cipherbench.claims.verdicts import Finding, Origin
 from cipherbench.exhibits.base import Results, gain, measured
 from cipherbench.records import Cell, Scale
 from cipherbench.variants import Value
-from cipherbench.verdicts import Finding, Origin
 
 PAPER, LARGE = SETS = "lite-paper", "lite-large"
 MEAN = "mean"

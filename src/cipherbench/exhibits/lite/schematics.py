@@ -1,9 +1,10 @@
 """LITE's design: its data paths, its calls, and one warp's timelines."""
 
-from cipherbench.catalogue import published
-from cipherbench.exhibits import descriptions, diagrams, grids, style
+from cipherbench.claims.catalogue import published
+from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, measured
-from cipherbench.exhibits.grids import Span
+from cipherbench.exhibits.drawing import descriptions, diagrams, grids
+from cipherbench.exhibits.drawing.grids import Span
 from cipherbench.exhibits.lite.cells import PAPER, timing
 from cipherbench.lite.benchmarks.probes import WarpTrace
 from cipherbench.records import Cell

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import product
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, measured
 from cipherbench.exhibits.multigpu.cells import MODEL, PAPER, PARTITIONS, across, metered, variants
 from cipherbench.exhibits.multigpu.model import estimates, whole_s
@@ -11,7 +12,6 @@ from cipherbench.exhibits.multigpu.topology import topologies
 from cipherbench.records import STAND_IN, Cell, Record, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import Variant, find_variant
-from cipherbench.verdicts import Finding
 
 _PRIMES = 10
 _NETWORKS = ("hcnn5", "hcnn11")

@@ -1,12 +1,12 @@
 """The power that HVAdd and HVMul draw."""
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, measured
 from cipherbench.exhibits.multigpu.cells import PAPER, STAND_IN, TITLES
 from cipherbench.exhibits.multigpu.vectors import NAMES, rows
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
-from cipherbench.verdicts import Finding
 
 
 def _cells(scale: Scale) -> list[Cell]:

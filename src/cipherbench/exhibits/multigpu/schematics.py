@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cipherbench import specimens
-from cipherbench.exhibits import diagrams, flows, grids, style
+from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
-from cipherbench.exhibits.diagrams import Box, Diagram, Panel
+from cipherbench.exhibits.drawing import diagrams, flows, grids, small_runs
+from cipherbench.exhibits.drawing.diagrams import Box, Diagram, Panel
 from cipherbench.exhibits.multigpu.topology import Topology, topologies
 from cipherbench.parameters import load_parameters
 from cipherbench.tables import Table
@@ -58,7 +58,7 @@ def _draw_layouts(results: Results) -> Drawing:
     limbs, each = len(load_parameters(_SMALL_SET).bases[-1]), range(_PARTITIONS)
     row, column = np.indices((limbs, _SHOWN_COLUMNS))
     by_rows, by_columns = row % _PARTITIONS, column * _PARTITIONS // _SHOWN_COLUMNS
-    values = specimens.repartition_values(_SMALL_SET, _PARTITIONS)
+    values = small_runs.repartition_values(_SMALL_SET, _PARTITIONS)
     primes = [f"q{i}" for i in range(limbs)]
     figure, [[left, middle, right]] = style.new_figure(8.5, 2.9, 1, 3, width_ratios=[4, 4, 3])
     grids.matrix(left, by_rows, by_rows, primes, title="(a) By rows, for transforms")
@@ -76,7 +76,7 @@ def _draw_layouts(results: Results) -> Drawing:
 
 
 def _draw_product(results: Results) -> Drawing:
-    panel = flows.panel("", specimens.stages("hmult", _SET), "Relinearisation", _DGT)
+    panel = flows.panel("", small_runs.stages("hmult", _SET), "Relinearisation", _DGT)
     diagram = Diagram(box=(1.3, 1.05), gap=(0.3, 0), panels=[panel])
     return diagrams.draw(diagram, f"Derived from a trace on {_SET}. The numbers are limbs written.")
 

@@ -1,12 +1,12 @@
 """The paper's tables of workloads and of hardware."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.multigpu.cells import TITLES
 from cipherbench.parameters import load_parameters
 from cipherbench.tables import Table, shown
-from cipherbench.verdicts import Finding
-from cipherbench.workloads.census import census, product_memory
+from cipherbench.workloads.operation_counts import operation_counts, product_memory
 
 _COUNTED = {"hmult": "C x C", "pmult": "C x P", "hadd": "C + C", "padd": "C + P"}
 
@@ -14,7 +14,7 @@ _COUNTED = {"hmult": "C x C", "pmult": "C x P", "hadd": "C + C", "padd": "C + P"
 def _draw_operations(results: Results) -> Drawing:
     table = Table(["Workload", "Origin", "Inputs", "Outputs", *_COUNTED.values()])
     for name, title in TITLES.items():
-        inputs, outputs, operations = census(name)
+        inputs, outputs, operations = operation_counts(name)
         table.add(title, "derived", inputs, outputs, *(operations.get(k, 0) for k in _COUNTED))
         table.add(title, "quoted", *published("multigpu-tab-2")[title])
     parameters = load_parameters("fv-vectors")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding, Origin
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, label, measured
 from cipherbench.exhibits.multigpu.cells import (
@@ -22,7 +23,6 @@ from cipherbench.exhibits.multigpu.topology import topologies
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import Variant, find_variant
-from cipherbench.verdicts import Finding, Origin
 from cipherbench.workloads import WORKLOADS
 
 NAMES = ("hvadd", "hvmul")

@@ -4,7 +4,8 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import (
     Drawing,
@@ -16,12 +17,11 @@ from cipherbench.exhibits.base import (
     measured,
     sharing,
 )
-from cipherbench.exhibits.deep.cells import ONE_CIRCUIT, THREE, TITLES, bits, cell, guests
 from cipherbench.exhibits.neo.cells import BATCH, CUMULATIVE, SET_C_FOR_B, SMALL_BATCH
+from cipherbench.exhibits.overview.deep.cells import ONE_CIRCUIT, THREE, TITLES, bits, cell, guests
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, figures, shown
 from cipherbench.variants import Value, find_variant
-from cipherbench.verdicts import Finding
 from cipherbench.workloads.applications.resnet import TOLERANCE
 
 _BATCHES = {"bootstrap": SMALL_BATCH, "helr": 8}

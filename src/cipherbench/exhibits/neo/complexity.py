@@ -2,6 +2,7 @@
 
 import math
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured, sharing
 from cipherbench.exhibits.neo.cells import IN_SMALL_BATCHES, SET, TOP, key_switch
@@ -9,7 +10,6 @@ from cipherbench.exhibits.neo.model import FP64_FRAGMENT, INT8_FRAGMENT, Sizes, 
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell
 from cipherbench.tables import Table, figures, shown
-from cipherbench.verdicts import Finding
 
 _METHODS = {"Hybrid": key_switch(klss=False), "KLSS": key_switch()}
 _TRACED = {

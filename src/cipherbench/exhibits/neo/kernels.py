@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, measured
 from cipherbench.exhibits.neo.cells import (
@@ -17,7 +18,6 @@ from cipherbench.exhibits.neo.cells import (
 )
 from cipherbench.records import Cell, Record
 from cipherbench.tables import Table, figures, shown
-from cipherbench.verdicts import Finding
 
 _STEPS = ("split", "multiply", "merge")
 _AFTER = key_switch(kind="profile")

@@ -1,6 +1,6 @@
 """Whole operations: the paper's table of them, and what each of Neo's steps is worth."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import (
     Drawing,

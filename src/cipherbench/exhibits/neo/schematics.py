@@ -1,9 +1,8 @@
 """Neo's design: its notation, and the kernels of its operations."""
 
-from cipherbench import specimens
-from cipherbench.exhibits import descriptions, diagrams, flows
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
-from cipherbench.exhibits.diagrams import Diagram
+from cipherbench.exhibits.drawing import descriptions, diagrams, flows, small_runs
+from cipherbench.exhibits.drawing.diagrams import Diagram
 from cipherbench.exhibits.neo.cells import SET, TOP
 from cipherbench.exhibits.neo.model import Sizes
 from cipherbench.parameters import load_parameters
@@ -41,7 +40,7 @@ def _draw_notation(results: Results) -> Drawing:
 def _draw_flows(results: Results) -> Drawing:
     names = {"convert": "BConv", "multiply": "ModMUL", "add": "ModADD", "automorphism": "AUTO"}
     panels = [
-        flows.panel(title, specimens.stages(name, SET, klss=True), "KeySwitch", names)
+        flows.panel(title, small_runs.stages(name, SET, klss=True), "KeySwitch", names)
         for title, name in (("(a) HMULT", "hmult"), ("(b) HROTATE", "hrotate"))
     ]
     diagram = Diagram(box=(1.25, 0.95), gap=(0.3, 0), panels=panels)

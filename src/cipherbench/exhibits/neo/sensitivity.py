@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, measured
 from cipherbench.exhibits.neo.cells import (
@@ -18,7 +19,6 @@ from cipherbench.exhibits.neo.cells import (
 from cipherbench.parameters.model import ALPHA_TILDE
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, figures, shown
-from cipherbench.verdicts import Finding
 
 K = TypeVar("K")
 _SETS = {dnum: SET if dnum == 9 else f"{SET}-dnum{dnum}" for dnum in (4, 6, 9, 12, 18)}

@@ -1,6 +1,6 @@
 """Neo's platform and parameter sets."""
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.neo.cells import WORDS_OF_64
 from cipherbench.parameters import load_parameters

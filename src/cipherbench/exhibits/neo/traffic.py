@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.neo.cells import (
@@ -18,7 +19,6 @@ from cipherbench.exhibits.neo.model import Sizes, traffic
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Record
 from cipherbench.tables import Table, shown
-from cipherbench.verdicts import Finding
 
 _LEVELS = (7, 15, 23, TOP)
 _COUNTED = {

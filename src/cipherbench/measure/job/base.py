@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from cipherbench import machine
-from cipherbench.containers.sandbox import Sandbox
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.measure import nsight
+from cipherbench.host import machine
+from cipherbench.measure.containers.sandbox import Sandbox
+from cipherbench.measure.profilers import nsight
 from cipherbench.measure.protocol import Failure, Response
 from cipherbench.records import Cell, Effective, LiteEffective, Work
 from cipherbench.variants import Value, Variant

@@ -8,10 +8,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from cipherbench import lite, machine, plugins, sources
+from cipherbench import lite
 from cipherbench.data import data_folder
 from cipherbench.errors import BadInput
 from cipherbench.files import validate
+from cipherbench.host import machine, plugins, sources
 from cipherbench.lite.benchmarks import LITE_WORKLOADS, Benchmark, Sparse
 from cipherbench.lite.sets import load_size_set
 from cipherbench.lite.sparse import Entries

@@ -10,8 +10,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from cipherbench import machine
 from cipherbench.errors import BadInput
+from cipherbench.host import machine
 from cipherbench.lite.benchmarks import Benchmark, Sparse
 from cipherbench.lite.benchmarks.base import Tolerance
 from cipherbench.lite.sparse import Entries

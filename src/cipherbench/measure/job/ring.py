@@ -14,15 +14,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cipherbench import machine, plugins, sources
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.schemes import Ckks
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.files import validate
 from cipherbench.gme.machines import chosen_machine
-from cipherbench.measure import digits, nsight, verify
+from cipherbench.host import machine, plugins, sources
+from cipherbench.measure import digits, verify
 from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_options
+from cipherbench.measure.profilers import nsight
 from cipherbench.measure.protocol import Failure
 from cipherbench.parameters import Parameters
 from cipherbench.records import Cell, Effective, Kind, LiteEffective, Work

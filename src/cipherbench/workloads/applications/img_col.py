@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
-from cipherbench import pictures
 from cipherbench.circuits.slots import Tracked
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots
+from cipherbench.files import pictures
 from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications.base import (
     GROUP,

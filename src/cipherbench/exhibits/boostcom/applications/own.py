@@ -1,6 +1,5 @@
 """Our own exhibits on the applications: every variant on the same circuits, and the pictures."""
 
-from cipherbench import pictures
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import (
     Drawing,
@@ -24,6 +23,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     whole,
 )
 from cipherbench.exhibits.boostcom.cells import HELIB_THREADS, cautions
+from cipherbench.files import pictures
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import find_variant

@@ -3,7 +3,8 @@
 from itertools import product
 from statistics import fmean
 
-from cipherbench.catalogue import published
+from cipherbench.claims.catalogue import published
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, measured, sharing
 from cipherbench.exhibits.boostcom.applications.cells import (
     MEAN,
@@ -17,7 +18,6 @@ from cipherbench.exhibits.boostcom.applications.cells import (
 from cipherbench.exhibits.boostcom.applications.speedups import GPU_ONLY, HETEROGENEOUS, MANAGED
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
-from cipherbench.verdicts import Finding
 
 
 def _drivers() -> dict[str, Series]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, measured, server_gain
 from cipherbench.exhibits.boostcom.applications.cells import (
@@ -21,7 +22,6 @@ from cipherbench.exhibits.boostcom.applications.cells import (
 from cipherbench.exhibits.boostcom.cells import HELIB_THREADS, cautions
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, figures, shown
-from cipherbench.verdicts import Finding
 
 BASELINES: dict[str, Series] = {
     "helib": partial(bare, variant="helib"),

@@ -1,0 +1,1 @@
+"""The papers' claims, and the rule that gives each its verdict."""

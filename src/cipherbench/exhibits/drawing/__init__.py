@@ -1,0 +1,1 @@
+"""What the schematics and descriptive tables of several papers are drawn with."""

@@ -1,0 +1,1 @@
+"""Our own exhibits, which belong to no paper."""

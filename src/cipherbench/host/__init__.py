@@ -1,0 +1,1 @@
+"""This machine, the plug-ins on it, and the sources that this installation was built from."""

@@ -1,0 +1,83 @@
+"""Gives jobs their variants' images, building those that are missing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cipherbench.errors import BuildFailed, CannotMeasure
+from cipherbench.measure.containers import docker
+from cipherbench.measure.containers.recipes import Recipe, Recipes
+from cipherbench.measure.containers.sandbox import Sandbox, gpu_flags
+from cipherbench.measure.job import Job
+from cipherbench.measure.lock import exclusive
+from cipherbench.variants import Variant
+
+
+def provide(recipe: Recipe) -> docker.Image:
+    """Raises CannotMeasure. A build takes the measuring lock, since it uses every core."""
+    if image := docker.find(recipe.tag):
+        return image
+    with exclusive("cpu"):
+        return recipe.build()
+
+
+def _recipe(recipes: Recipes, variant: Variant) -> Recipe | str:
+    try:
+        variant.check_device()
+        return recipes.variant(variant)
+    except CannotMeasure as error:
+        return str(error)
+
+
+def obstacle(variant: Variant) -> str:
+    """Why this variant cannot run in an image here; empty if nothing but a build may tell."""
+    found = _recipe(Recipes(), variant)
+    return found if isinstance(found, str) else ""
+
+
+def _check_gpu(image: docker.Image) -> None:
+    flags = ["--rm", "--network=none", *gpu_flags(), "--entrypoint=true"]
+    if (done := docker.ask("run", *flags, image.id)).returncode:
+        raise CannotMeasure(
+            "Docker cannot give a container the GPU: install the NVIDIA Container Toolkit and"
+            " restart the engine, or set CUDA_VISIBLE_DEVICES empty to go without the card."
+            f" Docker says: {docker.complaint(done.stderr)}"
+        )
+
+
+def _sandbox(variant: Variant, recipe: Recipe, engine: docker.Engine) -> Sandbox | CannotMeasure:
+    """A plug-in that does not build costs its own cells. Any other failure would cost them all."""
+    sdk = recipe
+    while not variant.built_in and isinstance(parent := sdk.arguments.get("PARENT"), Recipe):
+        sdk = parent
+    try:
+        image = provide(recipe)
+    except CannotMeasure as error:
+        if variant.built_in or not docker.find(sdk.tag):
+            raise
+        return BuildFailed(f"has no image, as {error}")
+    if variant.device == "gpu":
+        _check_gpu(image)
+    return Sandbox(image, engine.user, variant.device == "gpu")
+
+
+def _key(job: Job) -> tuple[str, str | None]:
+    """An image has one library, and a variant's kernels for LITE are another than its backend."""
+    return job.variant.name, job.variant.library
+
+
+def contain(jobs: Sequence[Job]) -> list[Job]:
+    """The same jobs, each to run in its variant's image. The caller must not hold the lock.
+
+    Raises CannotMeasure if Docker cannot be used, or if one of our own images does not build.
+    """
+    engine, recipes = docker.engine(), Recipes()
+    variants = {_key(job): job.variant for job in jobs if job.is_supported}
+    # All are checked before the first is built.
+    wanted = {name: _recipe(recipes, variant) for name, variant in variants.items()}
+    found = {
+        name: CannotMeasure(recipe)
+        if isinstance(recipe, str)
+        else _sandbox(variants[name], recipe, engine)
+        for name, recipe in wanted.items()
+    }
+    return [replace(job, sandbox=found.get(_key(job))) for job in jobs]

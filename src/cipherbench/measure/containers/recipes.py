@@ -1,0 +1,202 @@
+"""How each image is built, and the tag that changes with everything it is built from."""
+
+import hashlib
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cipherbench import home
+from cipherbench.errors import BadInput, CannotMeasure
+from cipherbench.host import machine
+from cipherbench.measure.containers import docker
+from cipherbench.records import slug
+from cipherbench.variants import Variant, all_variants, toolchain
+
+WORKFLOW = "workflow"
+MAX_CONTEXT_BYTES = 2 << 30
+_BASES = ("BASE_IMAGE", "MICROMAMBA_IMAGE")
+_DERIVED = {"__pycache__", toolchain.BUILD_FOLDER}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    dockerfile: Path
+    context: Path
+    inputs: tuple[str, ...]
+    """Whatever must change the tag, besides the Dockerfile and what follows."""
+    arguments: Mapping[str, "str | Recipe"]
+    """A recipe stands for its image, which is built first."""
+    flags: tuple[str, ...] = ()
+
+    @property
+    def _options(self) -> list[str]:
+        values = {k: v if isinstance(v, str) else v.tag for k, v in self.arguments.items()}
+        return [*(f"--build-arg={name}={value}" for name, value in values.items()), *self.flags]
+
+    @property
+    def repository(self) -> str:
+        return f"cipherbench-{slug(self.name)[:100] or 'plugin'}"
+
+    @cached_property
+    def tag(self) -> str:
+        facts = self.dockerfile.read_bytes(), self.inputs, self._options
+        return f"{self.repository}:{hashlib.sha256(repr(facts).encode()).hexdigest()[:12]}"
+
+    def build(self) -> docker.Image:
+        """Unless the engine has it already. Raises CannotMeasure."""
+        if image := docker.find(self.tag):
+            return image
+        for parent in self.arguments.values():
+            if isinstance(parent, Recipe):
+                parent.build()
+        return docker.build(self.tag, ["--file", self.dockerfile, *self._options, self.context])
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(set(folders) - _DERIVED)
+        yield from (Path(folder, name) for name in sorted(names))
+
+
+def _sources_digest(root: Path) -> str:
+    """Of the files that `.dockerignore` lets through."""
+    state = hashlib.sha256()
+    for part in re.findall(r"^!(.+)", (root / ".dockerignore").read_text(), re.MULTILINE):
+        for path in filter(Path.is_file, _files(root / part)):
+            state.update(os.fsencode(path.relative_to(root)) + b"\0")
+            state.update(hashlib.sha256(path.read_bytes()).digest())
+    return state.hexdigest()
+
+
+def _folder_digest(folder: Path, subject: str) -> str:
+    """Of a user's folder, which may be large: by names, sizes and times. Raises BadInput."""
+    state, total = hashlib.sha256(), 0
+    for path in _files(folder):
+        status = path.lstat()
+        if (total := total + status.st_size) > MAX_CONTEXT_BYTES:
+            raise BadInput(
+                f"{subject}: all of this folder goes into an image,"
+                f" so it must hold at most {MAX_CONTEXT_BYTES >> 30} GiB"
+            )
+        state.update(repr((str(path), status.st_size, status.st_mtime_ns)).encode())
+    return state.hexdigest()
+
+
+def _cuda_archs() -> str:
+    """Those asked for, else the card's, else the H100's. Raises BadInput or CannotMeasure."""
+    asked, gpu = os.environ.get("CIPHERBENCH_CUDA_ARCHS") or "auto", machine.gpu()
+    if asked == "none":
+        raise CannotMeasure("has no image while CIPHERBENCH_CUDA_ARCHS is none")
+    if asked == "auto":
+        card = gpu.capability.replace(".", "") if gpu else "90"
+        if int(card) < 80:
+            raise CannotMeasure("needs a card of compute capability 8.0 or more")
+        return card
+    if not re.fullmatch(r"\d+[a-z]?(;\d+[a-z]?)*", asked):
+        raise BadInput(
+            f"CIPHERBENCH_CUDA_ARCHS = {asked}: must be auto, none,"
+            " or compute capabilities such as 90 or 80;90"
+        )
+    return asked
+
+
+def _user_flags() -> tuple[str, ...]:
+    text = os.environ.get("CIPHERBENCH_BUILD_FLAGS", "")
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise BadInput(f"CIPHERBENCH_BUILD_FLAGS = {text}: {str(error).lower()}") from None
+
+
+class Recipes:
+    """The definitions in `containers/`, for the sources and the environment as they are now.
+
+    Each method raises CannotMeasure, with the fix, for an image that cannot be had here.
+    """
+
+    def __init__(self) -> None:
+        self._root = home.data()
+        self._folder = self._root / "containers"
+        self._flags = _user_flags()
+        self._bases = {k: base for k in _BASES if (base := os.environ.get(f"CIPHERBENCH_{k}"))}
+
+    def variant(self, variant: Variant) -> Recipe:
+        name, device = variant.name, variant.device
+        library = variant.on(variant.schemes[0]).library
+        cuda = {"CUDA_ARCHS": _cuda_archs()} if device == "gpu" else {}
+        if not variant.built_in:
+            return self._plugin(variant, self._stage(f"{device}-sdk", cuda))
+        if self._takes_installation(variant):
+            return self._installed(name, self._stage("cpu", {}), name)
+        stages = re.findall(r"^FROM .* AS (\S+)$", self._dockerfile.read_text(), re.MULTILINE)
+        if name in stages:
+            return self._stage(name, cuda)
+        if library:
+            return self._stage(device, cuda | {f"{device.upper()}_LIBRARY": library}, name)
+        raise CannotMeasure(f"has no image: add a stage named {name} to {self._dockerfile}")
+
+    def workflow(self) -> Recipe:
+        """It also has those of the user's installations that are named."""
+        arguments = {"CUDA_ARCHS": _cuda_archs(), "COMMIT": home.build().commit}
+        recipe = self._stage(WORKFLOW, arguments)
+        for name, variant in all_variants().items():
+            if self._takes_installation(variant) and os.environ.get(_prefix_variable(name)):
+                recipe = self._installed(name, recipe, "added")
+        return recipe
+
+    @property
+    def _dockerfile(self) -> Path:
+        return self._folder / "Dockerfile"
+
+    @cached_property
+    def _inputs(self) -> tuple[str, ...]:
+        """A base that is given by name may have been replaced under that name."""
+        bases = (docker.find(name) for name in self._bases.values())
+        return _sources_digest(self._root), *(base.id for base in bases if base)
+
+    def _stage(self, target: str, arguments: dict[str, str], name: str = "") -> Recipe:
+        flags, arguments = (f"--target={target}", *self._flags), self._bases | arguments
+        return Recipe(name or target, self._dockerfile, self._root, self._inputs, arguments, flags)
+
+    def _takes_installation(self, variant: Variant) -> bool:
+        return variant.built_in and (self._folder / f"{variant.name}.Dockerfile").exists()
+
+    def _installed(self, name: str, parent: Recipe, target: str) -> Recipe:
+        """`parent`, with a library that the user has installed. Raises BadInput."""
+        variable = _prefix_variable(name)
+        if not (given := os.environ.get(variable)):
+            raise CannotMeasure(f"needs your installation of it: set {variable} to that folder")
+        prefix, subject = Path(os.path.abspath(given)), f"{variable} = {given}"  # noqa: PTH100
+        if not prefix.is_dir():
+            raise BadInput(f"{subject}: must be a folder")
+        digest = _folder_digest(prefix, subject)
+        if not any(path.name == f"{name}Config.cmake" for path in _files(prefix)):
+            raise BadInput(f"{subject}: must be an installation, with a {name}Config.cmake in it")
+        return Recipe(
+            name if target == name else parent.name,
+            self._folder / f"{name}.Dockerfile",
+            prefix,
+            (digest,),
+            {"OBJECTS": self._stage("cpu-objects", {}), "PARENT": parent, "PREFIX": str(prefix)},
+            (f"--target={target}", *self._flags),
+        )
+
+    def _plugin(self, variant: Variant, parent: Recipe) -> Recipe:
+        name, folder = f"plugin-{variant.name}", variant.folder
+        inputs = variant.sources(), _folder_digest(folder, str(folder))
+        if (own := folder / "Dockerfile").exists():
+            parent = Recipe(f"{name}-tools", own, folder, inputs, {"PARENT": parent}, self._flags)
+        arguments: dict[str, str | Recipe] = {"PARENT": parent, "NAME": variant.name}
+        dockerfile = self._folder / "plugin.Dockerfile"
+        return Recipe(name, dockerfile, folder, inputs, arguments, self._flags)
+
+
+def _prefix_variable(name: str) -> str:
+    return f"CIPHERBENCH_{name.upper()}_PREFIX"

@@ -1,0 +1,143 @@
+"""One cell in a container: what it is given, and how it is paused and ended."""
+
+import csv
+import io
+import os
+import shutil
+import signal
+import subprocess
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+from cipherbench.host import machine
+from cipherbench.measure import disturbance
+from cipherbench.measure.containers import docker, supervisor
+from cipherbench.measure.profilers import counters, nsight
+from cipherbench.measure.protocol import Exchange, Failure
+from cipherbench.workloads.base import Inputs
+
+CELL_LABEL = "cipherbench.cell"
+_CELL, _WORKLOAD = Path("/cell"), Path("/workload")
+_SUPERVISOR = "cipherbench_supervisor.py"
+_NOT_STARTED = range(125, 128)
+_ENDING_S = 10
+_PASSED_ON = ("OMP_", "GOMP_", "CIPHERBENCH_AS_GEFORCE")
+_CONFINED = [
+    "--network=none",
+    "--read-only",
+    "--tmpfs=/tmp:exec",
+    "--env=HOME=/tmp",
+    "--cap-drop=ALL",
+    "--security-opt=no-new-privileges",
+]
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """Where a variant's cells run."""
+
+    image: docker.Image
+    user: str
+    needs_gpu: bool
+
+
+def gpu_flags() -> list[str]:
+    """The card that the record names, and no other."""
+    return [f"--gpus=device={gpu.uuid}"] if (gpu := machine.gpu()) else []
+
+
+def _mount(source: Path, target: Path, *options: str) -> str:
+    """Docker reads this flag as a row of CSV."""
+    row = io.StringIO()
+    csv.writer(row).writerow(["type=bind", f"source={source}", f"target={target}", *options])
+    return f"--mount={row.getvalue().rstrip()}"
+
+
+def _limits() -> list[str]:
+    """A container is the engine's child, and so inherits none of this process's limits."""
+    flags = [f"--cpuset-cpus={_cpus()}"]
+    if machine.threads() < len(machine.CPUS):
+        flags.append(f"--cpus={machine.threads()}")
+    if machine.memory_bytes() < psutil.virtual_memory().total:
+        flags.append(f"--memory={machine.memory_bytes()}")
+    return flags
+
+
+def _cpus() -> str:
+    return ",".join(map(str, sorted(machine.CPUS)))
+
+
+class ContainerExchange(Exchange):
+    """The process protocol with an image's entry point, which runs under `supervisor`."""
+
+    def __init__(
+        self, sandbox: Sandbox, folder: Path, request: dict[str, Any], inputs: Inputs
+    ) -> None:
+        self._sandbox, self._name = sandbox, f"cipherbench-{uuid.uuid4().hex[:16]}"
+        self._mounts = [_mount(folder.resolve(), _CELL)]
+        if request["workload"].endswith(".py"):
+            source = Path(request["workload"])
+            self._mounts.append(_mount(source.parent, _WORKLOAD, "readonly"))
+            request = request | {"workload": str(_WORKLOAD / source.name)}
+        counting = counters.prefix(_CELL, "ncu", request["parameters"]["scheme"])
+        tools = {"profile": nsight.prefix(_CELL, "nsys"), "counters": counting}
+        profiler = tools.get(request["kind"], [])
+        super().__init__([*profiler, *sandbox.image.program], folder, request, inputs)
+
+    def _launch(
+        self, command: Sequence[str], request: Path, settings: Mapping[str, str], output: IO[bytes]
+    ) -> subprocess.Popen[bytes]:
+        shutil.copy(supervisor.__file__, request.with_name(_SUPERVISOR))
+        passed = {k: v for k, v in os.environ.items() if k.startswith(_PASSED_ON)}
+        flags = ["--rm", "--interactive", f"--name={self._name}", f"--label={CELL_LABEL}"]
+        flags += ["--log-driver=none", f"--user={self._sandbox.user}", "--userns=host", *_CONFINED]
+        flags += [*self._mounts, f"--workdir={_CELL}", *_limits()]
+        flags += gpu_flags() if self._sandbox.needs_gpu else []
+        flags += [f"--env={name}={value}" for name, value in {**passed, **settings}.items()]
+        inside = ["-I", "-S", str(_CELL / _SUPERVISOR), _cpus(), *command]
+        inside.append(str(_CELL / request.name))
+        # The client outlives a killed harness just long enough to pass on the end of its input.
+        return subprocess.Popen(
+            ["docker", "run", *flags, "--entrypoint=python3", self._sandbox.image.id, *inside],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+
+    def _is_idle(self) -> bool:
+        return (self._folder / supervisor.PAUSED).exists() or self._has_ended()
+
+    def _other_cores(self, during_its_run: float) -> float:
+        """A container's processes are not in the client's session, so look just afterwards."""
+        return disturbance.other_cores_now()
+
+    def _wake(self) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(b"\n")
+
+    def _failure(self, code: int) -> Failure:
+        if code < 0:
+            return Failure("crashed", f"the docker client ended: {signal.strsignal(-code)}")
+        if code in _NOT_STARTED and (log := self._log_end(2000)).count("docker: "):
+            said = docker.complaint(log[log.rindex("docker: ") :])
+            return Failure("crashed", f"the container did not start: {said}")
+        return super()._failure(128 - code if code - 128 in signal.valid_signals() else code)
+
+    def close(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            if self._process.wait(_ENDING_S) >= 0:
+                return  # The client ends only when the container has been removed.
+        self._process.kill()
+        self._process.wait()
+        docker.ask("rm", "--force", self._name)

@@ -1,0 +1,440 @@
+"""The record: one cell's samples, checks and provenance. docs/formats.md describes each field."""
+
+import math
+import re
+import statistics
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AwareDatetime,
+    Discriminator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializerFunctionWrapHandler,
+    Tag,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from cipherbench.files import Strict, pictures
+from cipherbench.lite import oracle
+from cipherbench.parameters import load_parameters, named_sets
+from cipherbench.parameters.model import WORD_BYTES
+from cipherbench.parameters.security import security_bits, security_label
+from cipherbench.variants import Value, as_text
+from cipherbench.workloads import WORKLOADS
+
+FORMAT = 1
+STAND_IN = "seeded stand-in"
+Kind = Literal["timing", "profile", "ceiling", "counters", "power", "model"]
+Scale = Literal["quick", "paper"]
+Status = Literal[
+    "ok",
+    "wrong_result",
+    "noise_exhausted",
+    "unsupported",
+    "skipped",
+    "out_of_memory",
+    "timeout",
+    "crashed",
+    "no_kernel_data",
+    "withheld",
+]
+WRONG: set[Status] = {"wrong_result", "noise_exhausted"}
+"""Statuses that are facts about the cell. The other failures are facts about one attempt."""
+
+
+def slug(text: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
+class Cell(Strict):
+    workload: str
+    params: str
+    variant: str
+    options: dict[str, Value] = {}
+    """Settings and variant options that differ from their defaults."""
+    kind: Kind = "timing"
+
+    @property
+    def options_text(self) -> str:
+        return " ".join(f"{name}={as_text(value)}" for name, value in sorted(self.options.items()))
+
+    def __str__(self) -> str:
+        kind = "" if self.kind == "timing" else f"[{self.kind}]"
+        parts = (self.workload, self.params, self.variant, self.options_text, kind)
+        return " ".join(filter(None, parts))
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+class Platform(Strict):
+    gpu: str | None
+    cpu: str
+    threads: PositiveInt
+    memory_bytes: int
+    gpu_memory_bytes: int | None = None
+    driver: str | None = None
+
+    @property
+    def name(self) -> str:
+        plain = re.sub(r"\((R|TM)\)|NVIDIA|Processor|CPU|@.*", "", f"{self.gpu or ''} {self.cpu}")
+        return f"{slug(plain)[:80]}-{self.threads}t"
+
+    def __str__(self) -> str:
+        return f"{self.gpu or 'no GPU'}; {self.cpu}, {self.threads} threads"
+
+
+class Provenance(Strict):
+    time: AwareDatetime
+    commit: str
+    sources: str
+    """The digest of the variant's sources and of what it shares with others."""
+    parameters: str
+    inputs: str = ""
+    build_type: str = ""
+    compiler: str = ""
+    flags: str = ""
+    image: str = ""
+    """The id of the image that it ran in. A native record is written without this field."""
+    data: str = ""
+    """The input's file, or STAND_IN. It is written only for a workload that has real inputs."""
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: v for k, v in fields_of(self).items() if v or k not in ("image", "data")}
+
+
+class Effective(Strict):
+    """The parameters that a program really used."""
+
+    scheme: str
+    n: PositiveInt
+    plain_modulus: int
+    log_q: PositiveFloat
+    log_pq: PositiveFloat
+    limbs: int
+    dnum: int
+    batch: PositiveInt
+    threads: PositiveInt
+
+
+class LiteEffective(Strict):
+    """The same for one of LITE's benchmarks."""
+
+    scheme: Literal["lite"]
+    encryption: Annotated[str, Field(min_length=1)]
+    """How memory was protected, or `none`."""
+    threads: PositiveInt
+
+
+def _family(effective: Any) -> str:
+    scheme = effective.get("scheme") if isinstance(effective, dict) else None
+    return "lite" if getattr(effective, "scheme", scheme) == "lite" else "ring"
+
+
+AnyEffective = Annotated[
+    Annotated[Effective, Tag("ring")] | Annotated[LiteEffective, Tag("lite")],
+    Discriminator(_family),
+]
+
+
+class Costs(Strict):
+    """Everything but the timed region. Sizes and transfers are for one item of the batch."""
+
+    setup_s: float | None = None
+    upload_s: float | None = None
+    download_s: float | None = None
+    result_bytes: int | None = None
+    key_bytes: int | None = None
+    peak_host_bytes: int | None = None
+    peak_device_bytes: int | None = None
+    launches: int | None = None
+    gpu_busy_s: float | None = None
+    """How long kernels ran during the timed region, for a variant that offloads."""
+    client_s: float | None = None
+    """The key holder's part of the timed region. It is written only if there is one."""
+    deferred_polynomials: int | None = None
+    """Of the result, which the timed region left for their first use. Written only if any."""
+    value_bytes: PositiveFloat | None = None
+    """What a stored residue takes in the mean. It is written only if that is not a word."""
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        rare = ("client_s", "deferred_polynomials", "value_bytes")
+        return {k: v for k, v in fields_of(self).items() if v or k not in rare}
+
+
+class Check(Strict):
+    values: int
+    """How many were compared with the oracle."""
+    worst_error: float
+    tolerance: float
+    margin_bits: float | None
+    checked_calls: NonNegativeInt = 0
+    """How many calls had their results checked one by one. It is written only if any had."""
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: v for k, v in fields_of(self).items() if v or k != "checked_calls"}
+
+
+class Work(Strict):
+    """What one item of the batch needs at the least, from the tracing backend."""
+
+    bytes: float
+    butterflies: float
+    key_switches: float
+    limb_operations: dict[str, NonNegativeInt] = {}
+    """By stage and primitive, with a conversion's products each one. Only for a key switch."""
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: v for k, v in fields_of(self).items() if v or k != "limb_operations"}
+
+
+class Kernel(Strict):
+    stage: str
+    name: str
+    launches: float
+    seconds: float
+    """For one call."""
+
+
+class Traffic(Strict):
+    """The bytes that a kernel moves in one call, by Nsight Compute."""
+
+    stage: str
+    name: str
+    dram_bytes: NonNegativeFloat
+    l2_bytes: NonNegativeFloat
+    """Between L2 and the multiprocessors."""
+
+
+class Ceilings(Strict):
+    copy_bytes_per_s: PositiveFloat
+    butterflies_per_s: PositiveFloat
+
+
+class Accuracy(Strict):
+    """On held-out images. For BGV it is the integer network's, which a run matches exactly."""
+
+    right: NonNegativeInt
+    images: PositiveInt
+
+
+class Clear(Strict):
+    """Of the model in the clear and with a true ReLU, on the images of `Accuracy`."""
+
+    right: NonNegativeInt | None = None
+    agreeing: NonNegativeInt
+    """The images that it and the encrypted run put in the same class."""
+    worst_error: NonNegativeFloat | None = None
+    """Of a logit of the encrypted run, from its own."""
+
+
+class Comparisons(Strict):
+    """Those of a network's ReLUs, over its held-out images."""
+
+    digits: PositiveInt
+    made: PositiveInt
+    wrong: NonNegativeInt
+    operations: dict[str, NonNegativeInt]
+    """In one comparison of a whole ciphertext, by workload."""
+
+
+class Pictures(Strict):
+    """Small copies of the input and the verified result, as PNG files in base 64."""
+
+    before: str
+    after: str
+
+    @field_validator("before", "after")
+    @classmethod
+    def _check(cls, text: str) -> str:
+        pictures.from_thumbnail(text)
+        return text
+
+
+_LEFT_OUT_IF_EMPTY = (
+    "disturbance",
+    "contexts",
+    "counters",
+    "traffic",
+    "accuracy",
+    "clear",
+    "comparisons",
+    "operations",
+    "pictures",
+)
+
+
+class Record(Strict):
+    format: Literal[1] = 1
+    cell: Cell
+    status: Status
+    reason: str = ""
+    median_s: PositiveFloat | None = None
+    """For one `item`, like the samples and the interval."""
+    interval_s: tuple[float, float] | None = None
+    samples_s: list[PositiveFloat] = []
+    disturbance: str = ""
+    """Why its time cannot be trusted, if other work got in its way. It then backs no ratio."""
+    scale: Scale
+    device: Literal["cpu", "gpu"]
+    description: str = ""
+    effective: AnyEffective | None = None
+    contexts: list[Effective] = []
+    """Those that it held beside the one of `effective`."""
+    security: str = ""
+    """As it was estimated when the record was made. `security_now` is what is shown."""
+    check: Check | None = None
+    costs: Costs = Costs()
+    work: Work | None = None
+    steps_s: dict[str, float] = {}
+    """The mean time in each step that the circuit names."""
+    components_s: dict[str, float] = {}
+    """The mean time in each part of a library, by its own timers."""
+    largest_norm: float | None = None
+    """Of any measured digit or rounding error, in multiples of its root mean square."""
+    kernels: list[Kernel] = []
+    ceilings: Ceilings | None = None
+    counters: dict[str, float] = {}
+    """What a kernel of LITE counted, or Nsight Compute, or a circuit that bootstraps; watts; the
+    microbenchmarks of a ceiling; or all that a model gives."""
+    traffic: list[Traffic] = []
+    accuracy: Accuracy | None = None
+    clear: Clear | None = None
+    comparisons: Comparisons | None = None
+    operations: dict[str, NonNegativeInt] = {}
+    """In one run, by workload, for an estimate from their times."""
+    pictures: Pictures | None = None
+    wall_s: float = 0
+    platform: Platform
+    provenance: Provenance
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        timed = self.ok and self.cell.kind == "timing"
+        evidence = (self.median_s, self.interval_s, self.samples_s, self.check, self.effective)
+        if timed and not all(evidence):
+            raise ValueError("a timing needs its median, samples, check and effective parameters")
+        if not timed and (self.median_s or self.samples_s):
+            raise ValueError(f"a {self.cell.kind} record with status {self.status} has no time")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: v for k, v in fields_of(self).items() if v or k not in _LEFT_OUT_IF_EMPTY}
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def failure(self) -> str:
+        """In a word or two, why it gives no value."""
+        return self.reason if self.status == "withheld" else self.status
+
+    @property
+    def version(self) -> tuple[str, str, str]:
+        """Two records of a cell with the same version ran the same code on the same inputs."""
+        return self.provenance.sources, self.provenance.parameters, self.provenance.inputs
+
+    @property
+    def flaw(self) -> str:
+        """How it contradicts itself, as after an edit by hand. The text is empty if it does not."""
+        findings = {
+            "profile": self.kernels,
+            "ceiling": self.ceilings,
+            "counters": self.counters or self.traffic,
+            "power": self.counters.get("watts"),
+            "model": self.counters.get("modelled_s"),
+        }
+        if self.ok and not (self.effective and findings.get(self.cell.kind, True)):
+            return f"its status is ok, but it lacks what a {self.cell.kind} record holds"
+        if not (self.median_s and self.interval_s):
+            return ""
+        if not math.isclose(self.median_s, statistics.median(self.samples_s), rel_tol=1e-4):
+            return f"median_s = {self.median_s}: is not the median of its samples"
+        if not 0 < self.interval_s[0] <= self.median_s <= self.interval_s[1]:
+            return f"interval_s = {list(self.interval_s)}: does not hold its median"
+        return ""
+
+    @property
+    def item(self) -> str:
+        """What its times are for."""
+        built_in = WORKLOADS.get(self.cell.workload)
+        usual = "run" if isinstance(self.effective, LiteEffective) else "ciphertext"
+        return built_in.item if built_in else usual
+
+    @property
+    def least_bytes(self) -> float | None:
+        """Those of `work`, in this variant's layout."""
+        share = (self.costs.value_bytes or WORD_BYTES) / WORD_BYTES
+        return self.work.bytes * share if self.work else None
+
+    @property
+    def debug(self) -> bool:
+        return self.provenance.build_type.lower() == "debug"
+
+    @property
+    def security_now(self) -> str:
+        """The label by this release's tables."""
+        return security_of(self.effective, self.contexts) if self.effective else self.security
+
+    @property
+    def is_oracle(self) -> bool:
+        """Whether it times the oracle itself, so that nothing else has checked its answer."""
+        return self.description == oracle.DESCRIPTION
+
+    @property
+    def set_digest(self) -> str:
+        """Tells apart the rings and primes that one name has stood for. It is empty for LITE."""
+        is_ring = isinstance(self.effective, Effective)
+        return self.provenance.parameters.partition("+")[0] if is_ring else ""
+
+    @property
+    def is_on_other_primes(self) -> bool:
+        """Whether its set's name stands for other primes in this installation."""
+        if not self.set_digest or self.cell.params not in named_sets():
+            return False
+        return load_parameters(self.cell.params).digest != self.set_digest
+
+    def withheld(self, reason: str) -> Self:
+        """A copy without its findings, for exhibits that must not use them. It is never stored."""
+        kept = {"cell", "scale", "device", "platform", "provenance"}
+        return type(self)(**{k: v for k, v in self if k in kept}, status="withheld", reason=reason)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must be said wherever this record's time is shown."""
+        applies = {
+            self.security_now: self.security_now.startswith("insecure"),
+            f"disturbed: {self.disturbance}": bool(self.disturbance),
+            "the oracle itself": self.is_oracle,
+            STAND_IN: self.provenance.data == STAND_IN,
+            "debug build": self.debug,
+            "leaves work deferred": bool(self.costs.deferred_polynomials),
+            "one sample": len(self.samples_s) == 1,
+        }
+        return [caution for caution in applies if applies[caution]]
+
+
+def hosts_of(records: Iterable[Record]) -> Iterator[Platform]:
+    """Those that were measured. A model's record is the same on any host."""
+    return (record.platform for record in records if record.cell.kind != "model")
+
+
+def security_of(effective: Effective | LiteEffective, contexts: Iterable[Effective] = ()) -> str:
+    """The label of the weakest of a cell's contexts, or for LITE its encryption."""
+    if isinstance(effective, LiteEffective):
+        return "not encrypted" if effective.encryption == "none" else effective.encryption
+    sizes = ((used.n, max(used.log_pq, used.log_q)) for used in (effective, *contexts))
+    return security_label(*min(sizes, key=lambda size: security_bits(*size)))

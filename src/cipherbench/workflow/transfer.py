@@ -1,0 +1,134 @@
+"""Moves records between hosts, and into the committed reference."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from cipherbench import home
+from cipherbench.errors import BadInput
+from cipherbench.exhibits import EXHIBITS
+from cipherbench.host.machine import LIMITED
+from cipherbench.records import Record, hosts_of
+from cipherbench.store import REFERENCE, Store, current, read_record, record_name, record_text
+from cipherbench.workflow.archives import add_to_archive, is_hidden, read_archive
+from cipherbench.workflow.sweep import cells_of
+
+PassOver = Callable[[BadInput], None]
+"""Is told of each file that a transfer leaves out, and why."""
+
+
+def _read_file(path: Path) -> Record | BadInput:
+    try:
+        return read_record(path)
+    except BadInput as error:
+        return error
+
+
+def export_records(store: Store, target: Path, pass_over: PassOver) -> int:
+    """Add the records of a platform that parse to a zip file, and return how many they are."""
+    paths = []
+    for path in store.paths():
+        if isinstance(found := _read_file(path), BadInput):
+            pass_over(found)
+        else:
+            paths.append(path)
+    if not paths:
+        raise BadInput(f"{store.records_folder}: there are no records to export")
+    add_to_archive(target, paths)
+    return len(paths)
+
+
+def _read(path: Path) -> Iterator[tuple[object, Record | BadInput]]:
+    """Yield each place that should hold a record, with the record or what is wrong there."""
+    if path.is_dir():
+        files = (p for p in sorted(path.rglob("*.json")) if not is_hidden(p.name))
+        yield from ((file, _read_file(file)) for file in files)
+    elif path.suffix.lower() == ".json" or not path.exists():
+        yield path, _read_file(path)
+    else:
+        try:
+            yield from read_archive(path)
+        except BadInput as error:
+            yield path, error
+
+
+def _incoming(
+    root: Path, paths: Sequence[Path], platform: str | None, pass_over: PassOver
+) -> dict[Store, list[Record]]:
+    chosen, incoming = Store(root, platform) if platform else None, defaultdict(list)
+    for path in paths:
+        empty = path, BadInput(f"{path}: holds no records")
+        for source, found in list(_read(path)) or [empty]:
+            if isinstance(found, BadInput):
+                pass_over(found)
+                continue
+            try:  # An edit may leave valid fields that name no platform, or cannot be written.
+                store = chosen or Store(root, found.platform.name)
+                record_name(found), record_text(found)
+            except ValueError as error:
+                pass_over(BadInput(f"{source}: cannot be stored: {error}"))
+            else:
+                incoming[store].append(found)
+    return incoming
+
+
+def _add(store: Store, record: Record, pass_over: PassOver) -> Path | None:
+    """Store a record and return its path, unless a different file already has its name."""
+    path = store.records_folder / record_name(record)
+    if path.exists() and _read_file(path) != record:
+        pass_over(BadInput(f"{path}: differs from the incoming record of that name, and stays"))
+        return None
+    return store.add(record)
+
+
+def import_records(
+    root: Path, paths: Sequence[Path], platform: str | None, pass_over: PassOver
+) -> dict[str, int]:
+    """Merge zip files, folders or single records, and return the number of new ones by platform.
+
+    Raises BadInput, and stores nothing, if a platform would join hosts with different GPUs.
+    """
+    incoming = _incoming(root, paths, platform, pass_over)
+    for store, records in incoming.items():
+        store.check_joins(hosts_of(records))
+    added = {}
+    for store, records in incoming.items():
+        before = len(store.paths())
+        for record in records:
+            _add(store, record, pass_over)
+        added[store.name] = len(store.paths()) - before
+    return added
+
+
+def promote(source: Store, pass_over: PassOver) -> tuple[Store, int]:
+    """Make a platform's verified records of exhibit cells the reference for those cells."""
+    checkout = home.checkout()
+    if checkout is None:
+        raise BadInput("promoting changes the repository: run it from a checkout's own .venv")
+    reference = Store(checkout, REFERENCE)
+    wanted = set(cells_of(EXHIBITS.values(), "paper"))
+    chosen = {c: r for c, r in current(source.records()).items() if c in wanted and r.ok}
+    if not chosen:
+        raise BadInput(f"platform = {source.name}: has no verified record that an exhibit uses")
+    for record in chosen.values():
+        if record.disturbance or record.is_on_other_primes:
+            flaw = (
+                "was disturbed" if record.disturbance else "is on primes that its set no longer has"
+            )
+            raise BadInput(f"{record.cell}: {flaw}; run `cipherbench reproduce` there again")
+        commit = record.provenance.commit
+        gpu = record.platform.gpu or ""
+        if record.cell.kind != "model" and ("H100" not in gpu or gpu.startswith(LIMITED)):
+            raise BadInput(f"{record.cell}: the reference needs an H100, not {record.platform}")
+        if record.debug or commit == "unknown" or commit.endswith("-dirty"):
+            raise BadInput(
+                f"{record.cell}: the reference needs a release build of committed sources,"
+                f" not {record.provenance.build_type} at {commit}"
+            )
+    reference.check_joins(hosts_of(chosen.values()))
+    kept = {path: r.cell for r in chosen.values() if (path := _add(reference, r, pass_over))}
+    replaced = set(kept.values())
+    for path in set(reference.paths()) - kept.keys():
+        if isinstance(old := _read_file(path), Record) and old.cell in replaced:
+            path.unlink()
+    return reference, len(kept)

@@ -1,0 +1,68 @@
+"""What the multi-GPU paper's workloads do, counted without running them."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cipherbench.circuits import pixelwise
+from cipherbench.fhe.counting import CountingEvaluator
+from cipherbench.fhe.evaluator import Ciphertext
+from cipherbench.fhe.partitions import partitioned, sent
+from cipherbench.parameters import Parameters, load_parameters
+from cipherbench.workloads import WORKLOADS, Circuit, Task
+from cipherbench.workloads.applications.hcnn import Hcnn
+
+
+class OperationCounts(NamedTuple):
+    inputs: int
+    outputs: int
+    operations: dict[str, int]
+    """As `CountingEvaluator` names them."""
+
+
+class Traffic(NamedTuple):
+    """Each is indexed [source][target]."""
+
+    values: NDArray[np.int64]
+    copies: NDArray[np.int64]
+
+
+@cache
+def operation_counts(name: str) -> OperationCounts:
+    """With its default settings. No count depends on the ring, so it takes one with one slot."""
+    workload, counter = WORKLOADS[name], CountingEvaluator(load_parameters("fv-vectors"))
+    step: Callable[[], Ciphertext]
+    if isinstance(workload, Hcnn):
+        inputs = workload.pixels
+        x = counter.encrypt(np.zeros((inputs, 1), np.int64))
+        step = partial(pixelwise.infer, counter, workload.blank_layers(), x)
+    else:
+        assert isinstance(workload, Circuit)
+        settings = workload.settings_model()
+        operands = workload.seeded(counter.parameters, settings)
+        inputs = sum(map(len, operands.values()))
+        step = workload.build(counter, Task(counter.parameters, settings, operands))
+    results: list[Ciphertext] = []
+    operations = counter.count(lambda: results.append(step()))
+    return OperationCounts(inputs, results[0].batch, operations)
+
+
+def product_memory(parameters: Parameters) -> float:
+    """The most that one BFV product holds at once, keys aside, over the size of its operands."""
+    evaluator = partitioned(parameters, 1, None)
+    x, y = evaluator.encrypt([0]), evaluator.encrypt([0])
+    evaluator.multiply(x, y)
+    held = evaluator.engine.statistics()  # The result is gone again, and the key is made.
+    return 1 + (held["most_limbs"] - held["limbs"]) / (4 * len(x.data.basis))
+
+
+def product_traffic(parameters: Parameters, partitions: int, square: bool) -> Traffic:
+    """Of one BFV product with its relinearisation. Sums and filters send nothing."""
+    evaluator = partitioned(parameters, partitions, None)
+    x = evaluator.encrypt([0])
+    evaluator.multiply(x, x if square else evaluator.encrypt([0]))
+    statistics = evaluator.engine.statistics()
+    return Traffic(*(sent(statistics, partitions, what) for what in Traffic._fields))
