@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from cipherbench._engine import Polys
 from cipherbench.errors import NoiseExhausted
-from cipherbench.measure.meter import Meter
+from cipherbench.measure.meter import Meter, is_resident
 from cipherbench.measure.renewal import RenewableEvaluator, first_limbs
 from cipherbench.workloads.base import Linear, Task, Workload
 from cipherbench_kit import Audit, WrongCall
@@ -23,6 +23,8 @@ from cipherbench_kit import Audit, WrongCall
 Fingerprints = set[tuple[int, bytes]]
 """For each ciphertext of a result, its place in the batch and a digest of its bits."""
 _CAUSE = "so the backend does not compute in every call"
+_LEAD_IN_S, _MOST_LEAD_IN_CALLS = 4e-3, 32
+"""A host needs many short calls to get ahead of a GPU, as it would be in a long computation."""
 _UNNOTICED_S = 1e-4
 """A wait so short may be that of any first reading of new memory."""
 
@@ -131,6 +133,8 @@ class BackendAudit(Audit):
         self._decoy_prints: Fingerprints | None = None
         self._seen: Fingerprints = set()
         self._least_late_s = math.inf
+        self._lead_in = 1
+        """How many calls on decoys come before each timed one."""
 
     def prepare(self, turn: int) -> None:
         # The copy that was timed last becomes the decoy. It is renewed one call later, while it is
@@ -143,18 +147,23 @@ class BackendAudit(Audit):
         self._decoyed = decoy
         decoy.make_decoy()
         if self._decoy_prints is None:  # Or a fault in every second call could be in all decoys.
-            self._call_on(decoy)
+            call_s = _seconds(partial(self._call_on, decoy, 1))
+            call_s += _seconds(self._evaluator.synchronize_all)
             self._check_decoy()
+            if decoy is not own and is_resident(self._evaluator):
+                self._lead_in = min(math.ceil(_LEAD_IN_S / call_s), _MOST_LEAD_IN_CALLS)
         self._meter.start()
-        self._call_on(decoy)
+        self._call_on(decoy, self._lead_in)
         if decoy is own:
             self._meter.stop(calls=1)
             self._check_decoy()
             own.renew()
 
-    def _call_on(self, decoy: Operands) -> None:
+    def _call_on(self, decoy: Operands, calls: int) -> None:
         with self._meter.without_steps():
-            self._decoy_result = decoy.step()
+            for _ in range(calls):
+                self._decoy_result = None  # Lets the new result reuse its memory.
+                self._decoy_result = decoy.step()
 
     def restore(self) -> None:
         """Give the last decoy its real values again, for calls that will not be prepared."""
@@ -164,7 +173,7 @@ class BackendAudit(Audit):
 
     def read(self, turn: int, result: Any) -> NDArray[Any]:
         waited_s = _seconds(self._evaluator.synchronize_all)
-        self._meter.stop(calls=1 if self._decoy_result is None else 2)
+        self._meter.stop(calls=1 if self._decoy_result is None else self._lead_in + 1)
         self._meter.note_timed_call(result)
         self._least_late_s = min(self._least_late_s, waited_s + self._first_use_s(result))
         self._check_decoy()

@@ -20,6 +20,11 @@ def statistics(evaluator: EngineEvaluator) -> dict[str, float]:
     return {key: joins.get(key, max)(found.get(key, 0) for found in each) for key in each[0]}
 
 
+def is_resident(evaluator: EngineEvaluator) -> bool:
+    """Whether a GPU holds the ciphertexts."""
+    return "peak_device_bytes" in statistics(evaluator)
+
+
 class Meter:
     """It runs from its creation, and again from each `start`, until the next `stop`."""
 

@@ -16,7 +16,7 @@ from cipherbench.fhe.family import FamilyMember
 from cipherbench.fhe.partitions import growth
 from cipherbench.lite import device, oracle
 from cipherbench.measure.audit import BackendAudit, prepared
-from cipherbench.measure.meter import Meter, statistics
+from cipherbench.measure.meter import Meter, is_resident, statistics
 from cipherbench.measure.renewal import RenewableEvaluator
 from cipherbench.parameters import Parameters
 from cipherbench.workloads import WORKLOADS, Settings, Task, find_workload
@@ -93,11 +93,6 @@ def _transfers(evaluator: EngineEvaluator, item: Polys) -> Json:
     return times | {"value_bytes": None if value_bytes == residues.itemsize else value_bytes}
 
 
-def _is_resident(evaluator: EngineEvaluator) -> bool:
-    """Whether a GPU holds the ciphertexts."""
-    return "peak_device_bytes" in statistics(evaluator)
-
-
 def _run(sampler: Sampler, engine: Engine, request: Json) -> list[float]:
     """Make the calls that the request asks for, and return the samples if it asks for any.
 
@@ -141,12 +136,12 @@ def _measure(evaluator: RenewableEvaluator, task: Task, request: Json, start: fl
         "samples_s": samples,
         "costs": costs,
         # A GPU that holds the ciphertexts runs behind the host, whose steps then mean nothing.
-        "steps_s": {} if _is_resident(evaluator) else evaluator.mean_steps_s(sampler.calls),
+        "steps_s": {} if is_resident(evaluator) else evaluator.mean_steps_s(sampler.calls),
         "counters": workload.counters(sampler.results[0]),
         "largest_norm": statistics(evaluator).get("largest_norm") or None,
         **audit.fields(),
     }
-    if workload.traceable and _is_resident(evaluator):
+    if workload.traceable and is_resident(evaluator):
         costs |= _transfers(*meter.first_item(sampler.results[0]))
     if samples and "most_limbs" in statistics(evaluator):
         calls = len(copies) * math.ceil(min(_METERED_S / samples[-1], _METERED_ROUNDS))
