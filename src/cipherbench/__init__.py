@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from cipherbench.host import machine  # It reads the allowed CPUs before the engine loads.
+
+# isort: split
 from cipherbench.arguments import instance, refusal
 from cipherbench.circuits.ckks.deep import Deep
 from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError, NoiseExhausted
@@ -14,7 +17,6 @@ from cipherbench.fhe.filters import Filters
 from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.security import InsecureParameters, warn_if_insecure
 from cipherbench.fhe.tracing import TracingEvaluator
-from cipherbench.host import machine
 from cipherbench.parameters import Parameters, load_parameters
 from cipherbench.variants import Value, find_variant
 

@@ -11,7 +11,7 @@ from cipherbench import home, load_parameters
 from cipherbench.errors import CannotMeasure
 from cipherbench.host import machine
 from cipherbench.lite import device
-from cipherbench.measure import verify, worker
+from cipherbench.measure import audit, verify, worker
 from cipherbench.measure.job import make_job
 from cipherbench.measure.protocol import Failure
 from cipherbench.measure.renewal import RenewableEvaluator
@@ -146,6 +146,17 @@ def test_no_two_timed_calls_have_the_same_operands(monkeypatch):
     first, decoys, timed = seen[:8], [seen[8], *seen[9::2]], seen[10::2]
     assert len({*first, *timed}) == response["checked_calls"] == 8 + len(timed)
     assert len(set(decoys)) == 1
+
+
+def test_a_lazy_backend_does_the_work_of_every_call_that_leads_in(monkeypatch):
+    """Otherwise its GPU would be idle when the timed call starts, and wait for the host."""
+    monkeypatch.setattr(audit, "_LEAD_IN_S", 1e3)
+    job = make_job("hadd", "toy-bgv", "compression")
+    rule = TIMING["quick"] | {"warm_up_s": 0, "min_samples": 3, "max_samples": 3}
+    request = build_request(job, rule, str(job.variant.library_path(True))) | {"copies": 2}
+    response, _ = worker.answer(request, job.problem().inputs)
+    assert response["costs"]["launches"] == 1
+    assert len(response["samples_s"]) == 3
 
 
 def test_decoys_leave_no_earlier_answer_in_a_circuits_memory(monkeypatch):

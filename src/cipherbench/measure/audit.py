@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from cipherbench._engine import Polys
 from cipherbench.errors import NoiseExhausted
+from cipherbench.measure.clock import BackendClock
 from cipherbench.measure.meter import Meter, is_resident
 from cipherbench.measure.renewal import RenewableEvaluator, first_limbs
 from cipherbench.workloads.base import Linear, Task, Workload
@@ -111,10 +112,10 @@ def prepared(
 
 
 class BackendAudit(Audit):
-    """Each timed call has new operands, and follows an untimed call on decoys.
+    """Each timed call has new operands, and follows untimed calls on decoys.
 
     Memory that a call fails to write therefore holds either what the decoys led to, which decrypts
-    to the wrong values, or an earlier result, whose bits are known. The call on decoys also keeps a
+    to the wrong values, or an earlier result, whose bits are known. The calls on decoys also keep a
     GPU busy while the host queues the timed one.
     """
 
@@ -128,6 +129,7 @@ class BackendAudit(Audit):
         super().__init__(len(copies))
         self._evaluator, self._workload = evaluator, workload
         self._copies, self._meter = copies, meter
+        self.clock = BackendClock(evaluator.engine)
         self._decoyed: Operands | None = None
         self._decoy_result: Any = None
         self._decoy_prints: Fingerprints | None = None
@@ -161,7 +163,9 @@ class BackendAudit(Audit):
 
     def _call_on(self, decoy: Operands, calls: int) -> None:
         with self._meter.without_steps():
-            for _ in range(calls):
+            for call in range(calls):
+                if call:
+                    self.clock.end_untimed_call()
                 self._decoy_result = None  # Lets the new result reuse its memory.
                 self._decoy_result = decoy.step()
 

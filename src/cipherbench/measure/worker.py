@@ -125,7 +125,7 @@ def _measure(evaluator: RenewableEvaluator, task: Task, request: Json, start: fl
 
     meter = Meter(evaluator, workload, batch)
     audit = BackendAudit(evaluator, workload, copies, meter)
-    sampler = Sampler([copy.step for copy in copies], evaluator.engine, audit)
+    sampler = Sampler([copy.step for copy in copies], audit.clock, audit)
     samples = _run(sampler, evaluator.engine, request)
     audit.check_clock(samples)
 
