@@ -111,6 +111,20 @@ def test_how_much_other_work_is_allowed(monkeypatch, cpus, threads, allowed):
     assert disturbance.allowed_cores(threads) == pytest.approx(allowed)
 
 
+@pytest.mark.parametrize(("other_cores", "policy"), [(0, None), (999, "passive")])
+def test_idle_threads_are_put_to_sleep_only_beside_other_work(
+    cli, monkeypatch, other_cores, policy
+):
+    monkeypatch.setattr(disturbance, "other_cores_now", lambda: other_cores)
+    monkeypatch.setattr(disturbance, "find", lambda *_: "")
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    program = Path(shutil.copytree(ROOT / "tests/mock/mock", "plugins/idle"), "mock.py")
+    check = f"import os; assert os.environ.get('OMP_WAIT_POLICY') == {policy!r}\n"
+    program.write_text(check + program.read_text())
+    ran = cli("run hadd --variant idle --params toy")
+    assert ran.code == 0, ran.err
+
+
 def test_idle_threads_go_to_sleep(cli, monkeypatch):
     monkeypatch.setenv(disturbance.IGNORE, "1")
     monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)

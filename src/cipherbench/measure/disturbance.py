@@ -33,6 +33,11 @@ def other_cores_now() -> float:
     return load.other_cores()
 
 
+def is_quiet() -> bool:
+    """Whether a cell that starts now has every core to itself."""
+    return not is_ignored() and other_cores_now() <= allowed_cores(len(machine.CPUS))
+
+
 def _card_is_busy(cards: set[int]) -> bool:
     """Our own program has just ended, and a card's reading takes up to a second to forget it."""
     deadline = time.monotonic() + _CARD_SETTLES_S

@@ -27,7 +27,7 @@ _PR_SET_PDEATHSIG = 1
 _TURN_POLL_S = 0.001
 _POLL_S = 0.01
 _SPINS = 2000
-"""An idle OpenMP thread spins for about a tenth of a millisecond, and then sleeps."""
+"""Beside other work, an idle OpenMP thread sleeps after about a tenth of a millisecond."""
 _LIBC = ctypes.CDLL(None)
 
 
@@ -65,7 +65,12 @@ class Exchange:
     """A program at work on one request, in an empty folder. `close` ends it and its children."""
 
     def __init__(
-        self, command: Sequence[str], folder: Path, request: dict[str, Any], inputs: Inputs
+        self,
+        command: Sequence[str],
+        folder: Path,
+        request: dict[str, Any],
+        inputs: Inputs,
+        may_spin: bool,
     ) -> None:
         self._folder = folder
         files = {name: f"input-{number}.npy" for number, name in enumerate(inputs)}
@@ -76,7 +81,7 @@ class Exchange:
         path.write_text(json.dumps(whole))
         shutil.copy(cipherbench_kit.__file__, folder / "cipherbench_kit.py")
         settings = {
-            **{name: os.environ.get(name, value) for name, value in _waiting().items()},
+            **({} if may_spin else _sleeping()),
             "OMP_NUM_THREADS": str(request["threads"]),
             "OPENBLAS_NUM_THREADS": "1",
             "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
@@ -200,11 +205,12 @@ def _read_response(folder: Path) -> Response:
     return response
 
 
-def _waiting() -> dict[str, str]:
+def _sleeping() -> dict[str, str]:
     """A thread that spins for long takes a core from other work, and then loses its own turn."""
     if "OMP_WAIT_POLICY" in os.environ:
         return {}
-    return {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": str(_SPINS)}
+    spins = os.environ.get("GOMP_SPINCOUNT", str(_SPINS))
+    return {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": spins}
 
 
 def read_outputs(folder: Path, name: str = "outputs") -> NDArray[Any]:

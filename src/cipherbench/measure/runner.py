@@ -42,7 +42,8 @@ class Measurement:
 
     The caller holds the lock and stores the record. `timing` changes the scale's rule: with its
     `pause`, the program sets up and then waits for a turn or for `finish`. The gate also gives a
-    revision's `program`, and the `problem` that all of its samples share.
+    revision's `program`, and the `problem` that all of its samples share. Idle threads
+    `may_spin` on a quiet host, since waking them would slow a program with many short loops.
     """
 
     def __init__(
@@ -52,9 +53,10 @@ class Measurement:
         timing: Json | None = None,
         program: RevisionProgram | None = None,
         problem: Problem | None = None,
+        may_spin: bool = False,
     ) -> None:
         self.job, self._scale, self._timing = job, scale, TIMING[scale] | (timing or {})
-        self._revision, self._given_problem = program, problem
+        self._revision, self._given_problem, self._may_spin = program, problem, may_spin
         self._held = ExitStack()
         self._fields: dict[str, Any] = {"security": job.security}
         self._origin: dict[str, Any] = {
@@ -161,7 +163,7 @@ class Measurement:
         timing = self._timing | (power.TIMING if self._sensor else {})
         self._request = build_request(job, timing, library)
         self._request |= self._revision.fields if self._revision else {}
-        self._program = launch(self._folder, self._request, problem.inputs)
+        self._program = launch(self._folder, self._request, problem.inputs, self._may_spin)
         self._held.callback(self._program.close)
 
     def _launcher(self) -> tuple[Callable[..., Exchange], str | None]:
@@ -240,7 +242,7 @@ class Measurement:
 def measure_once(job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S) -> Outcome:
     """The caller holds the lock and stores the record."""
     start = time.monotonic()
-    with Measurement(job, scale) as measurement:
+    with Measurement(job, scale, may_spin=disturbance.is_quiet()) as measurement:
         return measurement.finish(timeout_s, time.monotonic() - start)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from cipherbench import home
 from cipherbench.exhibits.base import Exhibit
 from cipherbench.host import machine
+from cipherbench.measure import disturbance
 from cipherbench.measure.cleanup import ending_on_signals
 from cipherbench.measure.containers import images
 from cipherbench.measure.job import Job, jobs_for, problems
@@ -150,9 +151,13 @@ def measure_group(
         earlier = {job.cell: stored.get(job.cell) for job in jobs}
         # Another sweep may just have measured some.
         wanted = [job for job in jobs if plan.wants(job, earlier[job.cell])]
+        may_spin = disturbance.is_quiet()
         start, limit, together = time.monotonic(), allowed(), len(wanted) > 1
         timing = {"pause": True} if together else {}
-        running = {j.cell: held.enter_context(Measurement(j, plan.scale, timing)) for j in wanted}
+        running = {
+            job.cell: held.enter_context(Measurement(job, plan.scale, timing, may_spin=may_spin))
+            for job in wanted
+        }
         for measurement in running.values() if together else ():
             measurement.await_pause(limit)
         share_s = (time.monotonic() - start) / max(len(wanted), 1)

@@ -77,7 +77,12 @@ class ContainerExchange(Exchange):
     """The process protocol with an image's entry point, which runs under `supervisor`."""
 
     def __init__(
-        self, sandbox: Sandbox, folder: Path, request: dict[str, Any], inputs: Inputs
+        self,
+        sandbox: Sandbox,
+        folder: Path,
+        request: dict[str, Any],
+        inputs: Inputs,
+        may_spin: bool,
     ) -> None:
         self._sandbox, self._name = sandbox, f"cipherbench-{uuid.uuid4().hex[:16]}"
         self._mounts = [_mount(folder.resolve(), _CELL)]
@@ -88,7 +93,7 @@ class ContainerExchange(Exchange):
         counting = counters.prefix(_CELL, "ncu", request["parameters"]["scheme"])
         tools = {"profile": nsight.prefix(_CELL, "nsys"), "counters": counting}
         profiler = tools.get(request["kind"], [])
-        super().__init__([*profiler, *sandbox.image.program], folder, request, inputs)
+        super().__init__([*profiler, *sandbox.image.program], folder, request, inputs, may_spin)
 
     def _launch(
         self, command: Sequence[str], request: Path, settings: Mapping[str, str], output: IO[bytes]
