@@ -2,6 +2,7 @@ import csv
 import gc
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,10 @@ ROOT = Path(__file__).parents[1]
 def pytest_configure(config):
     # Tests run beside each other, and keep no time. Those of a busy host take this back.
     os.environ[disturbance.IGNORE] = "1"
+    # Commands inherit an ignored signal, as under nohup, but not a handler that does nothing.
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     if config.getoption("numprocesses", 0):  # Idle threads would spin on another worker's core.
         os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
         # Freed arrays are reused: on a virtual machine, fresh pages cost more than the arithmetic.
