@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AwareDatetime,
@@ -53,6 +53,16 @@ def slug(text: str) -> str:
     return re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")
 
 
+class _Sparse(Strict):
+    """A model that writes its rare fields only when they hold something."""
+
+    left_out_if_empty: ClassVar[tuple[str, ...]]
+
+    @model_serializer(mode="wrap")
+    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: v for k, v in fields_of(self).items() if v or k not in self.left_out_if_empty}
+
+
 class Cell(Strict):
     workload: str
     params: str
@@ -91,7 +101,9 @@ class Platform(Strict):
         return f"{self.gpu or 'no GPU'}; {self.cpu}, {self.threads} threads"
 
 
-class Provenance(Strict):
+class Provenance(_Sparse):
+    left_out_if_empty = ("image", "data")
+
     time: AwareDatetime
     commit: str
     sources: str
@@ -105,10 +117,6 @@ class Provenance(Strict):
     """The id of the image that it ran in. A native record is written without this field."""
     data: str = ""
     """The input's file, or STAND_IN. It is written only for a workload that has real inputs."""
-
-    @model_serializer(mode="wrap")
-    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {k: v for k, v in fields_of(self).items() if v or k not in ("image", "data")}
 
 
 class Effective(Strict):
@@ -145,8 +153,10 @@ AnyEffective = Annotated[
 ]
 
 
-class Costs(Strict):
+class Costs(_Sparse):
     """Everything but the timed region. Sizes and transfers are for one item of the batch."""
+
+    left_out_if_empty = ("client_s", "deferred_polynomials", "value_bytes")
 
     setup_s: float | None = None
     upload_s: float | None = None
@@ -165,13 +175,10 @@ class Costs(Strict):
     value_bytes: PositiveFloat | None = None
     """What a stored residue takes in the mean. It is written only if that is not a word."""
 
-    @model_serializer(mode="wrap")
-    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        rare = ("client_s", "deferred_polynomials", "value_bytes")
-        return {k: v for k, v in fields_of(self).items() if v or k not in rare}
 
+class Check(_Sparse):
+    left_out_if_empty = ("checked_calls",)
 
-class Check(Strict):
     values: int
     """How many were compared with the oracle."""
     worst_error: float
@@ -180,23 +187,17 @@ class Check(Strict):
     checked_calls: NonNegativeInt = 0
     """How many calls had their results checked one by one. It is written only if any had."""
 
-    @model_serializer(mode="wrap")
-    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {k: v for k, v in fields_of(self).items() if v or k != "checked_calls"}
 
-
-class Work(Strict):
+class Work(_Sparse):
     """What one item of the batch needs at the least, from the tracing backend."""
+
+    left_out_if_empty = ("limb_operations",)
 
     bytes: float
     butterflies: float
     key_switches: float
     limb_operations: dict[str, NonNegativeInt] = {}
     """By stage and primitive, with a conversion's products each one. Only for a key switch."""
-
-    @model_serializer(mode="wrap")
-    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {k: v for k, v in fields_of(self).items() if v or k != "limb_operations"}
 
 
 class Kernel(Strict):
@@ -262,20 +263,19 @@ class Pictures(Strict):
         return text
 
 
-_LEFT_OUT_IF_EMPTY = (
-    "disturbance",
-    "contexts",
-    "counters",
-    "traffic",
-    "accuracy",
-    "clear",
-    "comparisons",
-    "operations",
-    "pictures",
-)
+class Record(_Sparse):
+    left_out_if_empty = (
+        "disturbance",
+        "contexts",
+        "counters",
+        "traffic",
+        "accuracy",
+        "clear",
+        "comparisons",
+        "operations",
+        "pictures",
+    )
 
-
-class Record(Strict):
     format: Literal[1] = 1
     cell: Cell
     status: Status
@@ -328,10 +328,6 @@ class Record(Strict):
         if not timed and (self.median_s or self.samples_s):
             raise ValueError(f"a {self.cell.kind} record with status {self.status} has no time")
         return self
-
-    @model_serializer(mode="wrap")
-    def _write(self, fields_of: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {k: v for k, v in fields_of(self).items() if v or k not in _LEFT_OUT_IF_EMPTY}
 
     @property
     def ok(self) -> bool:
