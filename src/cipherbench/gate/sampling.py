@@ -201,8 +201,7 @@ class Pairing:
 
     def add_round(self, timeout_s: float) -> None:
         """One pair of each cell. A cell that fails costs only its own checks."""
-        other_cores = 0 if disturbance.is_ignored() else disturbance.other_cores_now()
-        is_busy = other_cores > disturbance.allowed_cores(len(machine.CPUS))
+        is_busy = not (disturbance.is_ignored() or disturbance.is_quiet())
         self.busy_rounds += is_busy
         for name in self.wanted:
             try:
