@@ -20,7 +20,7 @@ include(cmake/Cuda.cmake)
 include(cmake/Variants.cmake)
 
 add_subdirectory(impls/engine)
-file(GLOB lists CONFIGURE_DEPENDS impls/*/CMakeLists.txt)
+file(GLOB lists CONFIGURE_DEPENDS impls/*/CMakeLists.txt impls/shared/*/CMakeLists.txt)
 list(FILTER lists EXCLUDE REGEX "/engine/CMakeLists.txt$")
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)

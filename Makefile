@@ -25,7 +25,7 @@ CARD := $(shell nvidia-smi -L 2>/dev/null)
 JOBS ?= $(if $(CARD),0,auto --maxprocesses 4)
 NEEDS_CUDA := $(if $(filter auto,$(HOST_ARCHS)),$(CARD),$(filter-out none,$(HOST_ARCHS)))
 TOOLS := $(VENV)/.base $(if $(NEEDS_CUDA),$(if $(shell command -v nvcc),,$(VENV)/.cuda $(if $(CARD),$(VENV)/.cufft)))
-NATIVE = $(shell find impls tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.h')
+NATIVE = $(shell find impls src tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.h')
 
 .PHONY: reproduce test lint build openfhe bundle pins
 .NOTPARALLEL:

@@ -5,6 +5,10 @@ if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/cipherbench/host/sources.py)
   return()
 endif()
 
+# Never built here: `cipherbench variant new` copies it. The target tells clang-tidy its flags.
+add_library(template OBJECT EXCLUDE_FROM_ALL src/cipherbench/variants/templates/cpu/backend.cpp)
+target_link_libraries(template PRIVATE cipherbench_cpu)
+
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 set(compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 if(CIPHERBENCH_HAS_CUDA)

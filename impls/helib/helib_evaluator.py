@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from cipherbench.arguments import flag, whole
 from cipherbench.errors import CannotMeasure, NoiseExhausted
 from cipherbench.fhe.evaluator import Ciphertext, Plaintext, Slots, State
-from cipherbench.fhe.family import FamilyMember, Idle, fork_threads
+from cipherbench.fhe.group import GroupMember, Idle, fork_threads
 from cipherbench.fhe.levelled import scheme_of
 from cipherbench.fhe.processes import Runtime
 from cipherbench.fhe.rotations import diagonal_parts, masked_parts
@@ -30,7 +30,7 @@ _HELIB = Runtime("HElib")
 """A forked process would repeat NTL's random stream, and wait for threads that it lacks."""
 
 
-class HElibEvaluator(FamilyMember):
+class HElibEvaluator(GroupMember):
     """A ciphertext's `state` says only whether it has been settled, by level 0."""
 
     def __init__(

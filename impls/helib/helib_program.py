@@ -58,7 +58,7 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
     evaluator.steps_s.clear()
     samples, library = sampler.collect(request["timing"]), evaluator.library
     capacity = min(item.capacity for item in workload.stored(sampler.results[0]))
-    first, *others = (_effective(task, e, threads) for e in evaluator.family.contexts.values())
+    first, *others = (_effective(task, e, threads) for e in evaluator.group.contexts.values())
     client_share = client_s(client, samples)
     response = {
         "samples_s": samples,

@@ -1,9 +1,9 @@
 // The thesis's design: a word for each thread, shuffles or padding to make whole blocks, and a
 // tweak and table lookups through the cache for every access.
-#include "suite/plain.cuh"
-#include "suite/runner.cuh"
+#include "lite_kernels/plain.cuh"
+#include "lite_kernels/runner.cuh"
 
-namespace suite {
+namespace lite_kernels {
 namespace {
 
 using lite::Direction;
@@ -113,6 +113,6 @@ class Lite : public Plain<1> {
 };
 
 }  // namespace
-}  // namespace suite
+}  // namespace lite_kernels
 
-CIPHERBENCH_RUNNER(suite::PolicyRunner<suite::Lite>)
+CIPHERBENCH_RUNNER(lite_kernels::PolicyRunner<lite_kernels::Lite>)

@@ -8,7 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "lite/host.hpp"
-#include "suite/runner.hpp"
+#include "lite_kernels/runner.hpp"
 
 namespace nb = nanobind;
 
@@ -56,18 +56,19 @@ class Owner {
   Method method_;
 };
 
-suite::Runner* load_runner(const std::string& library, std::uint64_t arena_bytes) {
+lite_kernels::Runner* load_runner(const std::string& library, std::uint64_t arena_bytes) {
   // Never closed: the runner's code lies in it.
   void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const make = handle != nullptr ? dlsym(handle, "cipherbench_make_runner") : nullptr;
-  if (make == nullptr) throw suite::Unavailable(library + " is no library of LITE's kernels");
-  return reinterpret_cast<suite::RunnerFactory>(make)(arena_bytes);
+  if (make == nullptr)
+    throw lite_kernels::Unavailable(library + " is no library of LITE's kernels");
+  return reinterpret_cast<lite_kernels::RunnerFactory>(make)(arena_bytes);
 }
 
 void bind_runner(const nb::module_& module) {
-  using suite::Request;
-  using suite::Runner;
-  const nb::exception<suite::Unavailable> unavailable(module, "Unavailable");
+  using lite_kernels::Request;
+  using lite_kernels::Runner;
+  const nb::exception<lite_kernels::Unavailable> unavailable(module, "Unavailable");
   nb::class_<Runner>(module, "Runner")
       .def(nb::new_(&load_runner))
       .def_prop_ro("address", &Runner::address)

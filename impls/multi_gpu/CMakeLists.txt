@@ -1,4 +1,4 @@
-cipherbench_cuda_backend(multi_gpu dgt.cu exchange.cu multi_gpu.cu BASE cipherbench_narrow)
+cipherbench_cuda_backend(multi_gpu dgt.cu exchange.cu multi_gpu.cu BASE cipherbench_bfv32)
 foreach(target multi_gpu multi_gpu_emulated)
   if(TARGET ${target})
     target_link_libraries(${target} PRIVATE cipherbench_partitions)

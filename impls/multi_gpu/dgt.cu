@@ -6,9 +6,9 @@ namespace cipherbench::multi_gpu {
 namespace {
 
 using namespace cuda;
-using narrow::below;
-using narrow::Constant;
-using narrow::Four;
+using bfv32::below;
+using bfv32::Constant;
+using bfv32::Four;
 
 /// What `ColumnTile` and `RowTile` ask of an arithmetic. A twiddle serves both parts of a value.
 struct GaussianArithmetic {
@@ -37,14 +37,14 @@ struct GaussianArithmetic {
             m.montgomery(widen(x.real, y.imaginary) + widen(x.imaginary, y.real))};
   }
 
-  narrow::Arithmetic m;
+  bfv32::Arithmetic m;
 };
 
 using Rows = RowTile<GaussianArithmetic>;
 
 /// Coefficients j and j + N / 2 as one value, twisted.
 struct Folded {
-  narrow::View x;
+  bfv32::View x;
   const Prime* table;
   const Gaussian* twists;
 
@@ -64,11 +64,11 @@ struct Folded {
 
 /// The NTT's values at positions j and j + N / 2 as one.
 struct Split {
-  narrow::View x;
+  bfv32::View x;
   const Constant* roots;
 
   __device__ void store(const Gaussian (&v)[kHeld], const Rows& tile, u32 poly, int prime) const {
-    const narrow::Arithmetic& m = tile.arithmetic.m;
+    const bfv32::Arithmetic& m = tile.arithmetic.m;
 #pragma unroll
     for (int first = 0; first < kHeld; first += Rows::kRun) {
       Four low, high;
@@ -104,7 +104,7 @@ template <int LogPoints>
 __global__ void __launch_bounds__(kTileThreads)
     unfold_columns_kernel(const __grid_constant__ DeviceRing ring,
                           const __grid_constant__ PrimeList primes,
-                          const __grid_constant__ narrow::View out,
+                          const __grid_constant__ bfv32::View out,
                           const __grid_constant__ cuda::View staged, const Gaussian* twists) {
   using Tile = ColumnTile<GaussianArithmetic, LogPoints>;
   __shared__ u64 shared[Tile::kSharedValues];
@@ -153,7 +153,7 @@ Grid grid_of(const DeviceRing& ring, const Polys& x) {
 }  // namespace
 
 DgtBackend::DgtBackend(const Ring& ring, const Recipe& recipe, const Settings& settings)
-    : NarrowBackend(ring, recipe, settings, /*overlap_launches=*/false),
+    : Bfv32Backend(ring, recipe, settings, /*overlap_launches=*/false),
       forward_(tables(/*inverse=*/false, settings.threads)),
       inverse_(tables(/*inverse=*/true, settings.threads)) {}
 
@@ -209,7 +209,7 @@ void DgtBackend::inverse(const Polys& out, const Polys& x) {
                    cuda::View(staged), Split{x, inverse_.roots.data()});
   with_log_degree(half.log_degree, [&]<int LogPoints>() {
     device()->launch(unfold_columns_kernel<LogPoints>, grid_of(half, out), half, primes,
-                     narrow::View(out), cuda::View(staged), inverse_.twists.data());
+                     bfv32::View(out), cuda::View(staged), inverse_.twists.data());
   });
 }
 

@@ -1,7 +1,7 @@
 // One partition: BFV on 32-bit words, with the discrete Galois transform (DGT).
 #pragma once
 
-#include "narrow_backend.cuh"
+#include "bfv32_backend.cuh"
 
 namespace cipherbench::multi_gpu {
 
@@ -16,12 +16,12 @@ struct alignas(8) Gaussian {
 /// Our primes have a square root s of -1, so a result u + i v is the pair of the NTT's values
 /// u + s v and u - s v. The transform ends by splitting it so. A point-wise product then takes two
 /// multiplications where a Gaussian one takes three, and every bit is that of the other backends.
-class DgtBackend final : public narrow::NarrowBackend {
+class DgtBackend final : public bfv32::Bfv32Backend {
  public:
   /// On the current GPU. N is at least 2^11.
   DgtBackend(const Ring& ring, const Recipe& recipe, const Settings& settings);
 
-  using NarrowBackend::device;
+  using Bfv32Backend::device;
 
   void forward(const Polys& out, const Polys& x) override;
   void inverse(const Polys& out, const Polys& x) override;
@@ -29,9 +29,9 @@ class DgtBackend final : public narrow::NarrowBackend {
 
   /// One direction's constants, by prime.
   struct Tables {
-    cuda::Buffer<narrow::Constant> twiddles;
-    cuda::Buffer<Gaussian> twists;         ///< Times 2^32. The inverse's also divide by N.
-    cuda::Buffer<narrow::Constant> roots;  ///< s, or 1 / s.
+    cuda::Buffer<bfv32::Constant> twiddles;
+    cuda::Buffer<Gaussian> twists;        ///< Times 2^32. The inverse's also divide by N.
+    cuda::Buffer<bfv32::Constant> roots;  ///< s, or 1 / s.
   };
 
  private:

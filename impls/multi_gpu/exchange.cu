@@ -1,13 +1,13 @@
 #include <new>
 
+#include "bfv32_words.cuh"
 #include "exchange.cuh"
-#include "narrow.cuh"
 
 namespace cipherbench::multi_gpu {
 namespace {
 
+using bfv32::Four;
 using cuda::check;
-using narrow::Four;
 using partitions::Place;
 using partitions::Segment;
 using partitions::Shares;
@@ -42,7 +42,7 @@ void host_copy(const cuda::Device& device, cudaStream_t stream, const Copy& c) {
 }
 
 Exchange::Strips strips_at(const Shares& shares, const Place& place, int prime) {
-  const narrow::View view(partitions::share_of(shares, place.partition));
+  const bfv32::View view(partitions::share_of(shares, place.partition));
   return {reinterpret_cast<char*>(view.limb(0, prime) + place.position),
           place.pitch * view.step * sizeof(u32)};
 }

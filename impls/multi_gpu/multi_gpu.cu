@@ -87,7 +87,7 @@ class MultiGpu final : public partitions::SpreadBackend {
 
 Backend* make(const Ring& ring, const Recipe& recipe, const Settings& settings) {
   if (!ring.is_power_of_two() || ring.log_transform_size() <= cuda::kLogTile ||
-      ring.widest_prime() > narrow::kMaxBits) {
+      ring.widest_prime() > bfv32::kMaxBits) {
     throw Unavailable("this variant takes N = 2^11 or more, and primes of up to 30 bits");
   }
   int cards = 0;

@@ -1,1 +1,1 @@
-cipherbench_kernels(plain plain.cu cipherbench_suite)
+cipherbench_kernels(plain plain.cu cipherbench_lite_kernels)

@@ -1,8 +1,8 @@
 // LITE's benchmarks without encryption, and a count of the cipher's work that they would need.
-#include "suite/plain.cuh"
-#include "suite/runner.cuh"
+#include "lite_kernels/plain.cuh"
+#include "lite_kernels/runner.cuh"
 
-namespace suite {
+namespace lite_kernels {
 namespace {
 
 /// For each access of a warp, counts the distinct blocks and 4 KiB data units that it touches.
@@ -66,6 +66,6 @@ class Counting : public Plain<4> {
 };
 
 }  // namespace
-}  // namespace suite
+}  // namespace lite_kernels
 
-CIPHERBENCH_RUNNER(suite::PolicyRunner<suite::Plain<4>, suite::Counting>)
+CIPHERBENCH_RUNNER(lite_kernels::PolicyRunner<lite_kernels::Plain<4>, lite_kernels::Counting>)

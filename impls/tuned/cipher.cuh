@@ -5,10 +5,10 @@
 
 #include <optional>
 
-#include "suite/access.cuh"
-#include "suite/device.cuh"
+#include "lite_kernels/access.cuh"
+#include "lite_kernels/device.cuh"
 
-namespace suite::cipher {
+namespace lite_kernels::cipher {
 
 struct Constants {
   lite::DeviceDomain domain;
@@ -63,4 +63,4 @@ static __device__ __attribute__((noinline)) Block apply(Block block, Block mask)
   return constants.domain.apply<D, 3>(tables(), block, mask);
 }
 
-}  // namespace suite::cipher
+}  // namespace lite_kernels::cipher

@@ -2,10 +2,10 @@
 // lane moves a whole block, tweaks are kept, and a gather decrypts each block once.
 #pragma once
 
-#include "suite/plain.cuh"
+#include "lite_kernels/plain.cuh"
 #include "tweak_cache.cuh"
 
-namespace suite {
+namespace lite_kernels {
 
 /// With kInline, each access has its own copy of the cipher, which is faster if there are few.
 template <bool kInline>
@@ -189,4 +189,4 @@ struct ForTiles<Encrypted<false>> {
   using Policy = Encrypted<true>;
 };
 
-}  // namespace suite
+}  // namespace lite_kernels

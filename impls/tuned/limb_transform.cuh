@@ -4,16 +4,16 @@
 // adjacent values for two rounds. The stages that join the tiles are a third, outer round.
 #pragma once
 
+#include "bfv32_words.cuh"
 #include "cipherbench/cuda/tile.cuh"
 #include "cipherbench/host_transform.hpp"
-#include "narrow.cuh"
 
 namespace cipherbench::tuned::limb {
 
+using bfv32::Arithmetic;
+using bfv32::Constant;
+using bfv32::Four;
 using cuda::Pair;
-using narrow::Arithmetic;
-using narrow::Constant;
-using narrow::Four;
 
 constexpr int kHeld = 32;
 constexpr int kRoundStages = 5;
@@ -162,7 +162,7 @@ class Limb {
 template <int LogDegree, class Source>
 __global__ void __launch_bounds__(Limb<LogDegree, true>::kThreads, 1 << (kMaxLogDegree - LogDegree))
     forward_limb_kernel(const __grid_constant__ Tables tables,
-                        const __grid_constant__ narrow::View out,
+                        const __grid_constant__ bfv32::View out,
                         const __grid_constant__ Source source, u32 count) {
   const int prime = tables.basis.at[blockIdx.x];
   const Limb<LogDegree, true> limb(tables, prime);
@@ -186,7 +186,7 @@ template <int LogDegree, class Source>
 __global__ void __launch_bounds__(Limb<LogDegree, false>::kThreads,
                                   1 << (kMaxLogDegree - LogDegree))
     inverse_limb_kernel(const __grid_constant__ Tables tables,
-                        const __grid_constant__ narrow::View out,
+                        const __grid_constant__ bfv32::View out,
                         const __grid_constant__ Source source, u32 count, const Constant* factors) {
   const int prime = tables.basis.at[blockIdx.x];
   const Limb<LogDegree, false> limb(tables, prime);
@@ -206,7 +206,7 @@ __global__ void __launch_bounds__(Limb<LogDegree, false>::kThreads,
     }
     u32* to = out.limb(poly, prime);
 #pragma unroll
-    for (int k = 0; k < kHeld; ++k) to[limb.coefficient(k)] = narrow::below(v[k], limb.m.q);
+    for (int k = 0; k < kHeld; ++k) to[limb.coefficient(k)] = bfv32::below(v[k], limb.m.q);
   }
 }
 

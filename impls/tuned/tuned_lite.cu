@@ -1,8 +1,8 @@
 // LITE's benchmarks under our policy, and the GPU's half of a crossing between domains.
 #include "encrypted.cuh"
-#include "suite/runner.cuh"
+#include "lite_kernels/runner.cuh"
 
-namespace suite {
+namespace lite_kernels {
 namespace {
 
 __global__ void __launch_bounds__(32 * Kernel::kWarps)
@@ -23,9 +23,9 @@ class TunedRunner : public PolicyRunner<Encrypted<false>> {
                                             attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
     if (blocks_ == 0) blocks_ = largest_grid(cross, Kernel::kWarps, tables.shared_bytes());
     const lite::DeviceDomain outer(other), &inner = context_.domain;
-    suite::launch(cross, blocks_, Kernel::kWarps, tables.shared_bytes(), inward ? outer : inner,
-                  inward ? inner : outer, tables.layout, part(offset, bytes),
-                  bytes / sizeof(Block));
+    lite_kernels::launch(cross, blocks_, Kernel::kWarps, tables.shared_bytes(),
+                         inward ? outer : inner, inward ? inner : outer, tables.layout,
+                         part(offset, bytes), bytes / sizeof(Block));
   }
 
  private:
@@ -33,6 +33,6 @@ class TunedRunner : public PolicyRunner<Encrypted<false>> {
 };
 
 }  // namespace
-}  // namespace suite
+}  // namespace lite_kernels
 
-CIPHERBENCH_RUNNER(suite::TunedRunner)
+CIPHERBENCH_RUNNER(lite_kernels::TunedRunner)

@@ -4,7 +4,7 @@
 
 #include "cipher.cuh"
 
-namespace suite {
+namespace lite_kernels {
 
 class TweakCache {
  public:
@@ -72,4 +72,4 @@ class TweakCache {
   bool stale_ = false;
 };
 
-}  // namespace suite
+}  // namespace lite_kernels

@@ -1,16 +1,16 @@
+#include "bfv32_backend.cuh"
 #include "limb_transform.cuh"
-#include "narrow_backend.cuh"
 #include "whole_limbs.cuh"
 
 namespace cipherbench::tuned {
 namespace {
 
+using bfv32::Arithmetic;
+using bfv32::Constant;
+using bfv32::Four;
+using bfv32::View;
 using cuda::Buffer;
 using cuda::fetch;
-using narrow::Arithmetic;
-using narrow::Constant;
-using narrow::Four;
-using narrow::View;
 
 // What the transforms read.
 
@@ -75,10 +75,10 @@ struct Tensors {
 
 std::size_t shared_bytes(const Ring& ring) { return limb::padded(ring.limb_size()) * sizeof(u32); }
 
-class WholeLimbs final : public narrow::NarrowBackend {
+class WholeLimbs final : public bfv32::Bfv32Backend {
  public:
   WholeLimbs(const Ring& ring, const Recipe& recipe, const Settings& settings)
-      : NarrowBackend(ring, recipe, settings, settings.flag("overlap_launches")),
+      : Bfv32Backend(ring, recipe, settings, settings.flag("overlap_launches")),
         forward_(twiddles(1, settings.threads)),
         inverse_(twiddles(-1, settings.threads)) {
     std::vector<Constant> factors;
@@ -227,7 +227,7 @@ class WholeLimbs final : public narrow::NarrowBackend {
 }  // namespace
 
 Backend* on_whole_limbs(const Ring& ring, const Recipe& recipe, const Settings& settings) {
-  if (recipe.extension.empty() || ring.widest_prime() > narrow::kMaxBits ||
+  if (recipe.extension.empty() || ring.widest_prime() > bfv32::kMaxBits ||
       ring.log_transform_size() > limb::kMaxLogDegree) {
     return nullptr;
   }

@@ -70,6 +70,6 @@ def evaluator(
         recipe=recipe,
         key_seed=key_seed,
     )
-    made.family.warns = True
+    made.group.warns = True
     warn_if_insecure(made.parameters)
     return made

@@ -123,7 +123,7 @@ def test_mlp_on_real_images(make, mnist):
 
 @pytest.mark.parametrize("make", [CLEAR, CUDA[1]])
 def test_mlp_without_the_key_holder(make, mnist, monkeypatch):
-    monkeypatch.delattr("cipherbench.fhe.family.FamilyMember.reencode")
+    monkeypatch.delattr("cipherbench.fhe.group.GroupMember.reencode")
     _, task = run(make, "mlp", "mlp-server", data_path=mnist, digits="server")
     assert task.parameters.security_bits >= 128
 

@@ -15,7 +15,7 @@ from cipherbench import home
 from cipherbench.host import machine
 from cipherbench.measure.containers import recipes
 from cipherbench.measure.containers.images import provide
-from cipherbench.measure.containers.recipes import Recipes
+from cipherbench.measure.containers.recipes import ImageRecipes
 from cipherbench.measure.containers.sandbox import Sandbox
 from cipherbench.measure.job import make_job
 from cipherbench.measure.runner import measure
@@ -42,7 +42,7 @@ def bases(plain_environment, engine, monkeypatch):
 
 
 def image_of(name):
-    return provide(Recipes().variant(find_variant(name)))
+    return provide(ImageRecipes().variant(find_variant(name)))
 
 
 def output_of(*command, **keys):
@@ -122,7 +122,7 @@ def test_a_plugin_is_told_what_its_image_lacks_and_can_add_it(cli):
 
 
 def test_editing_python_compiles_nothing(tmp_path, monkeypatch):
-    before = Recipes()._stage("cpu-objects", {}).build(), image_of("cpu")
+    before = ImageRecipes()._stage("cpu-objects", {}).build(), image_of("cpu")
     for line in (ROOT / ".dockerignore").read_text().splitlines():
         if line.startswith("!"):
             subprocess.run(["cp", "-a", "--parents", line[1:], tmp_path], cwd=ROOT, check=True)
@@ -130,19 +130,19 @@ def test_editing_python_compiles_nothing(tmp_path, monkeypatch):
         with (tmp_path / name).open("a") as file:
             file.write("# Edited.\n")
     monkeypatch.setattr(recipes, "home", SimpleNamespace(data=lambda: tmp_path))
-    assert Recipes()._stage("cpu-objects", {}).build() == before[0]
+    assert ImageRecipes()._stage("cpu-objects", {}).build() == before[0]
     assert image_of("cpu") != before[1]
     times = "find /build -name '*.o' -printf '%p %Ts\\n' | sort"
     objects = inside(before[0], times)
     assert "server.cpp.o" in objects
-    assert inside(Recipes()._stage("cpu-package", {}).build(), times) == objects
+    assert inside(ImageRecipes()._stage("cpu-package", {}).build(), times) == objects
 
 
 def test_the_cuda_build_goes_on_from_the_cpu_build():
     times = "find /build -name '*.o' -printf '%p %Ts\\n'"
     stages = ["cpu-objects", "cuda-objects", "cuda-package"]
     cpu, cuda, package = (
-        set(inside(Recipes()._stage(s, {"CUDA_ARCHS": "90"}).build(), times).splitlines())
+        set(inside(ImageRecipes()._stage(s, {"CUDA_ARCHS": "90"}).build(), times).splitlines())
         for s in stages
     )
     assert cpu < cuda == package
@@ -189,7 +189,7 @@ def test_a_gpu_image_starts_and_loads_its_backend(cli, engine, name):
 @pytest.mark.parametrize("name", ["plain", "lite", "tuned"])
 def test_an_image_of_kernels_loads_them(engine, name):
     job = make_job("mm", "lite-toy", name)
-    image = Recipes().variant(job.variant).build()
+    image = ImageRecipes().variant(job.variant).build()
     assert "Nsight Compute" in inside(image, "ncu --version")
     sandbox = Sandbox(image, engine.user, needs_gpu=bool(machine.gpu()))
     record = measure(replace(job, sandbox=sandbox)).record
@@ -206,7 +206,7 @@ def test_only_boostcoms_image_has_cufft():
 def test_a_profile_is_taken_by_the_images_nsys(engine, monkeypatch):
     """With `cpu`, so that it needs no card. The export is whole, but has no kernels."""
     monkeypatch.setenv("CIPHERBENCH_NSYS", "/absent")
-    cpu, sdk = image_of("cpu"), Recipes()._stage("gpu-sdk", {"CUDA_ARCHS": "90"}).build()
+    cpu, sdk = image_of("cpu"), ImageRecipes()._stage("gpu-sdk", {"CUDA_ARCHS": "90"}).build()
     sandbox = Sandbox(replace(cpu, id=sdk.id), engine.user, needs_gpu=False)
     job = make_job("hmult", "toy", "cpu", kind="profile")
     record = measure(replace(job, sandbox=sandbox)).record

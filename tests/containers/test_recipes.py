@@ -11,7 +11,7 @@ from cipherbench import home
 from cipherbench.errors import BadInput
 from cipherbench.host import machine
 from cipherbench.measure.containers import images, recipes
-from cipherbench.measure.containers.recipes import Recipes
+from cipherbench.measure.containers.recipes import ImageRecipes
 from cipherbench.store import REFERENCE, Store, read_record, record_text
 from cipherbench.variants import all_variants, find_variant
 
@@ -24,7 +24,7 @@ COMMANDS = [
 
 
 def tag(name):
-    return Recipes().variant(find_variant(name)).tag
+    return ImageRecipes().variant(find_variant(name)).tag
 
 
 def card(monkeypatch, capability):
@@ -40,9 +40,9 @@ def helib(tmp_path, monkeypatch):
 
 
 def test_each_variant_has_its_own_image_from_a_stage_that_exists(helib):
-    found = [Recipes().variant(variant) for variant in all_variants().values()]
+    found = [ImageRecipes().variant(variant) for variant in all_variants().values()]
     assert len({recipe.repository for recipe in found}) == len(found)
-    for recipe in [*found, Recipes().workflow()]:
+    for recipe in [*found, ImageRecipes().workflow()]:
         text = recipe.dockerfile.read_text()
         assert f" AS {recipe.flags[0].removeprefix('--target=')}\n" in text
         assert [name for name in recipe.arguments if f"\nARG {name}" not in text] == []

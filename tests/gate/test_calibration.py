@@ -8,7 +8,7 @@ import pytest
 from scipy import optimize, stats
 
 from cipherbench.gate import calibration
-from cipherbench.gate.declaration import Check
+from cipherbench.gate.declaration import GateCheck
 from cipherbench.store import this_platform
 
 ROOT = Path(__file__).parents[2]
@@ -24,7 +24,7 @@ def analysed(spread, margin):
         sources={},
         timing={},
         alpha=0.05,
-        checks=[Check(cell="cell", margin=margin)],
+        checks=[GateCheck(cell="cell", margin=margin)],
         pairs={"cell": [(1, math.exp(loss), True) for loss in losses]},
     )
     table = calibration.analyse(pool, 20, 0)

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from cipherbench.gate import decision
-from cipherbench.gate.declaration import Check
+from cipherbench.gate.declaration import GateCheck
 from cipherbench.gate.sampling import Pair
 
 MARGIN = 0.05
@@ -73,5 +73,5 @@ def test_pairs_without_any_spread_are_decided():
 
 def test_a_speedup_loses_what_its_baseline_gains():
     pairs = {"ours": [Pair(1, 1, True)], "theirs": [Pair(4, 2, False)]}
-    checks = [Check(cell="ours", margin=0), Check(cell="ours", over="theirs", margin=0)]
+    checks = [GateCheck(cell="ours", margin=0), GateCheck(cell="ours", over="theirs", margin=0)]
     assert decision.losses_of(checks, pairs).tolist() == [[0], [pytest.approx(math.log(2))]]

@@ -67,7 +67,7 @@ def kernels(request, tmp_path_factory):
     if request.param == "gpu":
         nvcc(card(), "-shared", "-Xcompiler=-fPIC", source, "-o", target)
         return Kernels(target, card() >= 90)
-    emulator = home.data() / "impls/emulator"
+    emulator = home.data() / "impls/shared/emulator"
     flags = ["-std=c++20", "-O1", "-fno-strict-aliasing", "-shared", "-fPIC", "-I", emulator]
     sources = ["-xc++", source, emulator / "emulator.cpp"]
     subprocess.run(["g++", *flags, "-I", include_folder(), *sources, "-o", target], check=True)

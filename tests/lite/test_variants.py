@@ -86,7 +86,7 @@ def test_a_row_past_shared_memory_is_refused(cli, named):
         ("hadd --variant tuned --params toy --set mode=xts", "--set mode: unknown key"),
     ],
 )
-def test_options_belong_to_one_family(cli, words, message):
+def test_options_belong_to_one_library(cli, words, message):
     ran = cli(f"run {words}")
     assert ran.code == 2
     assert message in ran.err

@@ -52,7 +52,7 @@ def test_other_work_on_every_core_leaves_a_time_but_no_speedup(cli, busy, rows):
 
 @needs_accounts
 def test_a_program_without_the_kit_is_watched_by_the_harness(cli, busy):
-    shutil.copytree(ROOT / "impls/scaffolds/program", "plugins/own")
+    shutil.copytree(ROOT / "src/cipherbench/variants/templates/program", "plugins/own")
     assert (
         "other work kept" in cli("run ntt --variant own --params toy --json").record["disturbance"]
     )

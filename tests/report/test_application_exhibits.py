@@ -14,7 +14,7 @@ from cipherbench.records import Cell, Costs
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.workflow.sweep import cells_of
 
-OWN = [*applications.THESIS, *applications.PAPER, *applications.OWN]
+OWN = [*applications.THESIS, *applications.PAPER, *applications.ADDED]
 SECONDS = {"helib": 24, "cpu": 1, "he_booster": 6, "boostcom": 3, "tuned": 0.01}
 
 

@@ -86,7 +86,7 @@ def test_other_inputs_give_no_overhead(records):
 
 def test_every_claim_has_a_finding_and_only_pssm_s_are_modelled(records):
     findings = {
-        k: f for e in (*lite.EXHIBITS, *lite.OWN) for k, f in draw(e.id, records).findings.items()
+        k: f for e in (*lite.EXHIBITS, *lite.ADDED) for k, f in draw(e.id, records).findings.items()
     }
     assert sorted(findings) == [f"thesis-claim-{n:02}" for n in range(1, 32)]
     assert [k[-2:] for k in sorted(findings) if findings[k].origin == "modelled"] == ["03", "31"]

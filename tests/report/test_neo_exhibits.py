@@ -16,7 +16,7 @@ from cipherbench.records import Cell, Kernel
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.workflow.sweep import cells_of
 
-EVERY = (*neo.EXHIBITS, *neo.OWN)
+EVERY = (*neo.EXHIBITS, *neo.ADDED)
 CELLS = cells_of(EVERY, "paper")
 
 

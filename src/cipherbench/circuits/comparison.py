@@ -19,8 +19,8 @@ from cipherbench.circuits.lifting import lifted_bit
 from cipherbench.circuits.polynomials import Powers, times
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext, Slots
-from cipherbench.fhe.family import checked_evaluator
 from cipherbench.fhe.field import field_of
+from cipherbench.fhe.group import checked_evaluator
 from cipherbench.fhe.operands import checked_parameters
 from cipherbench.parameters import Parameters
 

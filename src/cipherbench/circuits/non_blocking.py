@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cipherbench.arguments import flag, function
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator
-from cipherbench.fhe.family import checked_evaluator
+from cipherbench.fhe.group import checked_evaluator
 
 
 class Pending(NamedTuple):

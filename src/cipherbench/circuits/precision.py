@@ -13,7 +13,7 @@ from cipherbench.circuits.polynomials import Powers, solve, times
 from cipherbench.circuits.slots import JUNK, SlotManager, Tracked
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Slots
-from cipherbench.fhe.family import checked_evaluator
+from cipherbench.fhe.group import checked_evaluator
 from cipherbench.fhe.modular import Integers, centred
 
 DIGITS, BOUND = 4, 8

@@ -12,7 +12,7 @@ from cipherbench.circuits.packing import Mask, place
 from cipherbench.circuits.polynomials import times
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext
-from cipherbench.fhe.family import checked_evaluator
+from cipherbench.fhe.group import checked_evaluator
 
 ZERO, LIVE, JUNK = range(3)
 """What a slot holds. A sum is of the higher kind, and so is a product unless a factor is zero."""

@@ -1,33 +1,41 @@
 """What the papers publish: every table and figure, every claim, and the values we show."""
 
 import csv
+from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
-from cipherbench import home
-from cipherbench.files import Strict, read_yaml
+from cipherbench.files import Strict, read_yaml, validate
 
-OWN = "cipherbench"
+_EXHIBITS = Path(__file__).parents[1] / "exhibits"
+
+
+class Paper(Strict):
+    """The keys of `exhibits/SYSTEM/published/paper.yaml`. That file makes its folder a paper's."""
+
+    name: str
+    place: int
+    """Papers are shown in the order of these numbers."""
+    leading_claim: str
+    """The id of the claim that the paper puts first."""
+    leading_claim_name: str
+
+
+def _find_papers() -> dict[str, Paper]:
+    paths = sorted(_EXHIBITS.glob("*/published/paper.yaml"))
+    found = {path.parents[1].name: validate(Paper, read_yaml(path), path) for path in paths}
+    return dict(sorted(found.items(), key=lambda item: item[1].place))
+
+
+PAPERS = _find_papers()
+OVERVIEW = "cipherbench"
 PLUGINS = "plugins"
 SYSTEMS = {
-    "lite": "LITE",
-    "boostcom": "BoostCom",
-    "compression": "Ciphertext compression",
-    "multigpu": "Multi-GPU FV",
-    "neo": "Neo",
-    "gme": "GME",
-    OWN: "Our own exhibits",
+    **{system: paper.name for system, paper in PAPERS.items()},
+    OVERVIEW: "Our own exhibits",
     PLUGINS: "Plug-ins",
 }
-LEADING_CLAIMS = {
-    "lite": ("thesis-claim-04", "Overhead on regular kernels"),
-    "boostcom": ("boostcom-claim-01", "Applications over HElib"),
-    "compression": ("thesis-claim-36", "CNN inference over 100x"),
-    "neo": ("neo-claim-01", "Applications over TensorFHE"),
-    "gme": ("gme-claim-02", "Workloads over 100x on a V100"),
-    "multigpu": ("multigpu-claim-04", "Products over a CPU library, at best"),
-}
-"""The one that each paper puts first, with a short name for it."""
 
 
 class Entry(Strict):
@@ -54,9 +62,10 @@ def unbuilt(system: str) -> str:
     return f"this part of {SYSTEMS[system]} is not implemented"
 
 
-def _rows(name: str) -> list[dict[str, str]]:
-    with (home.data() / "params/published" / name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+def _rows(name: str) -> Iterator[dict[str, str]]:
+    for system in PAPERS:
+        with (_EXHIBITS / system / "published" / name).open(encoding="utf-8", newline="") as file:
+            yield from (row | {"system": system} for row in csv.DictReader(file))
 
 
 @cache
@@ -71,8 +80,11 @@ def claims() -> list[Claim]:
 
 @cache
 def _tables() -> dict[str, Any]:
-    tables = read_yaml(home.data() / "params/published/tables.yaml")
-    assert isinstance(tables, dict)
+    tables: dict[str, Any] = {}
+    for path in _EXHIBITS.glob("*/published/tables.yaml"):
+        found = read_yaml(path)
+        assert isinstance(found, dict)
+        tables |= found
     return tables
 
 

@@ -14,8 +14,8 @@ from cipherbench.errors import BadInput
 from cipherbench.files import outputs
 from cipherbench.gate import calibration, counts, declaration, revisions, timing
 from cipherbench.gate.decision import MAX_PAIRS, MIN_PAIRS
-from cipherbench.gate.declaration import Baseline, Declaration, Plan, Timed
-from cipherbench.gate.findings import Finding, Report, Verdict
+from cipherbench.gate.declaration import Baseline, Declaration, GatePlan, Timed
+from cipherbench.gate.findings import GateFinding, GateVerdict, Report
 from cipherbench.gate.revisions import Revision
 from cipherbench.gate.sampling import Pairing
 from cipherbench.host import machine
@@ -50,7 +50,7 @@ def _share(text: str) -> float:
     return share
 
 
-def _plan(arguments: Namespace) -> Plan:
+def _plan(arguments: Namespace) -> GatePlan:
     cell = {name: getattr(arguments, name) for name in ("workload", "params", "variant")}
     if not any([*cell.values(), arguments.set, arguments.over]):
         path = arguments.file or declaration.default_file()
@@ -64,13 +64,13 @@ def _plan(arguments: Namespace) -> Plan:
     return declaration.make_plan(declared, path, arguments.margin, arguments.device)
 
 
-def _sides(arguments: Namespace, plan: Plan, timed: bool = True) -> tuple[Revision, Revision]:
+def _sides(arguments: Namespace, plan: GatePlan, timed: bool = True) -> tuple[Revision, Revision]:
     devices = {entrant.job.variant.device for entrant in plan.entrants.values()}
     with_cuda = timed and "gpu" in devices and machine.gpu() is not None
     return revisions.base_and_head(arguments.base, arguments.cache, with_cuda)
 
 
-def _timed(arguments: Namespace, plan: Plan, pairing: Pairing) -> list[Finding]:
+def _timed(arguments: Namespace, plan: GatePlan, pairing: Pairing) -> list[GateFinding]:
     pairs = arguments.pairs
     with exclusive(pairing.device):
         start = time.monotonic()
@@ -83,7 +83,7 @@ def _timed(arguments: Namespace, plan: Plan, pairing: Pairing) -> list[Finding]:
     return timing.findings_of(plan, pairing)
 
 
-def _against_base(arguments: Namespace, plan: Plan) -> tuple[dict[str, str], list[Finding]]:
+def _against_base(arguments: Namespace, plan: GatePlan) -> tuple[dict[str, str], list[GateFinding]]:
     timed = not arguments.counts and any(plan.checks or [arguments.device])
     base, head = _sides(arguments, plan, timed)
     facts = {"Base": f"{base.commit} ({base.build})", "Head": f"{head.commit} ({head.build})"}
@@ -130,9 +130,9 @@ def gate(arguments: Namespace) -> int:
     else:
         path = _counts_file(arguments)
         facts, findings = {"Base": str(path)}, counts.against_file(plan, path)
-    if all(finding.verdict == Verdict.MISSING for finding in findings):
+    if all(finding.verdict == GateVerdict.MISSING for finding in findings):
         findings.append(
-            Finding("any cell", "counts", Verdict.FAILED, "none has them on both sides")
+            GateFinding("any cell", "counts", GateVerdict.FAILED, "none has them on both sides")
         )
     report = Report(facts, findings, arguments.allow_inconclusive)
     say(report.text())

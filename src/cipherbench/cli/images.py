@@ -7,18 +7,18 @@ from cipherbench.cli import flags
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.measure.containers import docker
 from cipherbench.measure.containers.images import provide
-from cipherbench.measure.containers.recipes import WORKFLOW, Recipe, Recipes
+from cipherbench.measure.containers.recipes import WORKFLOW, ImageRecipe, ImageRecipes
 from cipherbench.variants import all_variants
 
 
-def _recipe(recipes: Recipes, name: str) -> Recipe:
+def _recipe(recipes: ImageRecipes, name: str) -> ImageRecipe:
     try:
         return recipes.workflow() if name == WORKFLOW else recipes.variant(all_variants()[name])
     except CannotMeasure as error:
         raise CannotMeasure(f"{name} {error}") from None
 
 
-def _state(recipes: Recipes, name: str) -> str:
+def _state(recipes: ImageRecipes, name: str) -> str:
     try:
         tag = _recipe(recipes, name).tag
     except CannotMeasure as error:
@@ -32,7 +32,7 @@ def images(arguments: Namespace) -> int:
     for unknown in (name for name in arguments.names if name not in known):
         raise BadInput(f"image = {unknown}: must be one of {', '.join(known)}")
     docker.engine()
-    recipes = Recipes()
+    recipes = ImageRecipes()
     for recipe in [_recipe(recipes, name) for name in arguments.names]:
         docker.ask("tag", provide(recipe).id, f"{recipe.repository}:latest").check_returncode()
     shown = arguments.names or known

@@ -13,7 +13,7 @@ from cipherbench.cli import flags
 from cipherbench.cli.measuring import parse_pairs, say
 from cipherbench.conformance.calls import KERNELS
 from cipherbench.conformance.kernels import check_kernels
-from cipherbench.conformance.outcome import Outcome
+from cipherbench.conformance.outcome import CheckResult
 from cipherbench.conformance.workloads import check_workload
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import printable
@@ -21,7 +21,7 @@ from cipherbench.host import machine, plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
-from cipherbench.variants import Value, Variant, all_variants, find_variant, toolchain
+from cipherbench.variants import TEMPLATES, Value, Variant, all_variants, find_variant, toolchain
 from cipherbench.workloads import WORKLOADS, workload_names
 
 _LOOKS = [("#000000", "*"), ("#999933", "X"), ("#882255", "*"), ("#44aa99", "X")]
@@ -38,7 +38,7 @@ def new(arguments: Namespace) -> int:
         raise BadInput(f"name = {name}: there is already a variant of that name")
     if folder.exists() or folder.is_symlink():
         raise BadInput(f"{folder}: already exists; choose another name")
-    template = home.data() / "impls/scaffolds" / arguments.form
+    template = TEMPLATES / arguments.form
     folder.mkdir(parents=True)
     for file in filter(Path.is_file, template.iterdir()):
         shutil.copyfile(file, folder / file.name)
@@ -54,7 +54,9 @@ def new(arguments: Namespace) -> int:
     return 0
 
 
-def _outcomes(variant: Variant, given: dict[str, Value], arguments: Namespace) -> Iterator[Outcome]:
+def _outcomes(
+    variant: Variant, given: dict[str, Value], arguments: Namespace
+) -> Iterator[CheckResult]:
     lite_keys = variant.kernels.options if variant.kernels else {}
     own = {key: value for key, value in given.items() if key not in lite_keys}
     for_lite = {k: v for k, v in given.items() if k in lite_keys} if variant.kernels else given
@@ -86,7 +88,7 @@ def _outcomes(variant: Variant, given: dict[str, Value], arguments: Namespace) -
         yield from check_kernels(variant, library, options, kernels, arguments.timeout)
     for name in workloads:
         if emulated:
-            yield Outcome(name, "skipped", 0, "needs a GPU")
+            yield CheckResult(name, "skipped", 0, "needs a GPU")
         else:
             chosen = for_lite if name in LITE_WORKLOADS else own
             yield check_workload(variant, name, chosen, arguments.timeout)

@@ -24,7 +24,7 @@ class Operand:
     count: int
 
 
-class Plan(NamedTuple):
+class Planned(NamedTuple):
     """An argument that each backend takes from its own planner."""
 
     kind: str
@@ -109,7 +109,7 @@ def _convert(p: Parameters, level: int) -> Iterator[Call]:
     for source, target in ((p.bases[level], p.special), (p.special, p.bases[level])):
         operands = *_on(target, out=2), *_on(source, prepared=2)
         form = f"from {len(source)} limbs to {len(target)}"
-        yield Call(form, (*operands, Plan("extension", source, target)))
+        yield Call(form, (*operands, Planned("extension", source, target)))
 
 
 def _add_plain(p: Parameters, level: int) -> Iterator[Call]:
@@ -152,12 +152,12 @@ def _tensor_sum(p: Parameters, level: int) -> Iterator[Call]:
 def _scale_and_round(p: Parameters, level: int) -> Iterator[Call]:
     if extension := tuple(range(len(p.primes), len(p.primes) + len(extension_primes(p)))):
         operands = *_on(p.bases[level], x=3), *_on(extension, extended=3)
-        yield Call("", (*operands, Plan("product", p.bases[level])))
+        yield Call("", (*operands, Planned("product", p.bases[level])))
 
 
 def _scaled_tensor(p: Parameters, level: int) -> Iterator[Call]:
     for form, arguments in _tensor(p, level) if p.scheme == "bfv" else ():
-        yield Call(form, (*arguments, Plan("product", p.bases[level])))
+        yield Call(form, (*arguments, Planned("product", p.bases[level])))
 
 
 def _convolve(p: Parameters, level: int) -> Iterator[Call]:
@@ -171,8 +171,8 @@ def _convolve(p: Parameters, level: int) -> Iterator[Call]:
         yield Call(f"{taps} taps", (*_on(basis, out=12, x=6), windows, weights, shifts))
 
 
-def _switch(p: Parameters, level: int, lower: int = 0) -> Plan:
-    return Plan("key_switch", p.bases[level], p.bases[level - lower])
+def _switch(p: Parameters, level: int, lower: int = 0) -> Planned:
+    return Planned("key_switch", p.bases[level], p.bases[level - lower])
 
 
 def _mod_up(p: Parameters, level: int) -> Iterator[Call]:
@@ -220,7 +220,9 @@ def _divide(p: Parameters, level: int) -> Iterator[Call]:
     if level > 0:
         routes["down a level"] = p.bases[level], p.bases[level - 1]
     for form, (source, target) in routes.items():
-        yield Call(form, (*_on(target, out=2), *_on(source, x=2), Plan("division", source, target)))
+        yield Call(
+            form, (*_on(target, out=2), *_on(source, x=2), Planned("division", source, target))
+        )
 
 
 def _switched(p: Parameters, level: int, **counts: int) -> Iterator[Call]:

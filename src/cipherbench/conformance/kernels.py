@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 
 import cipherbench
 from cipherbench._engine import Polys, Unavailable
-from cipherbench.conformance.calls import KERNELS, Call, Operand, Plan
-from cipherbench.conformance.outcome import Outcome
+from cipherbench.conformance.calls import KERNELS, Call, Operand, Planned
+from cipherbench.conformance.outcome import CheckResult
 from cipherbench.conformance.rings import Ring, rings
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
@@ -97,7 +97,7 @@ class _Case:
             if isinstance(x, Operand):
                 whole: Polys = stored[x]
                 return whole.part(1, 2).on(x.basis) if self.is_strided(x) else whole
-            if isinstance(x, Plan):
+            if isinstance(x, Planned):
                 plan = getattr(backend.planner, x.kind)(*filter(None, (x.basis, x.target)))
                 return reduce(getattr, x.members, plan)
             return list(map(argument, x)) if isinstance(x, list) else x
@@ -147,7 +147,9 @@ def _cases(kernel: str, ring: Ring) -> Iterator[_Case]:
             yield from (_Case(kernel, ring, level, call, fill) for fill in chosen)
 
 
-def _compare(request: dict[str, Any], starting: Callable[[str, str], None]) -> Iterator[Outcome]:
+def _compare(
+    request: dict[str, Any], starting: Callable[[str, str], None]
+) -> Iterator[CheckResult]:
     pairs, threads = [], min(machine.threads(), 4)
     for ring in (ring for ring in rings() if ring.parameters.scheme in request["schemes"]):
         starting("constructor", f"ring {ring.name!r}")
@@ -157,7 +159,7 @@ def _compare(request: dict[str, Any], starting: Callable[[str, str], None]) -> I
                 p, Path(request["library"]), request["options"], threads=threads, recipe=recipe
             )
         except CannotMeasure as error:
-            yield Outcome(f"ring {ring.name!r}", "skipped", 0, str(error))
+            yield CheckResult(f"ring {ring.name!r}", "skipped", 0, str(error))
             continue
         plain = {"simd": "portable", "fuse": "false"}
         pairs.append(
@@ -174,10 +176,10 @@ def _compare(request: dict[str, Any], starting: Callable[[str, str], None]) -> I
                     declined = f"some cases are declined: {error}"
                     continue
                 if difference:
-                    yield Outcome(kernel, "wrong", passed, f"{case}. {difference}")
+                    yield CheckResult(kernel, "wrong", passed, f"{case}. {difference}")
                     return
                 passed += 1
-        yield Outcome(kernel, "ok" if passed else "skipped", passed, declined)
+        yield CheckResult(kernel, "ok" if passed else "skipped", passed, declined)
 
 
 def check_kernels(
@@ -186,7 +188,7 @@ def check_kernels(
     options: Mapping[str, str],
     kernels: Sequence[str],
     timeout_s: float,
-) -> list[Outcome]:
+) -> list[CheckResult]:
     """The outcomes up to the first kernel that differs, crashes or hangs."""
     hybrid = {**options, "klss": "false"}  # Each ring has its own recipe.
     request = {"library": str(library), "options": hybrid, "schemes": variant.schemes}
@@ -209,10 +211,10 @@ def check_kernels(
         except subprocess.TimeoutExpired:
             failure = f"still running when the {timeout_s:.0f} s for all kernels were spent"
         notes = [json.loads(line) for line in journal.read_text().splitlines()]
-    outcomes = [Outcome(*note["outcome"]) for note in notes if "outcome" in note]
+    outcomes = [CheckResult(*note["outcome"]) for note in notes if "outcome" in note]
     if failure:
         subject, case = [("start", ""), *(n["starting"] for n in notes if "starting" in n)][-1]
-        outcomes.append(Outcome(subject, "failed", 0, f"{case}. {failure}".lstrip(". ")))
+        outcomes.append(CheckResult(subject, "failed", 0, f"{case}. {failure}".lstrip(". ")))
     return outcomes
 
 

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     subject: str
     status: Literal["ok", "wrong", "failed", "skipped"]
     """`failed` is a crash, a hang or a lack of memory."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cipherbench.conformance.outcome import Outcome
+from cipherbench.conformance.outcome import CheckResult
 from cipherbench.errors import BadInput
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.job import Job, make_job
@@ -56,7 +56,7 @@ def _jobs(
 
 def check_workload(
     variant: Variant, workload: str, options: Mapping[str, Value], timeout_s: float
-) -> Outcome:
+) -> CheckResult:
     passed, excuses = 0, {}
     for job, where, inputs in _jobs(variant, workload, options):
         if (job.cell.params, "unsupported") in excuses:
@@ -69,8 +69,10 @@ def check_workload(
         elif record.status in _EXCUSED:
             excuses[job.cell.params, record.status] = f"{where}: {record.reason}"
         elif record.status == "wrong_result":
-            return Outcome(workload, "wrong", passed, f"{where}; {inputs}. {record.reason}")
+            return CheckResult(workload, "wrong", passed, f"{where}; {inputs}. {record.reason}")
         else:
-            return Outcome(workload, "failed", passed, f"{where}. {record.status}: {record.reason}")
+            return CheckResult(
+                workload, "failed", passed, f"{where}. {record.status}: {record.reason}"
+            )
     declined = (text for (_, status), text in excuses.items() if status == "unsupported")
-    return Outcome(workload, "ok" if passed else "skipped", passed, "; ".join(declined))
+    return CheckResult(workload, "ok" if passed else "skipped", passed, "; ".join(declined))

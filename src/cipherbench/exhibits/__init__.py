@@ -1,34 +1,32 @@
-"""The tables and figures that can be drawn, one module for each system."""
+"""The tables and figures that can be drawn.
+
+Each paper has a folder, whose module lists the paper's `EXHIBITS` and those that we have `ADDED`.
+"""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from cipherbench.claims import catalogue
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.exhibits import boostcom, compression, gme, lite, multigpu, neo, users
+from cipherbench.exhibits import users
 from cipherbench.exhibits.base import Exhibit
 from cipherbench.exhibits.overview import ceiling, deep, floor, multiplication
 
-_OWN = (
+_PAPERS = [import_module(f"{__name__}.{system}") for system in catalogue.PAPERS]
+_OVERVIEW: tuple[Exhibit, ...] = (
     multiplication.HEADLINE,
     floor.FLOOR,
     floor.PEERS,
     ceiling.CEILING,
     multiplication.KERNELS,
     multiplication.OPTIONS,
-    *boostcom.OWN,
-    *lite.OWN,
-    *compression.OWN,
-    *neo.OWN,
-    *deep.OWN,
-    *multigpu.OWN,
-    *gme.OWN,
+    *deep.ADDED,
+    *(exhibit for paper in _PAPERS for exhibit in paper.ADDED),
 )
-_PAPERS = (
-    e for system in (boostcom, compression, gme, lite, multigpu, neo) for e in system.EXHIBITS
-)
-EXHIBITS = {e.id: e for e in (*_OWN, *_PAPERS)}
-
-
+EXHIBITS: dict[str, Exhibit] = {
+    exhibit.id: exhibit
+    for exhibit in (*_OVERVIEW, *(e for paper in _PAPERS for e in paper.EXHIBITS))
+}
 _TIDY_FILES = {"measurements", "exhibits", "claims", "summary"}
 
 
@@ -44,13 +42,22 @@ def all_exhibits() -> dict[str, Exhibit]:
 
 def all_entries() -> list[catalogue.Entry]:
     """Our own exhibits, those of plug-ins, then the papers'."""
-    groups = {catalogue.OWN: _OWN, catalogue.PLUGINS: tuple(plugin_exhibits().values())}
+    groups = {catalogue.OVERVIEW: _OVERVIEW, catalogue.PLUGINS: tuple(plugin_exhibits().values())}
     ours = (
         catalogue.Entry(id=e.id, system=system, kind="measured", shows=e.title)
         for system, group in groups.items()
         for e in group
     )
     return [*ours, *catalogue.entries()]
+
+
+def of_system(system: str) -> list[Exhibit]:
+    """List a system's exhibits. Only those of `plugins` load a user's files."""
+    if system == catalogue.PLUGINS:
+        return list(plugin_exhibits().values())
+    if system == catalogue.OVERVIEW:
+        return list(_OVERVIEW)
+    return [EXHIBITS[entry.id] for entry in catalogue.entries() if entry.system == system]
 
 
 def select(targets: Sequence[str]) -> list[Exhibit]:

@@ -11,7 +11,7 @@ from cipherbench.arguments import listed, real, refusal, whole
 from cipherbench.errors import BadInput, NoiseExhausted
 from cipherbench.fhe.data_operations import D
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext, State
-from cipherbench.fhe.family import checked_evaluator
+from cipherbench.fhe.group import checked_evaluator
 from cipherbench.fhe.levelled import LevelledEvaluator
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from cipherbench.arguments import function, integers, listed, whole
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator
-from cipherbench.fhe.family import checked_evaluator
+from cipherbench.fhe.group import checked_evaluator
 from cipherbench.fhe.modular import centred
 
 E = TypeVar("E", bound=Evaluator)

@@ -15,8 +15,8 @@ from cipherbench.arguments import instance, refusal, whole
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.fhe.approximate import ApproximateEvaluator, Number
 from cipherbench.fhe.evaluator import Ciphertext, Slots, State
-from cipherbench.fhe.family import Idle, fork_threads
 from cipherbench.fhe.filters import FilteringEvaluator, Filters, shifts
+from cipherbench.fhe.group import Idle, fork_threads
 from cipherbench.fhe.modular import Integers
 from cipherbench.fhe.noise import Recipe
 from cipherbench.fhe.processes import CUDA, LostEngine, fork_aware, holds_cuda
@@ -57,8 +57,8 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         super().__init__(parameters, recipe.under(options))
         # A backend in partitions has the library of its parts as an option.
         libraries = (library, options.get("library"))
-        self._on_gpu = any(holds_cuda(Path(path)) for path in libraries if path)
-        if self._on_gpu:
+        self.is_on_gpu = any(holds_cuda(Path(path)) for path in libraries if path)
+        if self.is_on_gpu:
             CUDA.enter()
         auxiliary, key_digits = self.noise.recipe.decomposition(parameters)
         self.primes = (*parameters.primes, *auxiliary, *extension_primes(parameters))
@@ -103,23 +103,23 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
 
     def before_fork(self) -> None:
         """Makes the secret key, so that both processes have the same one."""
-        if not self._on_gpu:
+        if not self.is_on_gpu:
             self.secret_key()
 
     def in_forked_process(self) -> None:
         self._is_inherited, self._key_seed = True, None
-        if self._on_gpu:
+        if self.is_on_gpu:
             self.engine = cast(_engine.Engine, LostEngine(self.engine))
 
     @property
     def _server(self) -> _engine.Engine:
-        return cast(_engine.Engine, Idle()) if self.family.rehearsing else self.engine
+        return cast(_engine.Engine, Idle()) if self.group.rehearsing else self.engine
 
     def _relative(self, parameters: Parameters, threads: int) -> Self:
         """It draws from another seed, as no randomness may be used twice."""
         seed = self._key_seed
         if seed is not None:
-            seed = hash((seed, len(self.family.members)))
+            seed = hash((seed, len(self.group.members)))
         return type(self)(
             parameters, *self._backend, threads=threads, recipe=self.noise.recipe, key_seed=seed
         )
@@ -172,7 +172,7 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
     def _new_secret(self, number: int) -> Polys:
         if origin := self._origin:
             return self._adopted(origin.secret_key(number), origin)
-        if self._is_inherited and not self._on_gpu:  # A GPU's engine has a refusal of its own.
+        if self._is_inherited and not self.is_on_gpu:  # A GPU's engine has a refusal of its own.
             raise BadInput(
                 f"secret = {number}: this process was forked before that key was made, and would"
                 f" not share it; call `secret_key({number})` before the fork"

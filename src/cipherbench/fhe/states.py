@@ -7,7 +7,7 @@ import numpy as np
 from cipherbench.arguments import instance
 from cipherbench.errors import NoiseExhausted
 from cipherbench.fhe.evaluator import Overflow, Slots, State
-from cipherbench.fhe.family import FamilyMember
+from cipherbench.fhe.group import GroupMember
 from cipherbench.fhe.noise import Noise, Recipe
 from cipherbench.parameters import Parameters
 
@@ -15,7 +15,7 @@ _WRAPPED_BITS = 10
 """A value that has wrapped round its modulus is nearly always within so many bits of it."""
 
 
-class Bookkeeper(FamilyMember):
+class Bookkeeper(GroupMember):
     """Each method that gives a state raises NoiseExhausted if that might not decrypt."""
 
     def __init__(self, parameters: Parameters, recipe: Recipe | None = None) -> None:

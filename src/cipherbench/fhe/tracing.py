@@ -52,7 +52,7 @@ class TracingEvaluator(EngineEvaluator):
     def trace(self, step: Callable[[], T]) -> Trace[T]:
         """Calls `step` twice, so that making its keys and encodings is not counted."""
         function("step", step)()
-        engines = [member.engine for member in self.family.members]
+        engines = [member.engine for member in self.group.members]
         for engine in engines:
             engine.reset_trace()
         result, counts = step(), Counter[str]()

@@ -14,8 +14,8 @@ from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError, WrongR
 from cipherbench.files import MIB, Strict, validate, write_atomically
 from cipherbench.gate import decision, timing
 from cipherbench.gate.counts import read_json
-from cipherbench.gate.declaration import Alpha, Check, Plan
-from cipherbench.gate.findings import Verdict
+from cipherbench.gate.declaration import Alpha, GateCheck, GatePlan
+from cipherbench.gate.findings import GateVerdict
 from cipherbench.gate.sampling import TIMING, TURNS, Dropped, Pair, Pairing
 from cipherbench.measure.lock import exclusive
 from cipherbench.records import Platform
@@ -37,7 +37,7 @@ class Pool(Strict):
     """The digest of each cell's sources, which is the same on both sides."""
     timing: dict[str, float]
     alpha: Alpha
-    checks: Annotated[list[Check], Field(min_length=1)]
+    checks: Annotated[list[GateCheck], Field(min_length=1)]
     pairs: dict[str, list[Pair]]
     """For each cell, in the order they were taken."""
 
@@ -58,14 +58,18 @@ def read_pool(path: Path) -> Pool:
 
 
 def _stop(name: str, reason: Dropped) -> CipherbenchError:
-    return (WrongResult if reason.verdict == Verdict.WRONG else CannotMeasure)(f"{name}: {reason}")
+    return (WrongResult if reason.verdict == GateVerdict.WRONG else CannotMeasure)(
+        f"{name}: {reason}"
+    )
 
 
-def _empty_pool(plan: Plan, pairing: Pairing) -> Pool:
+def _empty_pool(plan: GatePlan, pairing: Pairing) -> Pool:
     reasons = {check: pairing.obstacle(check.cells) for check in plan.checks}
     checks = [check for check, reason in reasons.items() if reason is None]
     for check, reason in reasons.items():
-        if reason and not (checks and reason.verdict in (Verdict.LEFT_OUT, Verdict.MISSING)):
+        if reason and not (
+            checks and reason.verdict in (GateVerdict.LEFT_OUT, GateVerdict.MISSING)
+        ):
             raise _stop(check.cell, reason)
     if not checks:
         raise CannotMeasure("no cell is declared to be timed")
@@ -98,7 +102,7 @@ def _resumed(path: Path, new: Pool) -> Pool:
 
 def collect(
     path: Path,
-    plan: Plan,
+    plan: GatePlan,
     pairing: Pairing,
     size: int,
     deadline: float,

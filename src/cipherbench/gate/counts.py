@@ -9,8 +9,8 @@ from pydantic import NonNegativeInt
 from cipherbench.errors import BadInput, CannotMeasure, NoiseExhausted
 from cipherbench.files import MIB, Strict, read_text, validate, write_atomically
 from cipherbench.gate import probe
-from cipherbench.gate.declaration import Plan
-from cipherbench.gate.findings import Finding, Verdict
+from cipherbench.gate.declaration import GatePlan
+from cipherbench.gate.findings import GateFinding, GateVerdict
 from cipherbench.gate.revisions import Revision, question
 from cipherbench_kit import Json
 
@@ -29,43 +29,51 @@ def read_json(path: Path, limit: int) -> object:
         raise BadInput(f"{path}: not valid JSON: {error}") from None
 
 
-def _of_head(plan: Plan) -> Json:
+def _of_head(plan: GatePlan) -> Json:
     return {name: probe.answer(question(job)) for name, job in plan.counted.items()}
 
 
-def _compare(name: str, base: Json, head: Json, if_absent: Verdict) -> Finding:
+def _compare(name: str, base: Json, head: Json, if_absent: GateVerdict) -> GateFinding:
     if "obstacle" in head:
         wrong = head["exit_code"] == NoiseExhausted.exit_code
-        return Finding(name, "counts", Verdict.WRONG if wrong else Verdict.FAILED, head["obstacle"])
+        return GateFinding(
+            name, "counts", GateVerdict.WRONG if wrong else GateVerdict.FAILED, head["obstacle"]
+        )
     if "obstacle" in base:
-        return Finding(name, "counts", if_absent, f"base: {base['obstacle']}")
+        return GateFinding(name, "counts", if_absent, f"base: {base['obstacle']}")
     old, new = base["counts"], head["counts"]
     for side, counts in (("base", old), ("head", new)):
         if lacking := [key for key in _HEADLINE if key not in counts]:
-            return Finding(name, "counts", Verdict.FAILED, f"{side}: there is no {lacking[0]}")
+            return GateFinding(
+                name, "counts", GateVerdict.FAILED, f"{side}: there is no {lacking[0]}"
+            )
     changed = [key for key in old if key in new and new[key] != old[key]]
     notes = [f"{key} {old[key]} to {new[key]}" for key in changed]
-    verdict = Verdict.REGRESSION if any(new[key] > old[key] for key in changed) else Verdict.PASS
-    return Finding(name, "counts", verdict, ", ".join(notes) or "unchanged")
+    verdict = (
+        GateVerdict.REGRESSION if any(new[key] > old[key] for key in changed) else GateVerdict.PASS
+    )
+    return GateFinding(name, "counts", verdict, ", ".join(notes) or "unchanged")
 
 
-def against_base(plan: Plan, base: Revision) -> list[Finding]:
+def against_base(plan: GatePlan, base: Revision) -> list[GateFinding]:
     theirs = base.ask({name: question(job) for name, job in plan.counted.items()})
-    return [_compare(k, theirs[k], ours, Verdict.MISSING) for k, ours in _of_head(plan).items()]
+    return [_compare(k, theirs[k], ours, GateVerdict.MISSING) for k, ours in _of_head(plan).items()]
 
 
-def against_file(plan: Plan, path: Path) -> list[Finding]:
+def against_file(plan: GatePlan, path: Path) -> list[GateFinding]:
     if not path.exists():
         raise BadInput(f"{path}: no such file; --update writes it")
     stored = validate(CountsFile, read_json(path, MIB), path).counts
     absent = {"obstacle": f"not in {path.name}; --update adds it"}
     return [
-        _compare(name, {"counts": stored[name]} if name in stored else absent, ours, Verdict.FAILED)
+        _compare(
+            name, {"counts": stored[name]} if name in stored else absent, ours, GateVerdict.FAILED
+        )
         for name, ours in _of_head(plan).items()
     ]
 
 
-def update_file(plan: Plan, path: Path) -> None:
+def update_file(plan: GatePlan, path: Path) -> None:
     """Raises CannotMeasure, and leaves the file alone, if anything cannot be counted."""
     if path.exists():  # A slip of the hand must not replace some other file.
         validate(CountsFile, read_json(path, MIB), path)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cipherbench.gate.declaration import Check
+from cipherbench.gate.declaration import GateCheck
 from cipherbench.gate.sampling import Pair
 
 MIN_PAIRS, MAX_PAIRS = 3, 10_000
@@ -31,7 +31,7 @@ def _student() -> Any:
     return stats.t
 
 
-def losses_of(checks: Sequence[Check], pairs: Mapping[str, Sequence[Pair]]) -> Floats:
+def losses_of(checks: Sequence[GateCheck], pairs: Mapping[str, Sequence[Pair]]) -> Floats:
     """Indexed [check][pair]. A speedup loses what its cell does, less what its baseline does."""
 
     def own(name: str) -> Floats:

@@ -49,7 +49,7 @@ class Declaration(Strict):
         return self
 
 
-class Check(Strict):
+class GateCheck(Strict):
     """One hypothesis: that a cell's time, or its speedup over another, is within the margin."""
 
     cell: str
@@ -75,10 +75,10 @@ class Entrant:
 
 
 @dataclass
-class Plan:
+class GatePlan:
     alpha: float
     entrants: dict[str, Entrant] = field(default_factory=dict)
-    checks: list[Check] = field(default_factory=list)
+    checks: list[GateCheck] = field(default_factory=list)
     counted: dict[str, Job] = field(default_factory=dict)
 
 
@@ -112,13 +112,15 @@ def _traceable(job: Job) -> bool:
     return isinstance(job, RingJob) and job.workload.traceable
 
 
-def _add_counted(plan: Plan, entry: Counted, folder: Path) -> None:
+def _add_counted(plan: GatePlan, entry: Counted, folder: Path) -> None:
     settings = {key: value for key, value in _settings(entry).items() if key != "threads"}
     if _traceable(job := _job(entry, "cpu", settings, folder)):
         plan.counted[_name(entry, "", settings)] = job
 
 
-def _add_timed(plan: Plan, entry: Timed, margin: float, device: str | None, folder: Path) -> None:
+def _add_timed(
+    plan: GatePlan, entry: Timed, margin: float, device: str | None, folder: Path
+) -> None:
     def enter(variant: str, options: dict[str, Value]) -> str:
         name = _name(entry, variant, options)
         own = {k: value for k, value in options.items() if k not in setting_names(entry.workload)}
@@ -131,13 +133,13 @@ def _add_timed(plan: Plan, entry: Timed, margin: float, device: str | None, fold
     name = enter(entry.variant, entry.options)
     if any(check.cell == name for check in plan.checks):
         raise BadInput(f"{name} is declared twice")
-    plan.checks.append(Check(cell=name, margin=margin))
+    plan.checks.append(GateCheck(cell=name, margin=margin))
     for other in entry.speedup_over:
         asked = variant.asks_of(_job(entry, other.variant, {}, folder).variant)
         over = enter(other.variant, _settings(entry) | asked | other.options)
         if over == name:
             raise BadInput(f"speedup_over = {other.variant}: must differ from the cell itself")
-        plan.checks.append(Check(cell=name, over=over, margin=margin))
+        plan.checks.append(GateCheck(cell=name, over=over, margin=margin))
 
 
 def make_plan(
@@ -145,9 +147,9 @@ def make_plan(
     path: Path | None,
     margin: float | None = None,
     device: str | None = None,
-) -> Plan:
+) -> GatePlan:
     """Files are looked for beside `path`. `margin` replaces all others. Raises BadInput."""
-    plan, folder = Plan(declaration.alpha), path.parent if path else Path()
+    plan, folder = GatePlan(declaration.alpha), path.parent if path else Path()
     entries: dict[str, Counted] = {f"cells.{i}": e for i, e in enumerate(declaration.cells)}
     entries |= {f"counts.{i}": e for i, e in enumerate(declaration.counts)}
     for place, entry in entries.items():

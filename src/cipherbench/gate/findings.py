@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from cipherbench.tables import Table
 
 
-class Verdict(StrEnum):
+class GateVerdict(StrEnum):
     """From worst to best."""
 
     WRONG = "wrong result"
@@ -22,14 +22,19 @@ class Verdict(StrEnum):
     """This machine runs it on neither side."""
 
 
-_EXIT_CODES = {Verdict.WRONG: 3, Verdict.REGRESSION: 1, Verdict.FAILED: 4, Verdict.INCONCLUSIVE: 4}
+_EXIT_CODES = {
+    GateVerdict.WRONG: 3,
+    GateVerdict.REGRESSION: 1,
+    GateVerdict.FAILED: 4,
+    GateVerdict.INCONCLUSIVE: 4,
+}
 
 
 @dataclass(frozen=True)
-class Finding:
+class GateFinding:
     cell: str
     measure: str
-    verdict: Verdict
+    verdict: GateVerdict
     note: str = ""
     base: str = ""
     head: str = ""
@@ -45,16 +50,16 @@ def _printable(text: str) -> str:
 @dataclass(frozen=True)
 class Report:
     facts: dict[str, str]
-    findings: list[Finding]
+    findings: list[GateFinding]
     allow_inconclusive: bool = False
 
-    def _code(self, verdict: Verdict) -> int:
-        excused = self.allow_inconclusive and verdict == Verdict.INCONCLUSIVE
+    def _code(self, verdict: GateVerdict) -> int:
+        excused = self.allow_inconclusive and verdict == GateVerdict.INCONCLUSIVE
         return 0 if excused else _EXIT_CODES.get(verdict, 0)
 
     @property
-    def verdict(self) -> Verdict:
-        return min((finding.verdict for finding in self.findings), key=list(Verdict).index)
+    def verdict(self) -> GateVerdict:
+        return min((finding.verdict for finding in self.findings), key=list(GateVerdict).index)
 
     @property
     def exit_code(self) -> int:
@@ -63,9 +68,7 @@ class Report:
     @property
     def summary(self) -> str:
         tally = Counter(finding.verdict for finding in self.findings)
-        return (
-            f"Gate: {self.verdict} ({', '.join(f'{v}: {tally[v]}' for v in Verdict if tally[v])})"
-        )
+        return f"Gate: {self.verdict} ({', '.join(f'{v}: {tally[v]}' for v in GateVerdict if tally[v])})"
 
     def _tables(self) -> list[Table]:
         facts = Table(["Run", ""])
@@ -100,7 +103,7 @@ class Report:
             parts = {"base": f.base, "head": f.head, "loss": f.loss, "margin": f.margin}
             details = [f.verdict, *(f"{k} {v}" for k, v in parts.items() if v), f.note]
             message = _printable("; ".join(filter(None, details)))
-            if f.verdict == Verdict.PASS:
+            if f.verdict == GateVerdict.PASS:
                 ElementTree.SubElement(case, "system-out").text = message
             else:
                 tag = {0: "skipped", 1: "failure"}.get(self._code(f.verdict), "error")

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import PositiveFloat
 
-from cipherbench.gate.declaration import Entrant, Plan
-from cipherbench.gate.findings import Verdict
+from cipherbench.gate.declaration import Entrant, GatePlan
+from cipherbench.gate.findings import GateVerdict
 from cipherbench.gate.revisions import Revision, question
 from cipherbench.host import machine
 from cipherbench.measure import disturbance
@@ -45,7 +45,7 @@ class Pair(NamedTuple):
 class Dropped(Exception):
     """A cell gives no more pairs, and its checks get this verdict."""
 
-    def __init__(self, verdict: Verdict, reason: str) -> None:
+    def __init__(self, verdict: GateVerdict, reason: str) -> None:
         super().__init__(reason)
         self.verdict = verdict
 
@@ -63,9 +63,9 @@ class Side(NamedTuple):
 
 
 def _dropped(status: Status, reason: str, side: str = "") -> Dropped:
-    verdict = Verdict.WRONG if status in WRONG else Verdict.FAILED
+    verdict = GateVerdict.WRONG if status in WRONG else GateVerdict.FAILED
     if side == "base" and status == "unsupported":
-        verdict = Verdict.MISSING
+        verdict = GateVerdict.MISSING
     return Dropped(verdict, ": ".join(filter(None, [side, status, reason])))
 
 
@@ -76,10 +76,10 @@ class Series:
         """Raises Dropped."""
         if "obstacle" in head.program:
             is_lacking = "obstacle" in base.program and not head.program["is_broken"]
-            verdict = Verdict.LEFT_OUT if is_lacking else Verdict.FAILED
+            verdict = GateVerdict.LEFT_OUT if is_lacking else GateVerdict.FAILED
             raise Dropped(verdict, head.program["obstacle"])
         if "obstacle" in base.program:
-            raise Dropped(Verdict.MISSING, f"base: {base.program['obstacle']}")
+            raise Dropped(GateVerdict.MISSING, f"base: {base.program['obstacle']}")
         self.job, self.base, self.head = job, base, head
         try:
             check_memory(job)
@@ -102,7 +102,7 @@ class Series:
                 self.records[side.name].append(record)
         old, new = (records[-1] for records in self.records.values())
         if (ratio := ratios.speedup(old, new)).value is None:
-            raise Dropped(Verdict.FAILED, f"the head against the base: {ratio.note}")
+            raise Dropped(GateVerdict.FAILED, f"the head against the base: {ratio.note}")
         self.pairs.append(Pair(_time_s(old, is_busy), _time_s(new, is_busy), base_first))
 
     def _measured(self, sides: list[Side], timeout_s: float, is_busy: bool) -> list[Record]:
@@ -163,7 +163,7 @@ def _interpreters(entrants: dict[str, Entrant], programs: Json) -> dict[str, str
 class Pairing:
     """The cells of a plan that are still being sampled, and why each of the others is not."""
 
-    def __init__(self, plan: Plan, base: Revision, head: Revision, seed: int | None) -> None:
+    def __init__(self, plan: GatePlan, base: Revision, head: Revision, seed: int | None) -> None:
         self.series: dict[str, Series] = {}
         self.dropped: dict[str, Dropped] = {}
         self.busy_rounds = 0
@@ -182,9 +182,11 @@ class Pairing:
         """Why there is no check of the first of these cells against the rest."""
         subject, *others = cells
         if reasons := [self.dropped[name] for name in (subject, *others) if name in self.dropped]:
-            return min(reasons, key=lambda reason: list(Verdict).index(reason.verdict))
+            return min(reasons, key=lambda reason: list(GateVerdict).index(reason.verdict))
         if not self._base.covers(variant := self._plan.entrants[subject].job.variant):
-            return Dropped(Verdict.MISSING, f"the base has no version of its own of {variant.name}")
+            return Dropped(
+                GateVerdict.MISSING, f"the base has no version of its own of {variant.name}"
+            )
         return None
 
     @property

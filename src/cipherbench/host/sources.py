@@ -36,12 +36,13 @@ def digest(root: Path, parts: Iterable[str], suffixes: Container[str] = _SUFFIXE
 
 def _built_from(root: Path, name: str, seen: frozenset[str] = frozenset({"engine"})) -> set[str]:
     """A folder of `impls`, and those whose libraries its CMakeLists.txt names, in turn."""
-    lists = root / "impls" / name / "CMakeLists.txt"
+    folder = f"impls/{name}" if (root / "impls" / name).exists() else f"impls/shared/{name}"
+    lists = root / folder / "CMakeLists.txt"
     if not lists.exists():
         return set()
     others = set(re.findall(r"\bcipherbench_(\w+)", lists.read_text(encoding="utf-8")))
     seen |= {name}
-    return {f"impls/{name}"}.union(*(_built_from(root, other, seen) for other in others - seen))
+    return {folder}.union(*(_built_from(root, other, seen) for other in others - seen))
 
 
 def variant_digests(root: Path) -> dict[str, str]:

@@ -15,7 +15,7 @@ _SUMMED = ("launches", "gpu_busy_s")
 
 def statistics(evaluator: EngineEvaluator) -> dict[str, float]:
     """Read the backend's counters, over all of the evaluator's contexts and forks."""
-    each = [member.engine.statistics() for member in evaluator.family.members]
+    each = [member.engine.statistics() for member in evaluator.group.members]
     joins = dict.fromkeys(_SUMMED, sum)
     return {key: joins.get(key, max)(found.get(key, 0) for found in each) for key in each[0]}
 
@@ -59,7 +59,7 @@ class Meter:
 
     def note_timed_call(self, result: Any) -> None:
         """This comes before the result is read, which works out whatever was deferred."""
-        self.client_s.append(self._evaluator.family.client_s)
+        self.client_s.append(self._evaluator.group.client_s)
         if self._workload.traceable:
             holder, item = self.first_item(result)
             held = holder.engine.footprint(item)

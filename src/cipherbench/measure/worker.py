@@ -12,7 +12,7 @@ from cipherbench import home
 from cipherbench._engine import Engine, Polys, Unavailable
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
-from cipherbench.fhe.family import FamilyMember
+from cipherbench.fhe.group import GroupMember
 from cipherbench.fhe.partitions import growth
 from cipherbench.lite import device, oracle
 from cipherbench.measure.audit import BackendAudit, prepared
@@ -62,17 +62,17 @@ class WholeRun:
     """A step that waits for all of its contexts, and times the key holder's part of each call."""
 
     def __init__(
-        self, evaluator: FamilyMember, step: Callable[[], Any], log: list[float] | None = None
+        self, evaluator: GroupMember, step: Callable[[], Any], log: list[float] | None = None
     ) -> None:
         self._evaluator, self._step, self._log = evaluator, step, log
 
     def __call__(self) -> Any:
-        family = self._evaluator.family
-        family.client_s = 0
+        group = self._evaluator.group
+        group.client_s = 0
         result = self._step()
         self._evaluator.synchronize_all()
         if self._log is not None:
-            self._log.append(family.client_s)
+            self._log.append(group.client_s)
         return result
 
 
@@ -112,15 +112,15 @@ def _run(sampler: Sampler, engine: Engine, request: Json) -> list[float]:
 
 
 def _measure(evaluator: RenewableEvaluator, task: Task, request: Json, start: float) -> Answer:
-    batch, family = task.settings.batch, evaluator.family
+    batch, group = task.settings.batch, evaluator.group
     workload = find_workload(request["workload"])
     copies = prepared(evaluator, workload, task, request["copies"])
     for copy in copies:
         evaluator.rehearse(copy.step)
-    if workload.is_one_run or len(family.contexts) > 1 or family.client_s:
+    if workload.is_one_run or len(group.contexts) > 1 or group.client_s:
         for copy in copies:
             copy.step = WholeRun(evaluator, copy.step)
-    key_bytes = sum(member.key_bytes for member in family.members)
+    key_bytes = sum(member.key_bytes for member in group.members)
     costs: Json = {"setup_s": time.perf_counter() - start, "key_bytes": key_bytes}
 
     meter = Meter(evaluator, workload, batch)
@@ -149,7 +149,7 @@ def _measure(evaluator: RenewableEvaluator, task: Task, request: Json, start: fl
         before = statistics(evaluator)
         sampler.run_unchecked(calls)
         response["counters"] |= growth(before, statistics(evaluator), calls)
-    if others := list(family.contexts.values())[1:]:
+    if others := list(group.contexts.values())[1:]:
         threads = request["threads"]
         response["contexts"] = [effective(in_context(task, e.parameters), threads) for e in others]
     return response, audit.outputs

@@ -142,14 +142,14 @@ class LiteEffective(Strict):
     threads: PositiveInt
 
 
-def _family(effective: Any) -> str:
+def _effective_kind(effective: Any) -> str:
     scheme = effective.get("scheme") if isinstance(effective, dict) else None
     return "lite" if getattr(effective, "scheme", scheme) == "lite" else "ring"
 
 
 AnyEffective = Annotated[
     Annotated[Effective, Tag("ring")] | Annotated[LiteEffective, Tag("lite")],
-    Discriminator(_family),
+    Discriminator(_effective_kind),
 ]
 
 

@@ -13,7 +13,7 @@ from cipherbench.tables import Table, figures
 from cipherbench.variants import find_variant
 
 
-class Standing(NamedTuple):
+class Completeness(NamedTuple):
     status: str
     reason: str
 
@@ -34,7 +34,7 @@ def _counts(results: Results, cell: Cell) -> bool:
     return record.status != "unsupported" if record else cell.variant in results.variants
 
 
-def standing(results: Results, exhibit: Exhibit, system: str) -> Standing:
+def completeness(results: Results, exhibit: Exhibit, system: str) -> Completeness:
     cells, quick = exhibit.cells("paper"), set(exhibit.cells("quick"))
     if system != catalogue.PLUGINS:
         cells = [cell for cell in cells if _counts(results, cell)]
@@ -42,8 +42,8 @@ def standing(results: Results, exhibit: Exhibit, system: str) -> Standing:
     reasons = [f"{count} of {len(cells)} cells: {why}" for why, count in lacking.items()]
     reason = "; ".join(filter(None, [exhibit.unbuilt, *reasons]))
     if cells and lacking.total() == len(cells):
-        return Standing("missing", reason)
-    return Standing("partial" if reason else "complete", reason)
+        return Completeness("missing", reason)
+    return Completeness("partial" if reason else "complete", reason)
 
 
 def exhibits(results: Results, drawings: Mapping[str, Drawing]) -> Table:
@@ -52,7 +52,7 @@ def exhibits(results: Results, drawings: Mapping[str, Drawing]) -> Table:
     for entry in all_entries():
         if entry.system == catalogue.PLUGINS and entry.id not in drawings:
             continue
-        status, reason = standing(results, known[entry.id], entry.system)
+        status, reason = completeness(results, known[entry.id], entry.system)
         origin = ""
         if status != "missing":
             drawn = drawings[entry.id].table
@@ -83,12 +83,12 @@ def summary(claims: Table) -> Table:
     """Each system's leading claim."""
     table = Table(["System", "Claim", "Published", "Ours", "Origin", "Verdict"])
     rows = {row[0]: dict(zip(claims.columns, row, strict=True)) for row in claims.rows}
-    for system, (claim, text) in catalogue.LEADING_CLAIMS.items():
-        row = rows[claim]
+    for paper in catalogue.PAPERS.values():
+        row = rows[paper.leading_claim]
         values = (
             figures(float(row[k])) + row["unit"] if row[k] else "" for k in ("published", "ours")
         )
-        table.add(catalogue.SYSTEMS[system], text, *values, row["origin"], row["verdict"])
+        table.add(paper.name, paper.leading_claim_name, *values, row["origin"], row["verdict"])
     return table
 
 

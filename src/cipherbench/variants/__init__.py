@@ -20,6 +20,8 @@ from cipherbench.host import machine, plugins, sources
 from cipherbench.variants import toolchain
 
 SEARCH_PATH = plugins.SEARCH_PATH
+TEMPLATES = Path(__file__).with_name("templates")
+"""Holds a folder for each form of variant that `variant new` writes."""
 Value = bool | int | str
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _NOT_SOURCES = {"exhibit.py", "exhibit.yaml", "sets", "build", "target", "node_modules"}

@@ -71,7 +71,7 @@ def _host() -> list[str]:
 
 
 def _emulator() -> list[str]:
-    return [*_host(), *_EMULATED, f"-I{home.data() / 'impls/emulator'}"]
+    return [*_host(), *_EMULATED, f"-I{home.data() / 'impls/shared/emulator'}"]
 
 
 def _device() -> list[str]:
@@ -102,7 +102,7 @@ def _emulated_kernels(store: Path, scratch: Path) -> Path:
     archive = shipped if shipped.exists() else store / f"kernels-{_key()}.a"
     if not archive.exists():
         impls = home.data() / "impls"
-        sources = [*impls.glob("engine/cuda/*.cu"), impls / "emulator/emulator.cpp"]
+        sources = [*impls.glob("engine/cuda/*.cu"), impls / "shared/emulator/emulator.cpp"]
         # The kernels take long to compile, and the scheduler takes long to run.
         commands = (
             [*_emulator(), *["-O3"] * (s.suffix == ".cpp"), "-c", "-xc++", s] for s in sources

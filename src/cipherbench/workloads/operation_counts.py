@@ -23,7 +23,7 @@ class OperationCounts(NamedTuple):
     """As `CountingEvaluator` names them."""
 
 
-class Traffic(NamedTuple):
+class SentValues(NamedTuple):
     """Each is indexed [source][target]."""
 
     values: NDArray[np.int64]
@@ -59,10 +59,10 @@ def product_memory(parameters: Parameters) -> float:
     return 1 + (held["most_limbs"] - held["limbs"]) / (4 * len(x.data.basis))
 
 
-def product_traffic(parameters: Parameters, partitions: int, square: bool) -> Traffic:
+def product_traffic(parameters: Parameters, partitions: int, square: bool) -> SentValues:
     """Of one BFV product with its relinearisation. Sums and filters send nothing."""
     evaluator = partitioned(parameters, partitions, None)
     x = evaluator.encrypt([0])
     evaluator.multiply(x, x if square else evaluator.encrypt([0]))
     statistics = evaluator.engine.statistics()
-    return Traffic(*(sent(statistics, partitions, what) for what in Traffic._fields))
+    return SentValues(*(sent(statistics, partitions, what) for what in SentValues._fields))

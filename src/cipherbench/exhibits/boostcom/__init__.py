@@ -15,7 +15,7 @@ from cipherbench.exhibits.boostcom import (
 from cipherbench.exhibits.boostcom.cells import SETS
 from cipherbench.exhibits.boostcom.times import COMPARE
 
-__all__ = ["COMPARE", "EXHIBITS", "OWN", "SETS"]
+__all__ = ["ADDED", "COMPARE", "EXHIBITS", "SETS"]
 
 _THESIS = (
     sets.SETS_TABLE,
@@ -31,4 +31,4 @@ _THESIS = (
 _TWINS = {entry.id: entry.same_as for entry in entries() if entry.same_as}
 _REPRINTED = (replace(e, id=_TWINS[e.id]) for e in _THESIS if e.id in _TWINS)
 EXHIBITS = (*_THESIS, *_REPRINTED, *applications.PAPER)
-OWN = (COMPARE, *applications.OWN)
+ADDED = (COMPARE, *applications.ADDED)

@@ -13,4 +13,4 @@ EXHIBITS = (
     precision.ACCURACY,
     *schematics.EXHIBITS,
 )
-OWN = (traffic.SIZES,)
+ADDED = (traffic.SIZES,)

@@ -8,7 +8,7 @@ PRNG_CYCLES, CONVERTER_CYCLES, CLOCK_HZ = 40, 5, 1395e6
 _WORD_BITS = 64
 
 
-class Traffic(NamedTuple):
+class OperationBytes(NamedTuple):
     """The limbs that the kernels of hundred_x read and write."""
 
     limbs: int
@@ -24,7 +24,7 @@ def transforms(parameters: Parameters) -> int:
     return (len(parameters.digits) + 2) * (own + special)
 
 
-def traffic(parameters: Parameters, operation: str) -> Traffic:
+def traffic(parameters: Parameters, operation: str) -> OperationBytes:
     """For fresh operands at the top level."""
     own, digits = len(parameters.bases[-1]), len(parameters.digits)
     extended = own + len(parameters.special)
@@ -33,12 +33,12 @@ def traffic(parameters: Parameters, operation: str) -> Traffic:
     inner_product, kept = (3 * digits + 2) * extended, 2 * own
     switch, key = passes + conversions + own_digits + inner_product + kept, digits * extended
     return {
-        "hadd": Traffic(6 * own, 2 * own, 3 * own),
-        "padd": Traffic(5 * own, 2 * own, 2 * own),
-        "pmult": Traffic(5 * own, own, 2 * own),
+        "hadd": OperationBytes(6 * own, 2 * own, 3 * own),
+        "padd": OperationBytes(5 * own, 2 * own, 2 * own),
+        "pmult": OperationBytes(5 * own, own, 2 * own),
         # A tensor product and two additions; an automorphism and one.
-        "hmult": Traffic(switch + 13 * own, key + 2 * own, key + 2 * own),
-        "hrotate": Traffic(switch + 7 * own, key + own, key + own),
+        "hmult": OperationBytes(switch + 13 * own, key + 2 * own, key + 2 * own),
+        "hrotate": OperationBytes(switch + 7 * own, key + own, key + own),
     }[operation]
 
 

@@ -3,7 +3,7 @@
 from cipherbench.exhibits.drawing.parameter_row import parameter_row
 from cipherbench.exhibits.gme import extensions, hardware, schematics, silicon, times, validation
 
-OWN = (validation.VALIDATION, silicon.CLUSTERS)
+ADDED = (validation.VALIDATION, silicon.CLUSTERS)
 EXHIBITS = (
     parameter_row("gme-tab-3", "GME's CKKS parameters"),
     hardware.CYCLES,

@@ -10,7 +10,7 @@ from cipherbench.exhibits.lite import (
     schematics,
 )
 
-OWN = (floor.FLOOR, cipher.AES)
+ADDED = (floor.FLOOR, cipher.AES)
 EXHIBITS = (
     hardware.CROSSING,
     benchmarks.BENCHMARK_TABLE,

@@ -10,7 +10,7 @@ from cipherbench.exhibits.multigpu import (
     vectors,
 )
 
-OWN = (exchanges.EXCHANGES,)
+ADDED = (exchanges.EXCHANGES,)
 EXHIBITS = (
     tables.OPERATIONS,
     tables.PLATFORMS,

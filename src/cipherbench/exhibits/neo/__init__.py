@@ -31,4 +31,4 @@ EXHIBITS = (
     *schematics.EXHIBITS,
     *layouts.EXHIBITS,
 )
-OWN = (operations.ABLATION,)
+ADDED = (operations.ABLATION,)

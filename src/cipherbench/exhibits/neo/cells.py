@@ -19,7 +19,7 @@ CUMULATIVE: dict[str, dict[str, Value]] = {
     "+ FP64 tensor cores: neo": {},
 }
 """neo's options for each of the paper's steps from tensorfhe."""
-FAMILIES = ("BConv", "IP", "NTT")
+KERNEL_CLASSES = ("BConv", "IP", "NTT")
 TOGETHER = sharing(lambda cell: "all")
 """The sides of an exhibit that compares all of its cells."""
 _DEFAULTS = {"level": TOP, "alpha_tilde": ALPHA_TILDE, "word_size_t": WORD_SIZE_T}
@@ -41,7 +41,7 @@ def key_switch(
     return Cell(workload="keyswitch", params=params, variant=variant, options=options, kind=kind)
 
 
-def family(kernel: Kernel | Traffic) -> str:
+def kernel_class(kernel: Kernel | Traffic) -> str:
     """BConv includes the scalings and additions round it. The last addition belongs to none."""
     if kernel.name in _TRANSFORMS:
         return "NTT"
@@ -52,5 +52,5 @@ def family(kernel: Kernel | Traffic) -> str:
 
 def seconds_in(kernels: Iterable[Kernel], name: str, step: str = "") -> float:
     """For one ciphertext of a small batch. `step` is one of an unfused product's."""
-    chosen = (k for k in kernels if family(k) == name and k.stage.endswith(step))
+    chosen = (k for k in kernels if kernel_class(k) == name and k.stage.endswith(step))
     return sum(k.seconds for k in chosen) / SMALL_BATCH

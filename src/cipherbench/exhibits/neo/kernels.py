@@ -8,8 +8,8 @@ from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, measured
 from cipherbench.exhibits.neo.cells import (
-    FAMILIES,
     IN_SMALL_BATCHES,
+    KERNEL_CLASSES,
     ORIGINAL,
     SET,
     TOGETHER,
@@ -94,7 +94,7 @@ def _draw_product(results: Results) -> Drawing:
 def _draw_steps(results: Results) -> Drawing:
     whole = {"tensorfhe's": _BEFORE, "fused": _FUSED}
     bars = {}
-    for name in FAMILIES[:2]:
+    for name in KERNEL_CLASSES[:2]:
         for title, cell in (whole | ({"on CUDA cores": _AFTER} if name == "IP" else {})).items():
             if record := results.ok(cell):
                 bars[f"{name}, {title}"] = {"whole": seconds_in(record.kernels, name)}
@@ -104,14 +104,14 @@ def _draw_steps(results: Results) -> Drawing:
 
 
 def _draw_rates(results: Results) -> Drawing:
-    table = Table(["Set", "System", "Origin", *(f"{name} (per second)" for name in FAMILIES)])
+    table = Table(["Set", "System", "Origin", *(f"{name} (per second)" for name in KERNEL_CLASSES)])
     for system, rates in published("neo-tab-7").items():
         table.add("B", system, "quoted", *rates)
     finding: Finding | str = "needs profiles of keyswitch on neo-B, on tensorfhe and on neo"
     for title, cells in _PAIRS.items():
         if len(pair := measured(results, cells.values())) < len(cells):
             continue
-        old, new = ([1 / seconds_in(r.kernels, name) for name in FAMILIES] for r in pair)
+        old, new = ([1 / seconds_in(r.kernels, name) for name in KERNEL_CLASSES] for r in pair)
         for system, rates in zip(cells, (old, new), strict=True):
             table.add(title, system, "measured", *map(figures, rates))
         ratios = [after / before for before, after in zip(old, new, strict=True)]

@@ -7,12 +7,12 @@ from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.neo.cells import (
     BATCH,
-    FAMILIES,
+    KERNEL_CLASSES,
     SET,
     SET_C_FOR_B,
     SMALL_BATCH,
     TOP,
-    family,
+    kernel_class,
     key_switch,
 )
 from cipherbench.exhibits.neo.model import Sizes, traffic
@@ -33,7 +33,7 @@ _MODEL = (
 
 
 def _bytes(params: str, klss: bool, batch: int, as_matrices: bool) -> dict[int, dict[str, float]]:
-    """By level and family, for one ciphertext."""
+    """By level and class of kernel, for one ciphertext."""
     parameters = load_parameters(params)
     sizes, limb = Sizes.at_levels(parameters, klss), 8 * parameters.limb_size
     return {
@@ -51,7 +51,9 @@ def _draw_shares(results: Results) -> Drawing:
         "hybrid": _bytes("neo-B", False, BATCH, False),
         "KLSS": _bytes(SET, True, BATCH, False),
     }
-    table = Table(["Level", "Method", "Origin", *(f"{f} (%)" for f in FAMILIES), "Total (MB)"])
+    table = Table(
+        ["Level", "Method", "Origin", *(f"{f} (%)" for f in KERNEL_CLASSES), "Total (MB)"]
+    )
     figure, [[axes]] = style.new_figure(7, 3.8, 1, 1)
     bars = {}
     for y, (level, method) in enumerate(product(_LEVELS, methods)):
@@ -59,7 +61,7 @@ def _draw_shares(results: Results) -> Drawing:
         table.add(level, method, "derived", *map(shown, shares.values()), shown(total, 1e6))
         axes.text(100, y, f" {total / 1e6:,.0f} MB", va="center")
         bars[f"level {level}, {method}"] = shares
-    style.stacked_bars(axes, bars, FAMILIES)
+    style.stacked_bars(axes, bars, KERNEL_CLASSES)
     axes.set(xlim=(0, 115), xticks=range(0, 101, 20))
     axes.set_xlabel("share of one key switch's traffic (%)")
     style.legend_above(figure, axes)
@@ -71,8 +73,11 @@ def _draw_shares(results: Results) -> Drawing:
 
 
 def _counted(record: Record, field: str) -> list[str]:
-    """By family, in MB for one ciphertext."""
-    sums = (sum(getattr(k, field) for k in record.traffic if family(k) == f) for f in FAMILIES)
+    """By class of kernel, in MB for one ciphertext."""
+    sums = (
+        sum(getattr(k, field) for k in record.traffic if kernel_class(k) == f)
+        for f in KERNEL_CLASSES
+    )
     return [shown(moved / SMALL_BATCH, 1e6) for moved in sums]
 
 
@@ -81,7 +86,7 @@ def _draw_savings(results: Results) -> Drawing:
         "as printed": _bytes(SET, True, SMALL_BATCH, False),
         "matrix products": _bytes(SET, True, SMALL_BATCH, True),
     }
-    table = Table(["Level", "Kernels", "Origin", "Traffic", *(f"{f} (MB)" for f in FAMILIES)])
+    table = Table(["Level", "Kernels", "Origin", "Traffic", *(f"{f} (MB)" for f in KERNEL_CLASSES)])
     for level in _LEVELS:
         for form, moved in forms.items():
             table.add(
@@ -93,7 +98,7 @@ def _draw_savings(results: Results) -> Drawing:
                 table.add(level, form, "measured", "L2", *_counted(record, "l2_bytes"))
 
     figure, [panels] = style.new_figure(8, 3.2, 1, 2, sharey=True)
-    for axes, name in zip(panels, FAMILIES, strict=False):
+    for axes, name in zip(panels, KERNEL_CLASSES, strict=False):
         heights = {form: [moved[k][name] / 1e6 for k in _LEVELS] for form, moved in forms.items()}
         style.grouped_bars(axes, list(map(str, _LEVELS)), heights)
         axes.set(title=name, xlabel="level")

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from cipherbench.errors import BuildFailed, CannotMeasure
 from cipherbench.measure.containers import docker
-from cipherbench.measure.containers.recipes import Recipe, Recipes
+from cipherbench.measure.containers.recipes import ImageRecipe, ImageRecipes
 from cipherbench.measure.containers.sandbox import Sandbox, gpu_flags
 from cipherbench.measure.job import Job
 from cipherbench.measure.lock import exclusive
 from cipherbench.variants import Variant
 
 
-def provide(recipe: Recipe) -> docker.Image:
+def provide(recipe: ImageRecipe) -> docker.Image:
     """Raises CannotMeasure. A build takes the measuring lock, since it uses every core."""
     if image := docker.find(recipe.tag):
         return image
@@ -20,7 +20,7 @@ def provide(recipe: Recipe) -> docker.Image:
         return recipe.build()
 
 
-def _recipe(recipes: Recipes, variant: Variant) -> Recipe | str:
+def _recipe(recipes: ImageRecipes, variant: Variant) -> ImageRecipe | str:
     try:
         variant.check_device()
         return recipes.variant(variant)
@@ -30,7 +30,7 @@ def _recipe(recipes: Recipes, variant: Variant) -> Recipe | str:
 
 def obstacle(variant: Variant) -> str:
     """Why this variant cannot run in an image here; empty if nothing but a build may tell."""
-    found = _recipe(Recipes(), variant)
+    found = _recipe(ImageRecipes(), variant)
     return found if isinstance(found, str) else ""
 
 
@@ -44,10 +44,12 @@ def _check_gpu(image: docker.Image) -> None:
         )
 
 
-def _sandbox(variant: Variant, recipe: Recipe, engine: docker.Engine) -> Sandbox | CannotMeasure:
+def _sandbox(
+    variant: Variant, recipe: ImageRecipe, engine: docker.Engine
+) -> Sandbox | CannotMeasure:
     """A plug-in that does not build costs its own cells. Any other failure would cost them all."""
     sdk = recipe
-    while not variant.built_in and isinstance(parent := sdk.arguments.get("PARENT"), Recipe):
+    while not variant.built_in and isinstance(parent := sdk.arguments.get("PARENT"), ImageRecipe):
         sdk = parent
     try:
         image = provide(recipe)
@@ -70,7 +72,7 @@ def contain(jobs: Sequence[Job]) -> list[Job]:
 
     Raises CannotMeasure if Docker cannot be used, or if one of our own images does not build.
     """
-    engine, recipes = docker.engine(), Recipes()
+    engine, recipes = docker.engine(), ImageRecipes()
     variants = {_key(job): job.variant for job in jobs if job.is_supported}
     # All are checked before the first is built.
     wanted = {name: _recipe(recipes, variant) for name, variant in variants.items()}

@@ -23,13 +23,13 @@ _DERIVED = {"__pycache__", toolchain.BUILD_FOLDER}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ImageRecipe:
     name: str
     dockerfile: Path
     context: Path
     inputs: tuple[str, ...]
     """Whatever must change the tag, besides the Dockerfile and what follows."""
-    arguments: Mapping[str, "str | Recipe"]
+    arguments: Mapping[str, "str | ImageRecipe"]
     """A recipe stands for its image, which is built first."""
     flags: tuple[str, ...] = ()
 
@@ -52,7 +52,7 @@ class Recipe:
         if image := docker.find(self.tag):
             return image
         for parent in self.arguments.values():
-            if isinstance(parent, Recipe):
+            if isinstance(parent, ImageRecipe):
                 parent.build()
         return docker.build(self.tag, ["--file", self.dockerfile, *self._options, self.context])
 
@@ -115,7 +115,7 @@ def _user_flags() -> tuple[str, ...]:
         raise BadInput(f"CIPHERBENCH_BUILD_FLAGS = {text}: {str(error).lower()}") from None
 
 
-class Recipes:
+class ImageRecipes:
     """The definitions in `containers/`, for the sources and the environment as they are now.
 
     Each method raises CannotMeasure, with the fix, for an image that cannot be had here.
@@ -127,7 +127,7 @@ class Recipes:
         self._flags = _user_flags()
         self._bases = {k: base for k in _BASES if (base := os.environ.get(f"CIPHERBENCH_{k}"))}
 
-    def variant(self, variant: Variant) -> Recipe:
+    def variant(self, variant: Variant) -> ImageRecipe:
         name, device = variant.name, variant.device
         library = variant.on(variant.schemes[0]).library
         cuda = {"CUDA_ARCHS": _cuda_archs()} if device == "gpu" else {}
@@ -142,7 +142,7 @@ class Recipes:
             return self._stage(device, cuda | {f"{device.upper()}_LIBRARY": library}, name)
         raise CannotMeasure(f"has no image: add a stage named {name} to {self._dockerfile}")
 
-    def workflow(self) -> Recipe:
+    def workflow(self) -> ImageRecipe:
         """It also has those of the user's installations that are named."""
         arguments = {"CUDA_ARCHS": _cuda_archs(), "COMMIT": home.build().commit}
         recipe = self._stage(WORKFLOW, arguments)
@@ -161,14 +161,16 @@ class Recipes:
         bases = (docker.find(name) for name in self._bases.values())
         return _sources_digest(self._root), *(base.id for base in bases if base)
 
-    def _stage(self, target: str, arguments: dict[str, str], name: str = "") -> Recipe:
+    def _stage(self, target: str, arguments: dict[str, str], name: str = "") -> ImageRecipe:
         flags, arguments = (f"--target={target}", *self._flags), self._bases | arguments
-        return Recipe(name or target, self._dockerfile, self._root, self._inputs, arguments, flags)
+        return ImageRecipe(
+            name or target, self._dockerfile, self._root, self._inputs, arguments, flags
+        )
 
     def _takes_installation(self, variant: Variant) -> bool:
         return variant.built_in and (self._folder / f"{variant.name}.Dockerfile").exists()
 
-    def _installed(self, name: str, parent: Recipe, target: str) -> Recipe:
+    def _installed(self, name: str, parent: ImageRecipe, target: str) -> ImageRecipe:
         """`parent`, with a library that the user has installed. Raises BadInput."""
         variable = _prefix_variable(name)
         if not (given := os.environ.get(variable)):
@@ -179,7 +181,7 @@ class Recipes:
         digest = _folder_digest(prefix, subject)
         if not any(path.name == f"{name}Config.cmake" for path in _files(prefix)):
             raise BadInput(f"{subject}: must be an installation, with a {name}Config.cmake in it")
-        return Recipe(
+        return ImageRecipe(
             name if target == name else parent.name,
             self._folder / f"{name}.Dockerfile",
             prefix,
@@ -188,14 +190,16 @@ class Recipes:
             (f"--target={target}", *self._flags),
         )
 
-    def _plugin(self, variant: Variant, parent: Recipe) -> Recipe:
+    def _plugin(self, variant: Variant, parent: ImageRecipe) -> ImageRecipe:
         name, folder = f"plugin-{variant.name}", variant.folder
         inputs = variant.sources(), _folder_digest(folder, str(folder))
         if (own := folder / "Dockerfile").exists():
-            parent = Recipe(f"{name}-tools", own, folder, inputs, {"PARENT": parent}, self._flags)
-        arguments: dict[str, str | Recipe] = {"PARENT": parent, "NAME": variant.name}
+            parent = ImageRecipe(
+                f"{name}-tools", own, folder, inputs, {"PARENT": parent}, self._flags
+            )
+        arguments: dict[str, str | ImageRecipe] = {"PARENT": parent, "NAME": variant.name}
         dockerfile = self._folder / "plugin.Dockerfile"
-        return Recipe(name, dockerfile, folder, inputs, arguments, self._flags)
+        return ImageRecipe(name, dockerfile, folder, inputs, arguments, self._flags)
 
 
 def _prefix_variable(name: str) -> str:

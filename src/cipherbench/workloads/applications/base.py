@@ -105,7 +105,7 @@ class Application(Workload, Generic[S]):
     def budget(self, task: Task) -> Budget:
         tracer = TracingEvaluator(task.parameters)
         holder, result, *_ = self.build(tracer, task)()
-        margins = [m for member in tracer.family.members for m in member.reencoded_margins]
+        margins = [m for member in tracer.group.members for m in member.reencoded_margins]
         return Budget(0, min([holder.margin_bits(result.state), *margins]))
 
     def prepare(self, evaluator: EngineEvaluator, task: Task) -> Callable[[], Result]:

@@ -87,7 +87,7 @@ class Hcnn(Application[S]):
 
     def budget(self, task: Task) -> Budget:
         tracer = TracingEvaluator(task.parameters)
-        tracer.family.rehearsing = True  # Only the bounds are wanted.
+        tracer.group.rehearsing = True  # Only the bounds are wanted.
         return Budget(0, tracer.margin_bits(self.build(tracer, task)().ciphertext.state))
 
     def build(self, evaluator: Evaluator, task: Task) -> Callable[[], Result]:

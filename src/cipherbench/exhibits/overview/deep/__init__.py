@@ -1,5 +1,5 @@
 """Our own exhibits on the workloads that bootstrap, and the cells that Neo's and GME's share."""
 
-from cipherbench.exhibits.overview.deep import own
+from cipherbench.exhibits.overview.deep import all_variants
 
-OWN = (own.BOOTSTRAPPING, own.APPLICATIONS, own.KERNELS)
+ADDED = (all_variants.BOOTSTRAPPING, all_variants.APPLICATIONS, all_variants.KERNELS)
