@@ -49,10 +49,19 @@ lint: build $(VENV)/.dev
 		| xargs -P "$$(nproc)" -n 1 "$(BIN)/clang-tidy" --quiet \
 		-p $(BUILD) --extra-arg=-idirafter"$$($(CXX) -print-file-name=include)"
 
+# `make reproduce` keeps a build that was made from the same files and settings.
+BUILT_FROM = { echo "$(HOST_ARCHS) $(EMULATOR) $(CARD) $$CMAKE_PREFIX_PATH $$NVCC_APPEND_FLAGS"; \
+	git rev-parse HEAD; find CMakeLists.txt cmake impls pyproject.toml src $(TOOLS) \
+	-name __pycache__ -prune -o -type f -printf '%p %T@\n'; } 2>/dev/null | cksum
+reproduce: KEEP = yes
 build: $(TOOLS)
-	@echo "Building cipherbench"
-	CIPHERBENCH_CUDA_ARCHS="$(HOST_ARCHS)" CIPHERBENCH_EMULATOR=$(EMULATOR) $(PIP) install \
-		--no-build-isolation --no-deps --config-settings=build-dir=$(BUILD) --editable .
+	@state=$$($(BUILT_FROM)); \
+	if [ -z "$(KEEP)" ] || [ "$$state" != "$$(cat $(VENV)/.built 2>/dev/null)" ]; then \
+		echo "Building cipherbench" && rm -f $(VENV)/.built && \
+		CIPHERBENCH_CUDA_ARCHS="$(HOST_ARCHS)" CIPHERBENCH_EMULATOR=$(EMULATOR) $(PIP) install \
+			--no-build-isolation --no-deps --config-settings=build-dir=$(BUILD) --editable . && \
+		echo "$$state" > $(VENV)/.built; \
+	fi
 
 openfhe:
 	@impls/openfhe/install.sh .venv-openfhe
@@ -63,7 +72,7 @@ bundle: $(TOOLS)
 	rm -f "$(BUNDLE)"/*.whl
 	CIPHERBENCH_CUDA_ARCHS="$(CUDA_ARCHS)" $(PIP) wheel --no-build-isolation --no-deps \
 		--config-settings=build-dir=$(BUILD)-bundle --wheel-dir "$(BUNDLE)" .
-	$(PIP) download --only-binary=:all: --dest "$(BUNDLE)" -r requirements/run.txt
+	$(PIP) wheel --prefer-binary --wheel-dir "$(BUNDLE)" -r requirements/run.txt
 
 pins: $(VENV)/.dev
 	export='uv export --quiet --no-header --no-annotate --no-emit-project --no-default-groups'; \

@@ -1,33 +1,20 @@
-# The job of `cipherbench reproduce`, on this machine or on a cluster:
+# Measures what this platform lacks, and draws every table, figure and report; see docs/workflow.md.
 #
 #     snakemake --profile workflows/local --config scale=paper targets=gme
-#     snakemake --profile workflows/slurm --config scale=paper
-
-from cipherbench.measure.cleanup import remove_cells_on_signals
-from cipherbench.workflow import Workflow, refusing
-
-remove_cells_on_signals()
-with refusing():
-    sweep = Workflow(config)
-    # Every job parses this file again, and only the first process needs the plan.
-    pending = sweep.pending_markers() if workflow.is_main_process else []
+#     snakemake --profile workflows/local figures/h100/neo-fig-14.pdf
 
 
-onstart:
-    with refusing():
-        sweep.check_executor(workflow.non_local_exec)
+include: "workflows/rules/common.smk"
+include: "workflows/rules/images.smk"
+include: "workflows/rules/measure.smk"
+include: "workflows/rules/profile.smk"
+include: "workflows/rules/exhibits.smk"
+include: "workflows/rules/report.smk"
 
 
-# It has no output, so every run draws.
-rule draw:
-    """Draw every table and figure, the tidy files and the report."""
+# Snakemake takes its default target only from this file.
+rule all:
+    """Measure what this platform lacks, and draw its report."""
     input:
-        markers=pending,
-        reference=sweep.reference_records(),
+        lambda wildcards: driver.everything(),
     localrule: True
-    retries: 0
-    run:
-        sweep.draw()
-
-
-include: "workflows/measure.smk"

@@ -42,3 +42,8 @@ set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 enable_language(CUDA)
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-fopenmp>)
 set(CIPHERBENCH_HAS_CUDA ON)
+
+# nvcc reads these itself. A record names them, so a change must compile everything again.
+string(STRIP "$ENV{NVCC_PREPEND_FLAGS} $ENV{NVCC_APPEND_FLAGS}" CIPHERBENCH_NVCC_FLAGS)
+string(MD5 digest "${CIPHERBENCH_NVCC_FLAGS}")
+add_compile_definitions($<$<COMPILE_LANGUAGE:CUDA>:CIPHERBENCH_NVCC_FLAGS_${digest}>)

@@ -13,6 +13,8 @@ string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 set(compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 if(CIPHERBENCH_HAS_CUDA)
   string(APPEND compiler ", nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
+  string(REGEX REPLACE "(^| )-L[^ ]+" "" cuda_flags "${CMAKE_CUDA_FLAGS}")
+  string(APPEND cuda_flags " ${CMAKE_CUDA_FLAGS_${type}} ${CIPHERBENCH_NVCC_FLAGS}")
 endif()
 string(REPLACE ";" "," archs "${CMAKE_CUDA_ARCHITECTURES}")
 add_custom_target(build_info ALL
@@ -20,7 +22,7 @@ add_custom_target(build_info ALL
           ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/build.json
           "type=${CMAKE_BUILD_TYPE}" "compiler=${compiler}" "cuda_archs=${archs}"
           "flags=${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" "checkout=$<$<STREQUAL:${SKBUILD_STATE},editable>:${PROJECT_SOURCE_DIR}>"
-          "emulator=${CIPHERBENCH_EMULATOR}" "folder=${PROJECT_BINARY_DIR}"
+          "cuda_flags=${cuda_flags}" "emulator=${CIPHERBENCH_EMULATOR}" "folder=${PROJECT_BINARY_DIR}"
   VERBATIM)
 install(FILES ${PROJECT_BINARY_DIR}/build.json DESTINATION cipherbench/lib)
 

@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from cipherbench import load_parameters
+from cipherbench.host import machine
 from cipherbench.variants import all_variants
 
 ROOT = Path(__file__).parents[1]
@@ -63,23 +64,11 @@ def test_command(line, tmp_path):
         return
     output = run(line, tmp_path)
     assert output.strip()
-    if re.search("reproduce|report|snakemake", line):
+    if re.search("make reproduce|report$|snakemake[^.]*--config", line):
         assert list(tmp_path.glob("results/*/report.html"))
-
-
-def test_snakemake_measures_what_is_missing_once(tmp_path):
-    shutil.copytree(ROOT / "workflows", tmp_path / "workflows")
-    shutil.copy(ROOT / "Snakefile", tmp_path)
-    (tmp_path / "plugins/small").mkdir(parents=True)
-    keys = "title: Small, workloads: [hadd, hmult], params: [toy, toy-bgv], variants: [cpu]"
-    (tmp_path / "plugins/small/exhibit.yaml").write_text(f"{{{keys}}}")
-    line, stored = "snakemake --profile workflows/local --config targets=small", []
-    for _ in range(2):
-        output = run(line, tmp_path)
+    if line == "make reproduce" and not machine.gpu():
         assert "measured on this machine" in output
-        stored.append(sorted(tmp_path.glob("results/*/records/*.json")))
-    assert len(stored[0]) == 4
-    assert stored[0] == stored[1]
+        assert "redrawn from the committed H100 record" in output
 
 
 def test_the_offline_path_with_a_wheel_outside_the_checkout(tmp_path, bundle_build):

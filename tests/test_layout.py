@@ -10,9 +10,9 @@ PACKAGE = Path(__file__).parents[1] / "src/cipherbench"
 LAYERS = [
     "__main__",
     "cli",
+    "__init__",
     "workflow",
     "report gate conformance",
-    "__init__",
     "exhibits",
     "claims",
     "measure",
@@ -64,3 +64,16 @@ def test_no_import_points_up_or_round_a_cycle(imports):
     upward = [(a, b) for a, others in imports.items() for b in others if DEPTH[b] < DEPTH[a]]
     assert upward == []
     TopologicalSorter(imports).prepare()
+
+
+def test_impls_lists_only_variants_beside_the_engine_and_what_they_share():
+    folders = (PACKAGE.parents[1] / "impls").iterdir()
+    assert {f.name for f in folders if not (f / "variant.yaml").exists()} == {"engine", "shared"}
+
+
+def test_only_a_job_knows_its_kind():
+    kinds = ("LiteJob", "LITE_WORKLOADS")
+    above = ("cli", "workflow", "report", "gate", "conformance", "exhibits", "measure")
+    paths = (path for name in above for path in (PACKAGE / name).rglob("*.py"))
+    asking = {path.parent for path in paths if any(kind in path.read_text() for kind in kinds)}
+    assert asking == {PACKAGE / "measure/job"}

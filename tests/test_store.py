@@ -6,12 +6,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from batch import due, measured
 
 from cipherbench import BadInput, load_parameters
 from cipherbench.exhibits.base import Results
 from cipherbench.records.ratios import speedup
 from cipherbench.store import Store, current, parse_record
-from cipherbench.workflow import sweep, transfer
+from cipherbench.workflow import transfer
 
 RUN = "run hadd --variant mock --params toy --platform here --json"
 # Written by the first release, when `boot` had a log PQ of 1761.
@@ -23,7 +24,7 @@ def own_mock(cli):
     return Path(shutil.copytree(Path(__file__).parent / "mock/mock", "plugins/mock"), "mock.py")
 
 
-def standing():
+def current_record():
     store = Store(Path(), "here")
     (record,) = current(store.records()).values()
     assert Store(Path(), "here").latest([record.cell]) == {record.cell: record}
@@ -47,11 +48,12 @@ def test_a_wrong_result_stands_until_the_sources_change(cli, own_mock, monkeypat
     assert cli(line).code == 3
     wrong.unlink()
     ran = cli(line)
-    assert (ran.code, ran.record["median_s"], standing().status) == (3, None, "wrong_result")
+    assert (ran.code, ran.record["median_s"], current_record().status) == (3, None, "wrong_result")
     assert "it passed now, but the same sources gave a wrong result" in ran.err
     store = Store(Path(), "here")
-    again = sweep.run_plan(store, sweep.make_plan(store, [standing().cell], "quick"), print)
-    assert sweep.exit_code(again, may_skip=True) == 3
+    assert [record.status for record in measured(store, [current_record().cell])] == [
+        "wrong_result"
+    ]
     assert (
         cli("compare cpu mock:fault=flaky --workload hadd --params toy --platform here").code == 3
     )
@@ -69,10 +71,10 @@ def test_a_wrong_result_that_outlives_an_edit_stands_for_the_new_sources_too(cli
 def test_the_better_record_stands_while_it_is_not_stale(cli, own_mock):
     cli(f"{RUN} --scale paper")
     assert cli(RUN).record["scale"] == "quick"
-    assert standing().scale == "paper"
+    assert current_record().scale == "paper"
     edit(own_mock)
     cli(RUN)
-    assert standing().scale == "quick"
+    assert current_record().scale == "quick"
 
 
 @pytest.mark.parametrize("flaw", [{"disturbance": "busy"}, {"build_type": "Debug"}])
@@ -128,7 +130,7 @@ def test_it_is_never_paired_with_the_new_primes_and_is_measured_again(tmp_path):
     assert (mixed.ok(old.cell), mixed.ok(new.cell)) == (None, new)
     assert mixed.notes([old.cell]) == "measured on other primes"
     (store := Store(tmp_path, "here")).add(old)
-    assert [job.cell for job in sweep.make_plan(store, [old.cell], "quick").jobs] == [old.cell]
+    assert list(due(store, [old.cell])) == [old.cell]
 
 
 def test_a_wrong_result_without_a_reason_is_stored_after_a_pass(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cipherbench.host import machine  # It reads the allowed CPUs before the engine loads.
 
@@ -19,6 +20,9 @@ from cipherbench.fhe.security import InsecureParameters, warn_if_insecure
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.parameters import Parameters, load_parameters
 from cipherbench.variants import Value, find_variant
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 __all__ = [
     "BadInput",
@@ -39,6 +43,7 @@ __all__ = [
     "TracingEvaluator",
     "evaluator",
     "load_parameters",
+    "load_results",
     "recombine",
     "run_wide",
 ]
@@ -73,3 +78,18 @@ def evaluator(
     made.group.warns = True
     warn_if_insecure(made.parameters)
     return made
+
+
+def load_results(platform: str | None = None, out: str | Path = ".") -> "DataFrame":
+    """Return a platform's current timings, with the columns of `measurements.csv` as typed values.
+
+    The platform is this machine by default, and its records are under the folder `out`. Raises
+    BadInput if it has none.
+    """
+    # Imported on use, since every cell's process imports this package.
+    from cipherbench import report, store
+
+    name = None if platform is None else instance("platform", platform, str, "a platform's name")
+    if not isinstance(out, str | Path):
+        raise refusal("out", out, "must be a folder")
+    return report.tidy.measurements(report.read_results(store.existing_store(Path(out), name)))

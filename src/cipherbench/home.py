@@ -16,12 +16,21 @@ class Build(BaseModel):
     type: str
     compiler: str
     flags: str
+    cuda_flags: str
     cuda_archs: str
     emulator: str
     checkout: str
     folder: str
     commit: str
+    sources: str
+    """The digest of the checkout that it was built from."""
     digests: dict[str, str]
+    """Of each native library's sources."""
+
+    def flags_for(self, device: str) -> str:
+        """Return the compilers' flags for a variant on this device, as its records give them."""
+        for_nvcc = " ".join(self.cuda_flags.split()) if device == "gpu" else ""
+        return f"{self.flags}; nvcc {for_nvcc}" if for_nvcc else self.flags
 
 
 @cache

@@ -171,6 +171,10 @@ class Store:
     def records_folder(self) -> Path:
         return self.folder("results") / "records"
 
+    @property
+    def profiles_folder(self) -> Path:
+        return self.folder("results") / "profiles"
+
     def _listing(self) -> dict[str, Path]:
         """The folder of each record, by its name."""
         folders = [self.records_folder]
@@ -284,4 +288,13 @@ def local_store(root: Path, name: str | None = None) -> Store:
     host = this_platform()
     store = Store(root, name or host.name)
     store.check_joins([host])
+    return store
+
+
+def existing_store(root: Path, name: str | None = None) -> Store:
+    """The store of a platform, by default this machine. Raises BadInput if it has no records."""
+    store = Store(root, name or this_platform().name)
+    if not store.paths():
+        known = ", ".join(platform_names(root))
+        raise BadInput(f"platform = {store.name}: has no records; these have: {known}")
     return store

@@ -37,6 +37,15 @@ def microseconds(seconds: float) -> str:
     return figures(seconds * 1e6)
 
 
+def one_line(value: object) -> str:
+    return " ".join(printable(value).split())
+
+
+def inert(text: str) -> str:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
+    return "'" + text if re.match("[-+=@]", text) and not _NUMBER.fullmatch(text) else text
+
+
 @dataclass
 class Table:
     columns: list[str]
@@ -44,8 +53,7 @@ class Table:
 
     def add(self, *cells: object) -> None:
         assert len(cells) == len(self.columns), cells
-        texts = ("" if cell is None else printable(cell) for cell in cells)
-        self.rows.append([" ".join(text.split()) for text in texts])
+        self.rows.append(["" if cell is None else one_line(cell) for cell in cells])
 
     @property
     def numeric(self) -> list[bool]:
@@ -54,9 +62,6 @@ class Table:
         return [bool(cells) and all(map(_NUMBER.fullmatch, cells)) for cells in columns]
 
     def csv(self) -> str:
-        def inert(text: str) -> str:  # A spreadsheet would run these as formulas.
-            return "'" + text if re.match("[-+=@]", text) and not _NUMBER.fullmatch(text) else text
-
         output = io.StringIO()
         rows = ([inert(text) for text in row] for row in [self.columns, *self.rows])
         csv.writer(output, lineterminator="\n").writerows(rows)

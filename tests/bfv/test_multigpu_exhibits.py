@@ -10,7 +10,7 @@ from cipherbench.measure.job import make_job
 from cipherbench.measure.profilers import power
 from cipherbench.measure.runner import measure
 from cipherbench.records import Accuracy, Cell, Costs
-from cipherbench.workflow.sweep import cells_of
+from cipherbench.workflow.planning import cells_of
 
 
 @pytest.fixture(scope="module")

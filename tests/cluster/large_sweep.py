@@ -42,7 +42,7 @@ def make_up(store):
     store.records_folder.mkdir(parents=True)
     for job in jobs_for(all_exhibits()["large"].cells("paper")):
         seconds = (1 + 3 / job.settings.batch) * len(job.cell.variant) * 1e-5
-        origin = {"sources": job.sources(), "parameters": job.parameters.digest}
+        origin = {"sources": job.sources(), "parameters": job.digest}
         fields = {"cell": job.cell, "platform": this_platform(), "median_s": seconds}
         fields["interval_s"] = 0.98 * seconds, 1.02 * seconds
         fields["samples_s"] = [0.98 * seconds, seconds, 1.02 * seconds]
@@ -71,10 +71,7 @@ def main(folder, cells):
     shutil.copytree(ROOT / "workflows", "workflows")
     shutil.copy(ROOT / "Snakefile", ".")
     declare(int(cells))
-    plans = [
-        "cipherbench reproduce large --platform made-up --no-draw --budget 0.000001s",
-        "snakemake -n --profile workflows/local --config targets=large platform=made-up",
-    ]
+    plans = ["snakemake -n --profile workflows/local --config targets=large platform=made-up"]
     print("Without records:")
     for line in plans:
         _time(line)

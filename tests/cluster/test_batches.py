@@ -3,6 +3,7 @@
 import cProfile
 import pstats
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,15 @@ from cipherbench.exhibits import EXHIBITS, all_exhibits, style
 from cipherbench.exhibits.base import Results
 from cipherbench.records import ratios
 from cipherbench.store import REFERENCE, NodeStore, Store, current
-from cipherbench.workflow import Workflow, batches, cluster, sweep
+from cipherbench.workflow import batches, cluster
+from cipherbench.workflow.measuring import measure_batch
+from cipherbench.workflow.planning import Policy, cells_of, make_plan
 
 
 def test_no_exhibit_takes_a_ratio_between_two_jobs(monkeypatch):
-    cells = sweep.cells_of(EXHIBITS.values(), "paper")
+    cells = cells_of(EXHIBITS.values(), "paper")
     packed = batches.pack(batches.groups_of(cells, EXHIBITS.values()), 1)
-    placed = [(c, name) for name, batch in packed.items() for group in batch for c in group.wanted]
+    placed = [(c, batch.name) for batch in packed for group in batch.groups for c in group.wanted]
     jobs, compared, speedup = dict(placed), [], ratios.speedup
     assert (len(placed), set(jobs)) == (len(cells), set(cells))
 
@@ -49,11 +52,7 @@ def job(declare):
         declare(variants=variants)
         store, exhibit = NodeStore(Path(), "cluster"), all_exhibits()["pairs"]
         (group,) = batches.groups_of(exhibit.cells("paper"), [exhibit])
-
-        def planner(cells, scale, outdated):
-            return sweep.make_plan(store, cells, scale, outdated=outdated)
-
-        cluster.measure_sides(store, group, "quick", planner, print)
+        list(cluster.measure_sides(store, group, Policy(), partial(measure_batch, store)))
         run.unsettled = bool(cluster.unsettled(store, [group]))
         return {cell.variant: record for cell, record in store.latest(group.cells).items()}
 
@@ -88,7 +87,7 @@ def test_a_ratio_stays_unsettled_until_its_old_side_is_measured_again(job):
 
 def test_planning_and_reporting_grow_linearly(tmp_path, monkeypatch):
     """In function calls, which a busy machine does not change."""
-    monkeypatch.setattr(report, "write_drawing", lambda *arguments: None)
+    monkeypatch.setattr(style, "render", lambda figure: {})
     calls = []
     for number, cells in enumerate([250, 250, 500, 1000]):  # The first fills the caches.
         (tmp_path / str(number)).mkdir()
@@ -96,7 +95,9 @@ def test_planning_and_reporting_grow_linearly(tmp_path, monkeypatch):
         large_sweep.declare(cells)
         large_sweep.make_up(Store(Path(), "made-up"))
         with cProfile.Profile() as profile:
-            assert Workflow({"targets": "large", "platform": "made-up"}).pending_markers() == []
+            store, wanted = Store(Path(), "made-up"), all_exhibits()["large"].cells("paper")
+            assert make_plan(store, wanted, Policy()).done == wanted
+            batches.pack(batches.groups_of(wanted, all_exhibits().values()), 50)
             report.draw(Store(Path(), "made-up"))
         calls.append(pstats.Stats(profile).total_calls)
     _, small, medium, large = calls

@@ -82,7 +82,7 @@ def test_a_job_that_is_killed_resumes_at_the_ratio_it_was_in(cluster, submit, de
     runs = Path("runs").resolve()
     runs.touch()
     monkeypatch.setenv("CARD_RUNS", str(runs))
-    process = submit("--config targets=pairs")
+    process = submit("--config targets=pairs draw=false")
     (killed,) = slurm.wait_for(lambda: runs.read_text().split()[1:], "the second pair")
     cluster.output(f"scancel {killed}")
     finish(process)
@@ -95,11 +95,13 @@ def test_a_job_that_is_killed_resumes_at_the_ratio_it_was_in(cluster, submit, de
 def test_a_node_with_another_gpu_is_refused(submit, declare, monkeypatch):
     declare(seed=[1, 2])
     monkeypatch.setenv("MOCK_GPU_n2", "Other card")
-    output = finish(submit("--retries 0 --config targets=pairs cells_per_job=2"), code=1)
+    output = finish(submit("--retries 0 --config targets=pairs cells_per_job=2 draw=false"), code=2)
     assert "joins only hosts with the same GPU, not Mock card and Other card" in output
     (((_, node), _),) = origins().values()
     feature = {"n1": "one", "n2": "two"}[node]
-    finish(submit(f"--set-resources measure:constraint={feature} --config targets=pairs"))
+    finish(
+        submit(f"--set-resources measure:constraint={feature} --config targets=pairs draw=false")
+    )
     assert [on for pair in origins().values() for _, on in pair] == [node] * 4
 
 
@@ -108,3 +110,14 @@ def test_jobs_planned_for_the_login_node_are_not_submitted(submit, declare):
     output = finish(submit("--config targets=pairs cluster=false"), code=2)
     assert "cluster = false: must be true" in output
     assert "has been submitted" not in output
+
+
+def test_reproduce_submits_through_the_same_profile(cluster, declare, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(TESTS / "mock_node"))
+    declare(seed=[1])
+    line = f"{sys.prefix}/bin/cipherbench reproduce pairs --workflow slurm --no-draw --out"
+    finish(cluster.start(line, "my results", stdout=PIPE, stderr=STDOUT))
+    records = Store(Path("my results"), "cluster").records()
+    assert [(record.ok, "job" in record.platform.driver) for record in records] == [
+        (True, True)
+    ] * 2

@@ -11,16 +11,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from batch import measured
 
 from cipherbench.errors import CannotMeasure
 from cipherbench.host import machine
 from cipherbench.measure.containers import docker, images
-from cipherbench.measure.job import make_job
+from cipherbench.measure.job import job_for, make_job
 from cipherbench.measure.runner import measure
 from cipherbench.records import Cell
 from cipherbench.store import Store
 from cipherbench.variants import SEARCH_PATH
-from cipherbench.workflow import sweep
+from cipherbench.workflow import measuring
+from cipherbench.workflow.planning import Policy
 
 RUN = "run hadd --variant mock --params toy --containers --json"
 HARNESS = """
@@ -82,9 +84,7 @@ def test_a_cell_is_confined_and_has_what_its_record_names(tiny, cli, engine, mon
 def test_a_fault_costs_one_cell_and_leaves_no_container(tiny, tmp_path, cells_of):
     faults = {"killed": "crashed", "crash": "crashed", "raise": "crashed", "a": "ok"}
     store = Store(tmp_path, "here")
-    plan = sweep.make_plan(store, cells(*faults), "quick", containers=True)
-    assert all(plan.expected_s.values())
-    records = sweep.run_plan(store, plan, print)
+    records = measured(store, cells(*faults), containers=True)
     assert [record.status for record in records] == list(faults.values())
     assert records[1].reason == "Aborted"
     assert records[2].reason == "exit status 1: ValueError: the mock gave up"
@@ -93,10 +93,10 @@ def test_a_fault_costs_one_cell_and_leaves_no_container(tiny, tmp_path, cells_of
 
 
 def test_cells_that_set_up_together_are_timed_one_by_one(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(sweep, "_groups", lambda jobs: [jobs])
+    monkeypatch.setattr(measuring, "_groups", lambda jobs: [jobs])
     store = Store(tmp_path, "here")
-    plan = sweep.make_plan(store, cells("slow_set_up", "a"), "quick", containers=True)
-    slow, quick = (json.loads(r.description) for r in sweep.run_plan(store, plan, print))
+    records = measured(store, cells("slow_set_up", "a"), containers=True)
+    slow, quick = (json.loads(record.description) for record in records)
     assert max(slow["ready"], quick["ready"]) < slow["timed"] < quick["timed"]
 
 
@@ -170,9 +170,10 @@ def test_a_gpu_that_docker_cannot_give_is_refused_with_the_fix(tiny, monkeypatch
 
 def test_a_native_record_does_not_serve_a_sweep_in_containers(mock, tmp_path):
     store, wanted = Store(tmp_path, "here"), cells("a")
-    (native,) = sweep.run_plan(store, sweep.make_plan(store, wanted, "quick"), print)
+    (native,) = measured(store, wanted)
     assert "image" not in Path(*store.paths()).read_text()
-    assert len(sweep.make_plan(store, wanted, "quick", containers=True).jobs) == 1
+    policy, job = Policy(containers=True), job_for(native.cell)
+    assert policy.why_due(job, native) == "its record was not taken in an image"
     origin = {"image": "sha256:1", "time": native.provenance.time.replace(year=2200)}
     store.add(native.model_copy(update={"provenance": native.provenance.model_copy(update=origin)}))
-    assert sweep.make_plan(Store(tmp_path, "here"), wanted, "quick", containers=True).done == wanted
+    assert not policy.why_due(job, Store(tmp_path, "here").latest(wanted)[native.cell])

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from batch import measured
 
 from cipherbench import home
 from cipherbench.host import machine
@@ -22,7 +23,6 @@ from cipherbench.measure.runner import measure
 from cipherbench.records import Cell
 from cipherbench.store import Store, read_record
 from cipherbench.variants import all_variants, find_variant
-from cipherbench.workflow import sweep
 
 ROOT = Path(__file__).parents[2]
 BASE, HELIB = os.environ.get("CIPHERBENCH_TEST_BASE"), os.environ.get("CIPHERBENCH_HELIB_PREFIX")
@@ -82,6 +82,8 @@ def test_a_sweep_runs_in_images_once(tmp_path, how):
         records = stored(tmp_path)
         assert len(records) == len({record.cell for record in records}) >= 4
         assert all(record.ok and record.provenance.image for record in records)
+    built = {json.loads(path.read_text())["id"] for path in tmp_path.glob("results/*/images/*")}
+    assert built == {record.provenance.image for record in records}
 
 
 def test_a_users_workload_and_operands(cli):
@@ -167,7 +169,7 @@ def test_helib_cells_set_up_together_in_an_image_of_the_users_installation(tmp_p
     names = [("compare", "toy-compare"), ("hmult", "toy-bgv")]
     cells = [Cell(workload=workload, params=params, variant="helib") for workload, params in names]
     store = Store(tmp_path, "here")
-    records = sweep.run_plan(store, sweep.make_plan(store, cells, "quick", containers=True), print)
+    records = measured(store, cells, containers=True)
     assert [(r.status, r.provenance.image) for r in records] == [("ok", image_of("helib").id)] * 2
     assert all("HElib" in record.description for record in records)
     assert inside(image_of("helib"), "id -u") == "10001\n"

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from cipherbench import home
-from cipherbench.errors import BadInput
+from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.host import machine
 from cipherbench.measure.containers import images, recipes
 from cipherbench.measure.containers.recipes import ImageRecipes
@@ -57,9 +57,9 @@ def test_a_tag_follows_the_sources_and_nothing_else(tmp_path, monkeypatch):
     for name in ("README.md", "src/__pycache__/a.pyc", "results/here/records/a.json"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("new")
-    (tmp_path / "src/cipherbench/workflow/sweep.py").touch()
+    (tmp_path / "src/cipherbench/workflow/planning.py").touch()
     assert tag("cpu") == before
-    (tmp_path / "src/cipherbench/workflow/sweep.py").write_text("changed")
+    (tmp_path / "src/cipherbench/workflow/planning.py").write_text("changed")
     assert tag("cpu") != before
 
 
@@ -73,16 +73,24 @@ def test_a_tag_follows_the_card_and_the_installation(monkeypatch, helib):
     assert tag("tuned") == before["tuned"]
 
 
+def obstacle(variant):
+    try:
+        images.check(variant)
+    except CannotMeasure as error:
+        return str(error)
+    return ""
+
+
 def test_what_only_an_image_can_run_has_no_obstacle(monkeypatch):
     monkeypatch.setenv("CIPHERBENCH_OPENFHE_PYTHON", "/absent")
     card(monkeypatch, "9.0")
-    obstacles = {name: images.obstacle(variant) for name, variant in all_variants().items()}
+    obstacles = {name: obstacle(variant) for name, variant in all_variants().items()}
     assert "set CIPHERBENCH_HELIB_PREFIX" in obstacles.pop("helib")
     assert set(obstacles.values()) == {""}
     card(monkeypatch, "7.5")
-    assert "8.0 or more" in images.obstacle(find_variant("tuned"))
+    assert "8.0 or more" in obstacle(find_variant("tuned"))
     monkeypatch.setattr(machine, "gpu", lambda: None)
-    assert "needs an NVIDIA GPU" in images.obstacle(find_variant("tuned"))
+    assert "needs an NVIDIA GPU" in obstacle(find_variant("tuned"))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.sweeps import load_sweep
-from cipherbench.gate.findings import Finding, Report, Verdict
+from cipherbench.gate.findings import GateFinding, GateVerdict, Report
 from cipherbench.store import current, local_store
 from cipherbench.tables import Table
 
@@ -47,7 +47,7 @@ def test_markdown_and_csv():
 
 
 def test_junit():
-    root = ElementTree.fromstring(Report({}, [Finding(NAME, "time", Verdict.PASS)]).junit())
+    root = ElementTree.fromstring(Report({}, [GateFinding(NAME, "time", GateVerdict.PASS)]).junit())
     assert root.find("*/testcase").get("classname").strip() == SHOWN.removesuffix(" ?")
 
 

@@ -9,9 +9,9 @@ from PIL import Image
 
 from cipherbench import BadInput, data
 from cipherbench.files import outputs, pictures
-from cipherbench.gate.findings import Finding, Report, Verdict
+from cipherbench.gate.findings import GateFinding, GateVerdict, Report
 
-REPORT = Report({"Base": "abc"}, [Finding("hadd toy cpu", "time", Verdict.PASS)])
+REPORT = Report({"Base": "abc"}, [GateFinding("hadd toy cpu", "time", GateVerdict.PASS)])
 OURS = {
     outputs.PICTURE: pictures.png(np.zeros((2, 2, 3))),
     outputs.GATE_MARKDOWN: REPORT.markdown().encode(),

@@ -54,8 +54,9 @@ def test_a_pool_against_the_same_wheel(cli, repository, wheel):
 @pytest.fixture
 def fork(repository, wheel, tmp_path):
     """These sources, after a commit whose build only copies a wheel and notes that it ran."""
-    for name in ("src", "impls"):
+    for name in ("src", "impls", "cmake"):
         shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "CMakeLists.txt", ".")
     Path("backend.py").write_text(BACKEND.format(log=f"{tmp_path}/builds", wheel=str(wheel)))
     system = 'requires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
     Path("pyproject.toml").write_text(f"[build-system]\n{system}\n")

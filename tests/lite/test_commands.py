@@ -193,7 +193,8 @@ def test_a_sweep_over_sizes_reaches_the_report(cli, guest, rows):
     Path("plugins/sizes").mkdir(parents=True)
     keys = "title: Sizes, workloads: [fw], params: [lite-toy], variants: [cpu, guest]"
     Path("plugins/sizes/exhibit.yaml").write_text(f"{{{keys}, vary: {{vertices: [8, 61]}}}}")
-    assert cli("reproduce sizes --platform here").code == 0
+    assert cli("reproduce sizes --platform here --no-draw").code == 0
+    assert cli("report --platform here").code == 0
     found = rows("paper_tables/here/measurements.csv")
     assert sorted(r["options"] for r in found) == ["", "", "vertices=8", "vertices=8"]
     assert {(r["status"], r["data"]) for r in found} == {("ok", "seeded stand-in")}

@@ -5,14 +5,17 @@ from pathlib import Path
 
 import pytest
 import yaml
+from batch import measured
 
 from cipherbench import home
+from cipherbench.exhibits import all_exhibits
 from cipherbench.host import machine
 from cipherbench.measure.job import make_job, problems
 from cipherbench.measure.profilers import counters
 from cipherbench.measure.runner import measure
+from cipherbench.store import Store
 from cipherbench.variants import find_variant
-from cipherbench.workflow import sweep
+from cipherbench.workflow import measuring
 
 HEADING = '"ID","Kernel Name","Section Name","Metric Name","Metric Unit","Metric Value"'
 ROWS = [
@@ -142,11 +145,13 @@ def test_a_sweep_solves_each_problem_once_and_sets_its_cells_up_together(twins, 
         solved.append(benchmark.k)
         return submit(pool, function, benchmark, entries)
 
-    def measuring(store, plan, jobs, *more, measure_group=sweep.measure_group):
+    def grouping(store, plan, jobs, *more, measure_group=measuring.measure_group):
         groups.append([job.benchmark.k for job in jobs])
         return measure_group(store, plan, jobs, *more)
 
     monkeypatch.setattr(problems.ProcessPoolExecutor, "submit", noting)
-    monkeypatch.setattr(sweep, "measure_group", measuring)
-    assert cli("reproduce sweep --no-draw").code == 0
+    monkeypatch.setattr(measuring, "measure_group", grouping)
+    assert all(
+        r.ok for r in measured(Store(Path(), "here"), all_exhibits()["sweep"].cells("quick"))
+    )
     assert (solved, groups) == ([5, 6], [[5] * 3, [6] * 3])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from batch import due, measured
 from other_work import every_core_busy, needs_accounts, running
 
 import cipherbench_kit
@@ -14,7 +15,6 @@ from cipherbench.measure import disturbance, runner
 from cipherbench.measure.job import make_job
 from cipherbench.records import Cell
 from cipherbench.store import Store
-from cipherbench.workflow import sweep
 
 ROOT = Path(__file__).parents[2]
 
@@ -92,15 +92,23 @@ def test_a_sweep_withholds_it_from_exhibits_and_measures_it_again(cli, mock, scr
     store = Store(Path(), "here")
     cells = [Cell(workload="hadd", params="toy", variant=name) for name in ("cpu", "mock")]
     scripted += [0, 999, 999, 999]
-    assert "1 of the times were disturbed" in cli("reproduce study --platform here").out
+    assert [bool(record.disturbance) for record in measured(store, cells)] == [False, True]
+    assert cli("report --platform here").code == 0
     assert "disturbed" in rows("paper_tables/here/measurements.csv")[1]["cautions"]
     _, withheld = rows("paper_tables/here/study.csv")
     assert "withheld: disturbed" in withheld.values()
     assert not any(text[:1].isdigit() for text in withheld.values())
-    assert [job.cell for job in sweep.make_plan(store, cells, "quick").jobs] == cells[1:]
+    assert due(store, cells) == {cells[1]: "its time was disturbed"}
     scripted += [0]
-    assert cli("reproduce study --platform here --no-draw").code == 0
-    assert sweep.make_plan(store, cells, "quick").jobs == []
+    measured(store, cells)
+    assert due(store, cells) == {}
+
+
+def test_a_run_says_how_many_times_were_disturbed(cli, mock):
+    Path("plugins/study").mkdir(parents=True)
+    keys = "title: Study, workloads: [hadd], params: [toy], variants: [mock], vary: {fault: [wide]}"
+    Path("plugins/study/exhibit.yaml").write_text(f"{{{keys}}}")
+    assert "1 of the times were disturbed" in cli("reproduce study --no-draw").out
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,14 @@ from pathlib import Path
 
 import psutil
 import pytest
+from batch import measured
 
 from cipherbench.host import machine
 from cipherbench.measure import lock
 from cipherbench.measure.cleanup import cell_folder
+from cipherbench.records import Cell
+from cipherbench.store import Store
+from cipherbench.workflow.outcomes import exit_code
 
 RUN = "run hadd --variant mock --params toy --input secret.csv --set fault=parent"
 STUDY = "{title: Study, workloads: [%s], params: [toy], variants: [%s], vary: {%s}}"
@@ -96,8 +100,10 @@ def test_a_killed_program_fails_a_sweep_unless_memory_ran_out(
 ):
     counts = iter([7, 7 + for_memory])
     monkeypatch.setattr(machine, "oom_kills", lambda: next(counts))
-    ran = cli(study("hadd", "mock", "fault: [killed]"))
-    assert (ran.code, "out_of_memory" in ran.out) == (code, for_memory)
+    cell = Cell(workload="hadd", params="toy", variant="mock", options={"fault": "killed"})
+    (record,) = measured(Store(Path(), "here"), [cell])
+    assert exit_code([record.status], may_skip=True) == code
+    assert (record.status == "out_of_memory") == for_memory
 
 
 @pytest.mark.parametrize(
@@ -169,7 +175,7 @@ def snakemake(cli):
     shutil.copytree(root / "workflows", "workflows")
     shutil.copy(root / "Snakefile", ".")
     shutil.copytree(root / "tests/mock/mock", "plugins/mock")
-    words = "-m snakemake --profile workflows/local --config targets=study refresh=true"
+    words = "-m snakemake --profile workflows/local --config targets=study draw=false"
     return [sys.executable, *words.split()]
 
 
@@ -177,7 +183,7 @@ def test_the_workflow_fails_on_a_crash_even_if_the_cell_once_passed(cli, snakema
     assert cli(study("hadd", "mock")).code == 0
     Path("plugins/mock/mock.py").write_text("raise SystemExit(9)")
     done = subprocess.run(snakemake, capture_output=True, text=True)
-    assert (done.returncode != 0, "Lost hadd toy mock: crashed" in done.stderr) == (True, True)
+    assert (done.returncode, "Lost hadd toy mock: crashed" in done.stderr) == (4, True)
 
 
 def test_a_hangup_removes_the_workflows_cell_too(snakemake, tmp_path):

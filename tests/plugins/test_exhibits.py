@@ -83,7 +83,8 @@ def test_a_sweep_keeps_users_text_and_shows_a_lost_cell(cli, rows, mock):
     write(
         "mine/exhibit.yaml", yaml.safe_dump(SWEEP | keys | {"vary": {"fault": ["=$_$", "raise"]}})
     )
-    assert cli("reproduce mine").code == 4
+    assert cli("reproduce mine --platform here --no-draw").code == 4
+    assert cli("report --platform here").code == 0
     (table,) = Path().glob("paper_tables/*/mine.csv")
     found = [(r["Variant"], r["Origin"], r["Notes"][:7]) for r in rows(str(table))]
     assert found[-1] == ("mock", "", "crashed")

@@ -12,7 +12,7 @@ from cipherbench.exhibits.boostcom.applications.cells import NAMES, bare, reduce
 from cipherbench.exhibits.boostcom.cells import comparison
 from cipherbench.records import Cell, Costs
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.workflow.sweep import cells_of
+from cipherbench.workflow.planning import cells_of
 
 OWN = [*applications.THESIS, *applications.PAPER, *applications.ADDED]
 SECONDS = {"helib": 24, "cpu": 1, "he_booster": 6, "boostcom": 3, "tuned": 0.01}

@@ -11,7 +11,7 @@ from cipherbench.exhibits.boostcom import applications, schematics
 from cipherbench.exhibits.boostcom.cells import comparison
 from cipherbench.records import Costs
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.workflow.sweep import cells_of
+from cipherbench.workflow.planning import cells_of
 
 _APPLIED = {e.draw for e in (*applications.THESIS, *applications.PAPER, *schematics.THESIS)}
 OWN = [boostcom.COMPARE, *(e for e in boostcom.EXHIBITS if e.draw not in _APPLIED)]

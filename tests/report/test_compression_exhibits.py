@@ -12,7 +12,7 @@ from cipherbench.exhibits.compression.cells import CEILING, OPERATIONS, WIDTHS
 from cipherbench.measure.job import jobs_for
 from cipherbench.records import Cell, Costs
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.workflow.sweep import cells_of
+from cipherbench.workflow.planning import cells_of
 
 NAMES = ["cipherbench-compression", "thesis-tab-5.6", "thesis-fig-5.6", "thesis-fig-5.7"]
 CELLS = cells_of([EXHIBITS[name] for name in NAMES], "paper")

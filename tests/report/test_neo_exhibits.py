@@ -14,7 +14,7 @@ from cipherbench.exhibits.neo.model import Sizes, traffic, valid_share
 from cipherbench.measure.job import jobs_for
 from cipherbench.records import Cell, Kernel
 from cipherbench.store import REFERENCE, Store, current
-from cipherbench.workflow.sweep import cells_of
+from cipherbench.workflow.planning import cells_of
 
 EVERY = (*neo.EXHIBITS, *neo.ADDED)
 CELLS = cells_of(EVERY, "paper")

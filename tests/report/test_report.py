@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cipherbench import home, report
+from cipherbench import home
 from cipherbench.cli import main
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
@@ -19,9 +19,15 @@ COMMITTED = Store(home.data(), REFERENCE)
 KINDS = ("results", "figures", "paper_tables")
 
 
+def is_committed(path):
+    """Of the folder of results, git has only the records and the report."""
+    ignored = {"findings", "logs", "manifests", "profiles", "images"}
+    return path.is_file() and ignored.isdisjoint(path.parts[-3:-1])
+
+
 def files(store):
     paths = (path for kind in KINDS for path in store.folder(kind).rglob("*.*"))
-    return {str(p.relative_to(store.root)): p.read_bytes() for p in paths if p.is_file()}
+    return {str(p.relative_to(store.root)): p.read_bytes() for p in paths if is_committed(p)}
 
 
 def changed(cell, **fields):
@@ -48,7 +54,7 @@ def redrawn(tmp_path_factory):
 def test_redrawing_the_reference_gives_the_committed_files_and_changes_no_record(redrawn):
     folder, before = redrawn
     drawn = files(Store(folder, REFERENCE))
-    assert set(drawn) == {name for name in before if not name.endswith(".json")}
+    assert set(drawn) == {name for name in before if "/records/" not in name}
     assert [name for name in drawn if drawn[name] != before[name]] == []
     assert files(COMMITTED) == before
 
@@ -66,6 +72,7 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
     assert all(row["reason"] for row in claims)
     assert not any(row["ours"] for row in claims if row["verdict"] == "not measured")
     assert {row["status"] for row in cells} == {"ok"}
+    assert {row["stale"] for row in (*cells, *claims, *exhibits)} <= {"yes", "no"}
     wanted = {"workload": "hmult", "params": "gme", "variant": "tuned", "options": ""}
     (cell,) = (row for row in cells if wanted.items() <= row.items())
     (shown,) = (row for row in blocks if row["System"] == "tuned")
@@ -113,12 +120,9 @@ def test_a_ratio_with_cpu_time_needs_one_cpu_model():
 
 def test_a_platform_without_a_gpu_says_so(cli, rows, monkeypatch):
     monkeypatch.setattr("cipherbench.host.machine.gpu", lambda: None)
-    draw = report.draw  # The reference's figures are slow, and are tested above.
-    monkeypatch.setattr(report, "draw", lambda s: Path() if s.name == REFERENCE else draw(s))
     cli("run hadd --variant cpu --params gme")
-    ran = cli("reproduce gme-tab-3")
-    assert "measured on this machine" in ran.out
-    assert "redrawn from the committed H100 record" in ran.out
+    (platform,) = Path("results").iterdir()
+    assert "measured on this machine" in cli("report --platform", platform.name).out
     entries = {row["id"]: row for row in rows("paper_tables/*t/exhibits.csv")}
     assert (entries["gme-tab-7"]["status"], entries["gme-tab-7"]["origin"]) == (
         "partial",

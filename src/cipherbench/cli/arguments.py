@@ -11,6 +11,7 @@ from cipherbench.cli import (
     images,
     listing,
     measuring,
+    reproduce,
     results,
     synthesis,
     variant,
@@ -26,7 +27,7 @@ def make_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("cipherbench"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    modules = measuring, compare, results, listing, doctor, variant, gate, images, data, synthesis
-    for module in modules:
+    measure = reproduce, measuring, compare, results
+    for module in (*measure, listing, doctor, variant, gate, images, data, synthesis):
         module.register(commands)
     return parser

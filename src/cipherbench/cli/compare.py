@@ -3,33 +3,29 @@
 import hashlib
 import sys
 from argparse import Namespace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from cipherbench.cli import flags
+from cipherbench.cli import flags, profiles
 from cipherbench.cli.measuring import measure_now, parse_entrant, parse_pairs, say
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import comparison, style
 from cipherbench.files import printable
-from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.measure.containers import images
-from cipherbench.measure.job import Job, make_job
+from cipherbench.measure.job import Job, catalogue, make_job
 from cipherbench.records import Record, slug
-from cipherbench.report import write_drawing
+from cipherbench.report.drawing import write_files
 from cipherbench.store import local_store
 from cipherbench.variants import Value
-from cipherbench.workflow import sweep
-from cipherbench.workloads import WORKLOADS
+from cipherbench.workflow import outcomes
 
 
 def _job(arguments: Namespace, workload: str, entrant: str, defaults: dict[str, Value]) -> Job:
     name, own = parse_entrant(entrant)
     options = defaults | parse_pairs(arguments.set) | own
-    usual = None  # Its own, if it has one.
-    if workload in LITE_WORKLOADS:
-        usual = None if arguments.input else "lite-paper"
-    elif workload not in WORKLOADS or not WORKLOADS[workload].usual_set:
-        usual = "gme-48"
+    facts = catalogue.describe(workload)
+    usual = None if arguments.input and facts.input_replaces_set else facts.compared_on
     params = arguments.params or usual
     return make_job(workload, params, name, options, operands=arguments.input, data=arguments.data)
 
@@ -72,18 +68,25 @@ def compare(arguments: Namespace) -> int:
         records = []
         for job in group:
             records.append(measure_now(store, job, arguments).record)
-            print(f"{job.cell}: {sweep.summary(records[-1])}", file=sys.stderr)
+            print(f"{job.cell}: {outcomes.summary(records[-1])}", file=sys.stderr)
         groups.append(records)
 
     stem: Path = store.folder("comparisons") / _file_name(arguments, groups)
     with style.house_style():
         drawing = comparison.draw(groups)
-        write_drawing(drawing, stem, stem)
+        write_files(
+            drawing.table, style.render(drawing.figure) if drawing.figure else {}, stem, stem
+        )
     say(drawing.table.text())
     say(f"Table: {printable(stem)}.csv")
     if drawing.figure:
         say(f"Plot: {printable(stem)}.svg")
-    return sweep.exit_code([record for group in groups for record in group], may_skip=False)
+    done = list(zip(chain(*jobs), chain(*groups), strict=True))
+    codes = {outcomes.exit_code((record.status for _, record in done), may_skip=False)}
+    for job in (job for job, record in done if arguments.profile and record.ok):
+        profile = measure_now(store, profiles.job_to_trace(job), arguments).record
+        codes.add(profiles.show(store, profile, sys.stdout))
+    return min(codes - {0}, default=0)
 
 
 def register(commands: Any) -> None:

@@ -1,6 +1,5 @@
 """The flags that several commands share."""
 
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -8,16 +7,14 @@ from typing import Any
 
 from cipherbench.data import FOLDER_VARIABLE
 from cipherbench.measure.runner import TIMEOUT_S
-
-_UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
+from cipherbench.workflow import settings
 
 
 def seconds(text: str) -> float:
-    part = r"(\d{1,9}(?:\.\d+)?)([hms]|$)"
-    total = sum(float(n) * _UNITS[unit] for n, unit in re.findall(part, text.lower()))
-    if not re.fullmatch(f"({part})+", text.lower()) or total == 0:
-        raise ArgumentTypeError(f"{text}: must be a time above zero, such as 90s, 9m or 1h30m")
-    return total
+    try:
+        return settings.seconds(text)
+    except ValueError as error:
+        raise ArgumentTypeError(f"{text}: {error}") from None
 
 
 def folder(text: str) -> Path:
@@ -80,5 +77,11 @@ def cell(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="a setting such as batch, seed or threads, a size, or a variant's option",
+        help="a setting such as batch, seed or threads, a size, a variant's option, or a key of"
+        " the parameter file",
+    )
+    parser.add_argument(
+        "--profile",
+        action="store_true",
+        help="also trace it with Nsight Systems, and print its kernels by time",
     )

@@ -22,7 +22,7 @@ from cipherbench.host import machine
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
 from cipherbench.store import this_platform
-from cipherbench.workflow import sweep
+from cipherbench.workflow.settings import duration
 
 _PAIRS, _POOL_PAIRS = 20, 100
 
@@ -78,7 +78,7 @@ def _timed(arguments: Namespace, plan: GatePlan, pairing: Pairing) -> list[GateF
             if not pairing.wanted:
                 break
             pairing.add_round(arguments.timeout)
-            left = sweep.duration((time.monotonic() - start) / done * (pairs - done))
+            left = duration((time.monotonic() - start) / done * (pairs - done))
             _progress(f"[{done}/{pairs} pairs, {left} left]")
     return timing.findings_of(plan, pairing)
 

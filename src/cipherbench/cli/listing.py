@@ -5,12 +5,11 @@ from typing import Any
 
 from cipherbench.cli import flags
 from cipherbench.exhibits import all_entries, all_exhibits
-from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import load_size_set, named_size_sets
+from cipherbench.measure.job import catalogue
 from cipherbench.parameters import load_parameters, named_sets
 from cipherbench.tables import Table
 from cipherbench.variants import all_variants, as_text
-from cipherbench.workloads import Settings, find_workload, workload_names
 
 
 def _variants() -> Table:
@@ -28,11 +27,8 @@ def _variants() -> Table:
 
 def _workloads() -> Table:
     table = Table(["Workload", "Columns or settings", "Timed region"])
-    for workload in map(find_workload, workload_names()):
-        own = [name for name in workload.setting_names() if name not in Settings.model_fields]
-        table.add(workload.name, ", ".join(own or workload.operands), workload.summary)
-    for name, benchmark in LITE_WORKLOADS.items():
-        table.add(name, ", ".join(benchmark.size_keys()), benchmark.summary)
+    for workload in map(catalogue.describe, catalogue.names()):
+        table.add(workload.name, ", ".join(workload.own_keys), workload.summary)
     return table
 
 

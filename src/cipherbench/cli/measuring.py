@@ -1,7 +1,6 @@
-"""`reproduce` and `run`."""
+"""`run`."""
 
 import json
-import math
 import re
 import sys
 from argparse import Namespace
@@ -11,22 +10,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cipherbench import exhibits
 from cipherbench.circuits.precision import DIGITS
-from cipherbench.cli import flags
+from cipherbench.cli import flags, profiles
 from cipherbench.errors import BadInput
 from cipherbench.files import outputs
-from cipherbench.measure.containers import docker, images
+from cipherbench.measure.containers import images
 from cipherbench.measure.job import Job, make_job
 from cipherbench.measure.job.application import ApplicationJob
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import Outcome, measure
 from cipherbench.records import Effective, Record
-from cipherbench.report import draw_after_sweep
-from cipherbench.store import Store, local_store, this_platform
+from cipherbench.store import Store, local_store
 from cipherbench.tables import figures, microseconds
 from cipherbench.variants import Value, all_variants, find_variant
-from cipherbench.workflow import sweep
+from cipherbench.workflow import outcomes
 from cipherbench.workloads.applications.img_col import ImgCol
 
 _SHOWN_VALUES = 8
@@ -55,47 +52,9 @@ def parse_entrant(text: str) -> tuple[str, dict[str, Value]]:
 def measure_now(store: Store, job: Job, arguments: Namespace) -> Outcome:
     store.records_folder.mkdir(parents=True, exist_ok=True)
     with exclusive(job.variant.device, cards=job.cards):
-        outcome = measure(job, arguments.scale, arguments.timeout)
+        outcome = measure(job, arguments.scale, arguments.timeout, store.profiles_folder)
     record = store.keep(outcome.record)
     return Outcome(record, outcome.output if record.ok else None)
-
-
-def reproduce(arguments: Namespace) -> int:
-    """Measure what this platform lacks, then draw every table and figure."""
-    chosen = exhibits.select(arguments.targets)
-    store, host = local_store(arguments.out, arguments.platform), this_platform()
-    cells = sweep.cells_of(chosen, arguments.scale)
-    if arguments.containers:
-        docker.engine()
-    plan = sweep.make_plan(
-        store,
-        cells,
-        arguments.scale,
-        arguments.refresh,
-        containers=arguments.containers,
-        data=arguments.data,
-    )
-    say(f"Platform {store.name}: {host}")
-    say(
-        f"Plan: {len(plan.jobs)} cells to measure at {plan.scale} scale, in about"
-        f" {sweep.duration(sum(plan.expected_s.values()))};"
-        f" {len(plan.done) + len(plan.stale)} are already measured."
-    )
-    if plan.need_gpu:
-        say(f"Skipping {len(plan.need_gpu)} cells that need an NVIDIA GPU.")
-    if plan.stale:
-        say(f"{len(plan.stale)} cells were measured with other sources; --refresh remeasures them:")
-        say("\n".join(f"  {cell}" for cell in plan.stale))
-    records = sweep.run_plan(store, plan, say, arguments.budget, arguments.timeout)
-    if disturbed := sum(bool(record.disturbance) for record in records):
-        say(
-            f"{disturbed} of the times were disturbed and back no ratio; run again on a quiet host."
-        )
-    for line in sweep.lost(records):
-        print(line, file=sys.stderr)
-    if not arguments.no_draw:
-        draw_after_sweep(store, chosen)
-    return sweep.exit_code(records, may_skip=True)
 
 
 def _refreshed(counters: dict[str, float]) -> str:
@@ -206,6 +165,7 @@ def run(arguments: Namespace) -> int:
         operands=arguments.input,
         data=arguments.data,
     )
+    traced = profiles.job_to_trace(job) if arguments.profile else None
     job, picture = _with_picture(job, arguments) if arguments.output else (job, None)
     store = local_store(arguments.out, arguments.platform)
     if arguments.containers:
@@ -213,8 +173,11 @@ def run(arguments: Namespace) -> int:
     record, output = measure_now(store, job, arguments)
     if picture and output:
         outputs.PICTURE.write(arguments.output, picture(output))
+    traced = traced if record.ok else None
+    profile = traced and measure_now(store, replace(traced, sandbox=job.sandbox), arguments).record
     if arguments.json:
-        extra = {} if output is None else {"output": output}
+        extra: dict[str, Any] = {} if output is None else {"output": output}
+        extra |= {"profile": profiles.as_json(store, profile)} if profile else {}
         say(json.dumps(record.model_dump(mode="json") | extra))
     elif record.ok:
         say(f"{record.cell}: ok")
@@ -226,23 +189,13 @@ def run(arguments: Namespace) -> int:
             short = len(output) <= _SHOWN_VALUES and not isinstance(output[0], list)
             say(f"  {'output':9} {output if short else f'{job.rows} rows; --json prints them'}")
     if not record.ok:
-        print(f"cipherbench: {record.cell}: {sweep.summary(record)}", file=sys.stderr)
-    return sweep.exit_code([record], may_skip=False)
+        print(f"cipherbench: {record.cell}: {outcomes.summary(record)}", file=sys.stderr)
+    if profile:
+        return profiles.show(store, profile, sys.stderr if arguments.json else sys.stdout)
+    return outcomes.exit_code([record.status], may_skip=False)
 
 
 def register(commands: Any) -> None:
-    sub = flags.command(commands, "reproduce", reproduce, measures=True)
-    sub.add_argument("targets", nargs="*", metavar="SYSTEM_OR_EXHIBIT", help="default: all")
-    sub.add_argument(
-        "--budget",
-        type=flags.seconds,
-        default=math.inf,
-        metavar="TIME",
-        help="stop measuring after this long",
-    )
-    sub.add_argument("--refresh", action="store_true", help="remeasure cells whose sources changed")
-    sub.add_argument("--no-draw", action="store_true", help="only measure")
-
     sub = flags.command(commands, "run", run, measures=True)
     sub.add_argument("workload", metavar="WORKLOAD", help="a name, or a Python file")
     sub.add_argument("--variant", required=True)

@@ -5,11 +5,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from cipherbench import exhibits, report
 from cipherbench.cli import flags
 from cipherbench.errors import BadInput
 from cipherbench.files import printable
-from cipherbench.report import draw_and_say
-from cipherbench.store import Store, platform_names, this_platform
+from cipherbench.store import Store, existing_store, platform_names
 from cipherbench.workflow import transfer
 
 
@@ -23,26 +23,31 @@ class _PassedOver:
         print(f"cipherbench: passed over {printable(error)}", file=sys.stderr)
 
 
-def _existing(arguments: Namespace, name: str | None) -> Store:
-    store = Store(arguments.out, name or this_platform().name)
-    if not store.paths():
-        known = ", ".join(platform_names(arguments.out))
-        raise BadInput(f"platform = {store.name}: has no records; these have: {known}")
-    return store
+def _draw(store: Store) -> None:
+    report.draw(store)
+    print(report.announcement(store), flush=True)
 
 
-def report(arguments: Namespace) -> int:
+def draw(arguments: Namespace) -> int:
     """Draw tables, figures and the report from stored records only."""
+    chosen = exhibits.select(arguments.targets) if arguments.targets else []
     for name in [arguments.platform] if arguments.platform else platform_names(arguments.out):
-        draw_and_say(_existing(arguments, name))
+        store = existing_store(arguments.out, name)
+        if chosen:
+            print(*map(printable, report.draw_some(store, chosen)), sep="\n", flush=True)
+        else:
+            _draw(store)
     return 0
 
 
 def export(arguments: Namespace) -> int:
     """Pack a platform's records into a zip file, or add them to an archive of records."""
-    store = _existing(arguments, arguments.platform)
-    count = transfer.export_records(store, arguments.file, _PassedOver())
-    print(f"Wrote {count} records to {printable(arguments.file)}")
+    store = existing_store(arguments.out, arguments.platform)
+    records, files = transfer.export_records(
+        store, arguments.file, _PassedOver(), with_profiles=arguments.profiles
+    )
+    extra = f" and {files} files of profiles" if arguments.profiles else ""
+    print(f"Wrote {records} records{extra} to {printable(arguments.file)}")
     return 0
 
 
@@ -57,19 +62,24 @@ def import_(arguments: Namespace) -> int:
 
 def promote(arguments: Namespace) -> int:
     """Make an H100 platform's records the committed reference, and redraw it."""
-    reference, count = transfer.promote(_existing(arguments, arguments.platform), _PassedOver())
+    source = existing_store(arguments.out, arguments.platform)
+    reference, count = transfer.promote(source, _PassedOver())
     print(f"Promoted {count} records to {printable(reference.records_folder)}")
-    draw_and_say(reference)
+    _draw(reference)
     return 0
 
 
 def register(commands: Any) -> None:
-    flags.platform(flags.command(commands, "report", report), "all that have records")
+    sub = flags.command(commands, "report", draw)
+    about = "draw only these, and leave the report as it is (default: all)"
+    sub.add_argument("targets", nargs="*", metavar="SYSTEM_OR_EXHIBIT", help=about)
+    flags.platform(sub, "all that have records")
 
     group = commands.add_parser("results", help="Move records between hosts.")
     actions = group.add_subparsers(required=True, metavar="ACTION")
     sub = flags.command(actions, "export", export)
     sub.add_argument("file", type=Path, metavar="ZIP")
+    sub.add_argument("--profiles", action="store_true", help="include Nsight's files")
     flags.platform(sub)
     sub = flags.command(actions, "import", import_)
     sub.add_argument("paths", type=Path, nargs="+", metavar="ZIP_OR_FOLDER")

@@ -5,6 +5,7 @@ import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,10 @@ from cipherbench.conformance.workloads import check_workload
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import printable
 from cipherbench.host import machine, plugins
-from cipherbench.lite.benchmarks import LITE_WORKLOADS
+from cipherbench.measure.job import catalogue
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
 from cipherbench.variants import TEMPLATES, Value, Variant, all_variants, find_variant, toolchain
-from cipherbench.workloads import WORKLOADS, workload_names
 
 _LOOKS = [("#000000", "*"), ("#999933", "X"), ("#882255", "*"), ("#44aa99", "X")]
 """Colours and markers that no built-in variant has."""
@@ -62,11 +62,9 @@ def _outcomes(
     for_lite = {k: v for k, v in given.items() if k in lite_keys} if variant.kernels else given
     options, only = variant.with_defaults(own), arguments.only
     kernels = list(KERNELS) if variant.library else []
-    # Those with a set of their own are made of the operations that are checked here.
-    parts = (w for w in workload_names() if w not in WORKLOADS or not WORKLOADS[w].usual_set)
-    workloads = [w for w in parts if any(variant.runs(w, s) for s in ("bgv", "bfv", "ckks"))]
-    # An oracle would only be compared with itself.
-    workloads += [w for w in LITE_WORKLOADS if variant.runs(w, "lite") and not variant.oracle]
+    parts = (w for w in map(catalogue.describe, catalogue.names()) if not w.is_composite)
+    schemes = {w.name: next(filter(partial(variant.checks, w.name), w.schemes), "") for w in parts}
+    workloads = [name for name, scheme in schemes.items() if scheme]
     for unknown in set(only) - {*kernels, *workloads}:
         raise BadInput(f"--only {unknown}: must be one of {', '.join([*kernels, *workloads])}")
     kernels, workloads = (
@@ -90,7 +88,7 @@ def _outcomes(
         if emulated:
             yield CheckResult(name, "skipped", 0, "needs a GPU")
         else:
-            chosen = for_lite if name in LITE_WORKLOADS else own
+            chosen = for_lite if variant.on(schemes[name]).runs_kernels else own
             yield check_workload(variant, name, chosen, arguments.timeout)
 
 

@@ -19,17 +19,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import cipherbench
 from cipherbench._engine import Polys, Unavailable
 from cipherbench.conformance.calls import KERNELS, Call, Operand, Planned
 from cipherbench.conformance.outcome import CheckResult
 from cipherbench.conformance.rings import Ring, rings
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.encrypted import EngineEvaluator
+from cipherbench.fhe.security import InsecureParameters
 from cipherbench.host import machine
 from cipherbench.measure.cleanup import MARKER, cell_folder
 from cipherbench.parameters.hypercube import units
-from cipherbench.variants import Variant
+from cipherbench.variants import Variant, find_variant
 
 Residues = NDArray[np.uint64]
 _FILLS = {
@@ -161,9 +161,10 @@ def _compare(
         except CannotMeasure as error:
             yield CheckResult(f"ring {ring.name!r}", "skipped", 0, str(error))
             continue
-        plain = {"simd": "portable", "fuse": "false"}
+        cpu = find_variant("cpu")
+        plain = cpu.with_defaults({"simd": "portable", "fuse": "false"})
         pairs.append(
-            (ring, backend, cipherbench.evaluator(p, "cpu", plain, threads=1, recipe=recipe))
+            (ring, backend, EngineEvaluator(p, cpu.library_path(), plain, threads=1, recipe=recipe))
         )
     for kernel in request["kernels"] if pairs else ():
         passed, declined = 0, ""
@@ -219,7 +220,7 @@ def check_kernels(
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", cipherbench.InsecureParameters)  # Or a crash would quote it.
+    warnings.simplefilter("ignore", InsecureParameters)  # Or a crash would quote it.
     with Path(sys.argv[1]).open("w", buffering=1) as notes:
 
         def _note(**entry: object) -> None:

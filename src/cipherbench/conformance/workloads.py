@@ -7,8 +7,7 @@ import numpy as np
 
 from cipherbench.conformance.outcome import CheckResult
 from cipherbench.errors import BadInput
-from cipherbench.lite.benchmarks import LITE_WORKLOADS
-from cipherbench.measure.job import Job, make_job
+from cipherbench.measure.job import Job, catalogue, make_job
 from cipherbench.measure.job.ring import RingJob, ring_job
 from cipherbench.measure.runner import measure_once
 from cipherbench.parameters import load_parameters
@@ -39,7 +38,7 @@ def _jobs(
 
     A program is tried at every level. A backend's kernels have been, so it takes one ring.
     """
-    if workload in LITE_WORKLOADS:
+    if not catalogue.describe(workload).set_keys:  # It has sizes, and no ring or levels to vary.
         yield make_job(workload, _LITE_SET, variant.name, options), _LITE_SET, "seeded inputs"
         return
     found = find_workload(workload)

@@ -1,8 +1,8 @@
 """An exhibit names the cells it needs, and draws itself from their records."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,8 @@ class Results:
 
     name: str
     records: dict[Cell, Record]
+    stale: Mapping[Cell, str] = field(default_factory=dict)
+    """For each record that ran something which has changed since, what that is."""
 
     def usable(self) -> "Results":
         """Withhold what no exhibit may take a ratio of, however it forms one.
@@ -48,7 +50,7 @@ class Results:
                 return r.withheld("measured on other primes")
             return r
 
-        return Results(self.name, {cell: usable(r) for cell, r in self.records.items()})
+        return replace(self, records={cell: usable(r) for cell, r in self.records.items()})
 
     @cached_property
     def variants(self) -> set[str]:
@@ -141,6 +143,8 @@ class Exhibit:
     """A cluster measures each set in one job."""
     cells_across: Callable[[Scale, int], list[Cell]] = lambda scale, cards: []
     """More cells, for a machine with so many GPUs. It is complete without them."""
+    skipped: tuple[str, ...] = ()
+    """The combinations of a sweep that are no cells, each with its reason."""
 
 
 def fewer(

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,8 @@ _FILLS = [
     ("#8c510a", "////"),
     ("#000000", ""),
 ]
+_NOTE: dict[str, Any] = {"fontsize": 8, "color": "#444444"}
+_NOTE_CHARACTERS_AN_INCH, _NOTE_LINE_INCHES = 16, 0.14
 _LISTED_CAUTIONS = 2
 _MARKERS_ON_A_LINE = 8
 _NO_METADATA: dict[str, dict[str, None]] = {
@@ -134,7 +137,9 @@ def legend_above(figure: "Figure", *panels: "Axes", columns: int = 0) -> None:
     figure.legend(list(found.values()), list(found), loc="outside upper center", ncols=across)
 
 
-def plot_times(axes: "Axes", points: list[tuple[int, Record]], unit: float, **look: Any) -> None:
+def plot_times(
+    axes: "Axes", points: Sequence[tuple[float, Record]], unit: float, **look: Any
+) -> None:
     """Medians with their intervals, at the given x."""
     below, above = zip(*(error_bar(record, unit) for _, record in points), strict=True)
     medians = [(record.median_s or 0) * unit for _, record in points]
@@ -142,7 +147,9 @@ def plot_times(axes: "Axes", points: list[tuple[int, Record]], unit: float, **lo
     axes.errorbar([x for x, _ in points], medians, errors, linestyle="none", capsize=2, **look)
 
 
-def plot_band(axes: "Axes", records: list[Record | None], unit: float, **look: Any) -> None:
+def plot_band(
+    axes: "Axes", places: Sequence[float], records: list[Record | None], unit: float, **look: Any
+) -> None:
     """Where markers would hide each other: a line in a band, broken where a record is missing."""
     missing = [math.nan] * 3
     rows = [(r.median_s, *r.interval_s) if r and r.interval_s else missing for r in records]
@@ -150,8 +157,8 @@ def plot_band(axes: "Axes", records: list[Record | None], unit: float, **look: A
     present = [x for x, record in enumerate(records) if record]
     alone = {x for x in present if sum(map(bool, records[max(x - 1, 0) : x + 2])) == 1}
     marked = sorted({*present[:: math.ceil(len(records) / _MARKERS_ON_A_LINE)], *alone})
-    axes.plot(medians, lw=0.8, markersize=4, markevery=marked, **look)
-    axes.fill_between(range(len(records)), lows, highs, color=look["color"], alpha=0.25, lw=0)
+    axes.plot(places, medians, lw=0.8, markersize=4, markevery=marked, **look)
+    axes.fill_between(places, lows, highs, color=look["color"], alpha=0.25, lw=0)
 
 
 def error_bar(record: Record, unit: float = 1e6) -> list[list[float]]:
@@ -175,7 +182,15 @@ def origin_line(figure: "Figure", text: str, records: list[Record]) -> None:
     labels = (label.get_text() for legend in figure.legends for label in legend.get_texts())
     if copies and not any("reimplementation" in words for words in (text, *labels)):
         lines.append(f"Reimplemented by us: {', '.join(copies)}")
-    figure.supxlabel("\n".join(lines), fontsize=8, color="#444444")
+    figure.supxlabel("\n".join(lines), **_NOTE)
+
+
+def add_note(figure: "Figure", text: str) -> None:
+    """Add a line under a figure, after any that it has, and make room for it."""
+    width, height = figure.get_size_inches()
+    lines = textwrap.wrap(text, round(width * _NOTE_CHARACTERS_AN_INCH))
+    figure.set_size_inches(width, height + _NOTE_LINE_INCHES * len(lines))
+    figure.supxlabel("\n".join(filter(None, [figure.get_supxlabel(), *lines])), **_NOTE)
 
 
 def render(figure: "Figure") -> dict[str, bytes]:

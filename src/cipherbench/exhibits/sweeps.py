@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from itertools import islice, product
+from itertools import cycle, product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -13,21 +13,19 @@ from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, label
 from cipherbench.files import Strict, read_yaml, validate
 from cipherbench.host import plugins
-from cipherbench.lite.benchmarks import LITE_WORKLOADS
-from cipherbench.lite.sets import named_size_sets
-from cipherbench.measure.job import jobs_for, setting_names
-from cipherbench.parameters import named_sets
+from cipherbench.measure.job import catalogue, make_job
 from cipherbench.records import Cell, Record
 from cipherbench.records.ratios import speedup
 from cipherbench.tables import Table, microseconds, shown
 from cipherbench.variants import Value, as_text, find_variant
-from cipherbench.workloads import workload_names
 
 MAX_CELLS = 100_000
 _MAX_PANELS = 12
 _MAX_TICKS = 16
 _MAX_MARKERS = 48
 Names = Annotated[list[str], Field(min_length=1)]
+Varied = Value | list[int] | list[list[int]]
+"""A list is a value of a parameter file's key, such as `prime_bits`."""
 
 
 class Sweep(Strict):
@@ -38,52 +36,94 @@ class Sweep(Strict):
     params: Names
     variants: Names
     """The baseline first."""
-    vary: dict[str, Annotated[list[Value], Field(min_length=1)]] = {}
+    vary: dict[str, Annotated[list[Varied], Field(min_length=1)]] = {}
     method: str = "The median time for one ciphertext, or for one run of a benchmark of LITE."
 
 
 class _Point(NamedTuple):
     panel: str
     x: str
-    cells: list[Cell]
-    """One for each variant."""
+    cells: list[Cell | str]
+    """For each variant its cell, or why this combination is none."""
+
+
+def _check_names(sweep: Sweep) -> None:
+    size = len(sweep.workloads) * len(sweep.params) * len(sweep.variants)
+    if (size := size * math.prod(map(len, sweep.vary.values()))) > MAX_CELLS:
+        raise BadInput(f"{size:,} cells: the limit is {MAX_CELLS:,}")
+    for key, known in (("workloads", catalogue.names()), ("params", catalogue.set_names())):
+        for name in {n.lower() for n in getattr(sweep, key)} - set(map(str.lower, known)):
+            raise BadInput(f"{key} = {name}: must be one of {', '.join(known)}")
+
+
+def _keys_taken(sweep: Sweep) -> list[set[str]]:
+    """List the varied keys that each variant is given. Raises BadInput if one has no taker.
+
+    A key that is some variant's option changes no parameter set, so the others are spared it.
+    """
+    workloads = list(map(catalogue.describe, sweep.workloads))
+    variants = [[find_variant(name).on(w.schemes[0]) for w in workloads] for name in sweep.variants]
+    options = [{k: option for v in each for k, option in v.options.items()} for each in variants]
+    settings = [key for workload in workloads for key in workload.settings]
+    of_set = [k for w in workloads for k in w.set_keys if not any(k in own for own in options)]
+    for key, values in sweep.vary.items():
+        if key not in settings + of_set and not any(key in own for own in options):
+            names = ", ".join(dict.fromkeys(settings + of_set))
+            raise BadInput(f"vary: {key}: must be an option of these variants, or one of {names}")
+        for option in (own[key] for own in options if key in own and key not in settings):
+            for value in values:  # A misspelt value is a mistake, and no combination to skip.
+                option.parse(key, _as_value(value))
+    return [{*settings, *of_set, *own} for own in options]
+
+
+def _as_value(given: Varied) -> Value:
+    return str(given).replace(" ", "") if isinstance(given, list) else given
+
+
+def _cell(workload: str, params: str, variant: str, options: dict[str, Value]) -> Cell | str:
+    try:
+        return make_job(workload, params, variant, options).cell
+    except BadInput as error:
+        return str(error).replace("--set", "vary")
 
 
 def _points(sweep: Sweep) -> list[_Point]:
     """The last key that varies is the x axis, or else the sets are. The rest make panels."""
-    variants, axes = list(map(find_variant, sweep.variants)), list(sweep.vary.values())
-    size = len(sweep.workloads) * len(sweep.params) * len(variants) * math.prod(map(len, axes))
-    if size > MAX_CELLS:
-        raise BadInput(f"{size:,} cells: the limit is {MAX_CELLS:,}")
-    workloads, sets = [*workload_names(), *LITE_WORKLOADS], [*named_sets(), *named_size_sets()]
-    for key, known in (("workloads", workloads), ("params", sets)):
-        for name in {n.lower() for n in getattr(sweep, key)} - set(map(str.lower, known)):
-            raise BadInput(f"{key} = {name}: must be one of {', '.join(known)}")
-    settings = dict.fromkeys(key for name in sweep.workloads for key in setting_names(name))
-    schemes = {"lite" if name in LITE_WORKLOADS else "ckks" for name in sweep.workloads}
-    takes = [{*settings, *(k for s in schemes for k in v.on(s).options)} for v in variants]
-    for key in (key for key in sweep.vary if not any(key in keys for keys in takes)):
-        names = ", ".join(settings)
-        raise BadInput(f"vary: {key}: must be an option of these variants, or one of {names}")
-    places, given = [], []
-    for workload, params, values in product(sweep.workloads, sweep.params, product(*axes)):
-        chosen = dict(zip(sweep.vary, values, strict=True))
-        for name, keys in zip(sweep.variants, takes, strict=True):
-            options = {key: value for key, value in chosen.items() if key in keys}
-            given.append(Cell(workload=workload, params=params, variant=name, options=options))
-        words = [workload, params, *(f"{key}={as_text(v)}" for key, v in chosen.items())]
-        places.append((", ".join(words[:-1]), words[-1]))
-    stored = (job.cell for job in jobs_for(given))
-    return [_Point(*place, list(islice(stored, len(variants)))) for place in places]
+    _check_names(sweep)
+    takes, points = _keys_taken(sweep), []
+    for workload, params, *values in product(sweep.workloads, sweep.params, *sweep.vary.values()):
+        chosen = dict(zip(sweep.vary, map(_as_value, values), strict=True))
+        cells = [
+            _cell(str(workload), str(params), name, {k: v for k, v in chosen.items() if k in keys})
+            for name, keys in zip(sweep.variants, takes, strict=True)
+        ]
+        words = [str(workload), str(params), *(f"{k}={as_text(v)}" for k, v in chosen.items())]
+        points.append(_Point(", ".join(words[:-1]), words[-1], cells))
+    if all(isinstance(cell, str) for point in points for cell in point.cells):
+        raise BadInput(f"no combination is valid: {points[0].cells[0]}")
+    return points
+
+
+def _cells(point: _Point) -> list[Cell]:
+    return [cell for cell in point.cells if isinstance(cell, Cell)]
+
+
+def _record(results: Results, cell: Cell | str) -> Record | None:
+    return results.ok(cell) if isinstance(cell, Cell) else None
 
 
 def _table(sweep: Sweep, points: list[_Point], results: Results) -> Table:
     columns = ["Time (us)", "95% interval (us)", f"Speedup over {sweep.variants[0]}"]
     table = Table(["Panel", "Point", "Variant", "Origin", *columns, "Notes"])
+    names = [label(find_variant(name)) for name in sweep.variants]
     for panel, x, cells in points:
-        baseline = results.records.get(cells[0])
-        for cell in (cell for cell in cells if cell in results.records):
-            record, name = results.records[cell], label(find_variant(cell.variant))
+        baseline = results.records.get(cells[0]) if isinstance(cells[0], Cell) else None
+        for name, cell in zip(names, cells, strict=True):
+            if isinstance(cell, str):
+                table.add(panel, x, name, "", "", "", "", f"skipped: {cell}")
+                continue
+            if (record := results.records.get(cell)) is None:
+                continue
             if not record.interval_s:
                 table.add(panel, x, name, "", "", "", "", f"{record.status}: {record.reason}")
                 continue
@@ -97,25 +137,52 @@ def _table(sweep: Sweep, points: list[_Point], results: Results) -> Table:
     return table
 
 
-def _panel(axes: Any, points: list[_Point], results: Results) -> list[Record]:
-    drawn = []
-    for cells in zip(*(point.cells for point in points), strict=True):
-        records = list(map(results.ok, cells))
-        if found := [(x, record) for x, record in enumerate(records) if record]:
-            variant = find_variant(cells[0].variant)
+def _places(sweep: Sweep) -> tuple[list[float], bool]:
+    """Give each point's x, and tell whether those are numbers that a line may join."""
+    values = list(sweep.vary.values())[-1] if sweep.vary else sweep.params
+    numbers = [float(v) for v in values if isinstance(v, int) and not isinstance(v, bool)]
+    is_numeric = len(numbers) == len(values)
+    return numbers if is_numeric else list(map(float, range(len(values)))), is_numeric
+
+
+def _x_axis(axes: Any, points: list[_Point], places: list[float], is_numeric: bool) -> None:
+    key = points[0].x.partition("=")[0] if "=" in points[0].x else ""
+    low, high = min(places), max(places)
+    is_doubling = is_numeric and low > 0 and high >= 16 * low and len(places) <= _MAX_TICKS
+    if is_doubling:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+        axes.set_xlim(low / 1.3, high * 1.3)
+    else:
+        margin = max(0.5, 0.04 * (high - low))
+        axes.set_xlim(low - margin, high + margin)
+    ticks = range(0, len(points), math.ceil(len(points) / _MAX_TICKS))
+    axes.set_xticks(
+        [places[i] for i in ticks], [points[i].x.removeprefix(f"{key}=") for i in ticks]
+    )
+    axes.tick_params(axis="x", labelrotation=45 * (len(ticks) > 6))
+    axes.set(title=points[0].panel, xlabel=key or "set")
+
+
+def _panel(axes: Any, sweep: Sweep, unordered: list[_Point], results: Results) -> list[Record]:
+    given, is_numeric = _places(sweep)
+    ordered = sorted(zip(cycle(given), unordered), key=lambda pair: pair[0])
+    places, points, drawn = [x for x, _ in ordered], [point for _, point in ordered], []
+    for number, variant in enumerate(map(find_variant, sweep.variants)):
+        records = [_record(results, point.cells[number]) for point in points]
+        if found := [(x, record) for x, record in zip(places, records, strict=True) if record]:
             # A legend would leave out a label that starts with an underscore.
             text = f" {label(variant)}" if variant.name.startswith("_") else label(variant)
             look = {"label": text, "color": variant.colour, "marker": variant.marker}
             if len(points) > _MAX_MARKERS:
-                style.plot_band(axes, records, 1e6, **look)
+                style.plot_band(axes, places, records, 1e6, **look)
             else:
                 style.plot_times(axes, found, 1e6, **look)
+            if is_numeric and len(points) <= _MAX_MARKERS:  # The line breaks at a missing point.
+                times = [1e6 * r.median_s if r and r.median_s else math.nan for r in records]
+                axes.plot(places, times, color=variant.colour, lw=1)
             drawn += [record for _, record in found]
-    ticks = range(0, len(points), math.ceil(len(points) / _MAX_TICKS))
-    key, _, _ = points[0].x.rpartition("=")
-    axes.set_xticks(ticks, [points[i].x.removeprefix(f"{key}=") for i in ticks])
-    axes.tick_params(axis="x", labelrotation=45 * (len(ticks) > 6))
-    axes.set(title=points[0].panel, xlabel=key or "set", xlim=(-0.5, len(points) - 0.5))
+    _x_axis(axes, points, places, is_numeric)
     axes.set_ylabel(f"µs for one {drawn[0].item}" if drawn else "µs")
     times = [record.median_s or 0 for record in drawn]
     if times and max(times) > 20 * min(times):
@@ -131,7 +198,7 @@ def _draw(sweep: Sweep, points: list[_Point], results: Results) -> Drawing:
     panels: dict[str, list[_Point]] = {}
     for point in points:
         panels.setdefault(point.panel, []).append(point)
-    if len(panels) > _MAX_PANELS or not any(results.ok(c) for p in points for c in p.cells):
+    if len(panels) > _MAX_PANELS or not any(results.ok(c) for p in points for c in _cells(p)):
         return Drawing(table)
     columns = min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
@@ -139,7 +206,7 @@ def _draw(sweep: Sweep, points: list[_Point], results: Results) -> Drawing:
     records = [
         r
         for axes, own in zip(grid.flat, panels.values(), strict=False)
-        for r in _panel(axes, own, results)
+        for r in _panel(axes, sweep, own, results)
     ]
     for axes in grid.flat[len(panels) :]:
         axes.remove()
@@ -155,8 +222,8 @@ def load_sweep(path: Path) -> Exhibit:
     try:
         points = _points(sweep)
     except BadInput as error:
-        raise BadInput(f"{path}: {str(error).replace('--set', 'vary')}") from None
-    cells = list(dict.fromkeys(cell for point in points for cell in point.cells))
+        raise BadInput(f"{path}: {error}") from None
+    cells = list(dict.fromkeys(cell for point in points for cell in _cells(point)))
     draw = partial(_draw, sweep, points)
     panels = len({point.panel for point in points})
     why = f" There is no figure: it would have {panels:,} panels, and {_MAX_PANELS} are readable."
@@ -166,5 +233,13 @@ def load_sweep(path: Path) -> Exhibit:
         draw,
         sweep.method + why * (panels > _MAX_PANELS),
         cells=lambda scale: cells,
-        sides=lambda cells: (point.cells for point in points),
+        sides=lambda cells: map(_cells, points),
+        skipped=tuple(
+            dict.fromkeys(
+                f"{point.panel}, {point.x}: {cell}"
+                for point in points
+                for cell in point.cells
+                if isinstance(cell, str)
+            )
+        ),
     )

@@ -10,8 +10,8 @@ import re
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any, TypeVar
@@ -163,21 +163,18 @@ def validate(model: type[M], data: object, source: object) -> M:
         raise BadInput(f"{source}: {subject}{rule}") from None
 
 
-def write_atomically(path: Path, content: str | bytes, replace: bool = True) -> None:
-    """Replace a file in one step, and leave it untouched if it already has this content.
+@contextmanager
+def replacing(path: Path, replace: bool = True) -> Iterator[Path]:
+    """Give the path of a new file to write, which then takes the place of `path` in one step.
 
     Without `replace`, the first of several writers wins, on whichever hosts they are.
     """
-    data = content.encode() if isinstance(content, str) else content
-    if path.exists() and path.stat().st_size == len(data) and path.read_bytes() == data:
-        return
     path.parent.mkdir(parents=True, exist_ok=True)
     # Not named after the process: hosts that share a file system can share a pid too.
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("xb") as file:
-            file.write(data)
-            file.flush()
+        yield partial
+        with partial.open("rb") as file:
             os.fsync(file.fileno())  # Or a host that goes down may leave the name without the data.
         if replace:
             partial.replace(path)
@@ -186,3 +183,11 @@ def write_atomically(path: Path, content: str | bytes, replace: bool = True) -> 
                 path.hardlink_to(partial)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes, replace: bool = True) -> None:
+    """Write a file as `replacing` does, and leave it untouched if it already has this content."""
+    data = content.encode() if isinstance(content, str) else content
+    if not (path.exists() and path.stat().st_size == len(data) and path.read_bytes() == data):
+        with replacing(path, replace) as partial:
+            partial.write_bytes(data)

@@ -9,7 +9,8 @@ from pydantic import Field, model_validator
 from cipherbench import home
 from cipherbench.errors import BadInput
 from cipherbench.files import Strict, read_yaml, validate
-from cipherbench.measure.job import Job, make_job, setting_names
+from cipherbench.measure.job import Job, make_job
+from cipherbench.measure.job.catalogue import describe
 from cipherbench.measure.job.ring import RingJob
 from cipherbench.records import Cell
 from cipherbench.variants import Value
@@ -93,7 +94,8 @@ def read_declaration(path: Path) -> Declaration:
 
 
 def _settings(entry: Counted) -> dict[str, Value]:
-    return {k: value for k, value in entry.options.items() if k in setting_names(entry.workload)}
+    names = describe(entry.workload).settings
+    return {key: value for key, value in entry.options.items() if key in names}
 
 
 def _name(entry: Counted, variant: str, options: dict[str, Value]) -> str:
@@ -123,8 +125,9 @@ def _add_timed(
 ) -> None:
     def enter(variant: str, options: dict[str, Value]) -> str:
         name = _name(entry, variant, options)
-        own = {k: value for k, value in options.items() if k not in setting_names(entry.workload)}
-        plan.entrants[name] = Entrant(_job(entry, variant, options, folder), own)
+        job, settings = _job(entry, variant, options, folder), describe(entry.workload).settings
+        own = {k: v for k, v in options.items() if k in job.variant.options and k not in settings}
+        plan.entrants[name] = Entrant(job, own)
         return name
 
     variant = _job(entry, entry.variant, entry.options, folder).variant
@@ -160,7 +163,7 @@ def make_plan(
                 )
                 _add_timed(plan, entry, chosen, device, folder)
             elif unknown := sorted(entry.options.keys() - _settings(entry).keys()):
-                known = ", ".join(setting_names(entry.workload))
+                known = ", ".join(describe(entry.workload).settings)
                 raise BadInput(f"{unknown[0]}: counts take {known}")
             elif not _traceable(_job(entry, "cpu", entry.options, folder)):
                 raise BadInput(f"workload = {entry.workload}: cannot be traced")

@@ -68,7 +68,8 @@ class Report:
     @property
     def summary(self) -> str:
         tally = Counter(finding.verdict for finding in self.findings)
-        return f"Gate: {self.verdict} ({', '.join(f'{v}: {tally[v]}' for v in GateVerdict if tally[v])})"
+        counts = ", ".join(f"{v}: {tally[v]}" for v in GateVerdict if tally[v])
+        return f"Gate: {self.verdict} ({counts})"
 
     def _tables(self) -> list[Table]:
         facts = Table(["Run", ""])

@@ -213,7 +213,7 @@ def base_and_head(reference: str, cache: Path, with_cuda: bool) -> tuple[Revisio
 
     repository, commit = _find_commit(reference)
     ours = (repository / "src/cipherbench/host/sources.py").exists()
-    if ours and sources.variant_digests(repository) != home.build().digests:
+    if ours and sources.checkout_digest(repository) != home.build().sources:
         raise BadInput(
             f"the running cipherbench was not built from the sources in {repository}:"
             " run `make build` there and use its .venv, or install it again"

@@ -17,9 +17,10 @@ from cipherbench.gate.revisions import Revision, question
 from cipherbench.host import machine
 from cipherbench.measure import disturbance
 from cipherbench.measure.job import Job
+from cipherbench.measure.obstacles import check_memory
 from cipherbench.measure.protocol import Failure
 from cipherbench.measure.request import RevisionProgram
-from cipherbench.measure.runner import Measurement, check_memory
+from cipherbench.measure.runner import Measurement
 from cipherbench.records import WRONG, Record, Status, ratios
 from cipherbench_kit import Json
 

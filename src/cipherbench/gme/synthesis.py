@@ -39,7 +39,7 @@ def rtl() -> Path:
 
 
 def rtl_digest() -> str:
-    return sources.digest(rtl(), ["."], {".v"})
+    return sources.digest(rtl(), sources.files_in(rtl(), ["."], {".v"}))
 
 
 def recorded() -> Synthesis:

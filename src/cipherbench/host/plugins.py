@@ -30,15 +30,20 @@ def snapshot() -> Iterator[None]:
         _seen.reset(token)
 
 
+def remembered(key: Hashable, ask: Callable[[], T]) -> T:
+    """Within a snapshot, ask only the first time for each key."""
+    seen: dict[Hashable, T] = _seen.get({})
+    if key not in seen:
+        seen[key] = ask()
+    return seen[key]
+
+
 def _once_a_snapshot(ask: Callable[[K], T]) -> Callable[[K], T]:
     @wraps(ask)
-    def remembered(about: K) -> T:
-        seen: dict[Hashable, T] = _seen.get({})
-        if (key := (ask, about)) not in seen:
-            seen[key] = ask(about)
-        return seen[key]
+    def once(about: K) -> T:
+        return remembered((ask, about), lambda: ask(about))
 
-    return remembered
+    return once
 
 
 @_once_a_snapshot

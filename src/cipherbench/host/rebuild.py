@@ -14,7 +14,7 @@ from cipherbench.host import sources
 
 def is_current() -> bool:
     checkout = home.checkout()
-    return checkout is None or sources.variant_digests(checkout) == home.build().digests
+    return checkout is None or sources.checkout_digest(checkout) == home.build().sources
 
 
 def rebuild() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cipherbench import _lite
-from cipherbench.lite.benchmarks import IRREGULAR
+from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.domain import Bytes, Domain, Pages
 from cipherbench.lite.layouts import Array, Layout, Role, round_up
 
@@ -50,8 +50,9 @@ class Arena:
         self.layout, self.options, self._threads = layout, options, threads
         self.places: dict[str, Place] = {}
         size = self.input_bytes = 0
+        is_irregular = LITE_WORKLOADS[name].is_irregular
         for key, array in layout.arrays.items():
-            self.places[key] = place = _place(array, size, name in IRREGULAR, options)
+            self.places[key] = place = _place(array, size, is_irregular, options)
             size = place.span.stop
             if array.role is Role.INPUT:
                 self.input_bytes = size

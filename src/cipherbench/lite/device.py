@@ -61,7 +61,7 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
         "description": f"{shape['blocks']:.0f} blocks of {shape['threads']:.0f} threads",
         "build_type": build.type,
         "compiler": build.compiler,
-        "flags": build.flags,
+        "flags": build.flags_for("gpu"),
         "effective": {
             "scheme": "lite",
             "encryption": _encryption(options, shape["local_bytes"]),
@@ -69,8 +69,8 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
         },
         "costs": costs,
     }
-    if request["kind"] == "counters":
-        runner.launch()  # The profiler skips this one, which warms the caches.
+    if request["kind"] in ("counters", "profile"):
+        runner.launch()  # The profilers skip this one, which warms the caches.
         arena.poison_outputs()
         runner.launch()
         return response, [route.receive()]
@@ -87,7 +87,7 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
 
 
 def answer(request: Json, inputs: Arrays) -> Answer:
-    if request["kind"] not in ("timing", "counters"):
+    if request["kind"] not in ("timing", "counters", "profile"):
         raise Unsupported(f"LITE's benchmarks have no {request['kind']}")
     try:
         return _measure(request, inputs)

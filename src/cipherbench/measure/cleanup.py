@@ -1,5 +1,6 @@
 """Leaves neither a user's cleartext nor a running program behind, however a cell ends."""
 
+import ctypes
 import fcntl
 import os
 import shutil
@@ -16,7 +17,8 @@ import psutil
 MARKER = "CIPHERBENCH_CELL"
 """The variable that names a cell's folder, in the environment of all of that cell's processes."""
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
-_live: set[Path] = set()
+_PR_SET_PDEATHSIG = 1
+_LIBC = ctypes.CDLL(None)
 
 
 class Terminated(SystemExit):
@@ -55,21 +57,9 @@ def ending_on_signals() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def remove_cells_on_signals() -> None:
-    """From now on, SIGTERM and SIGHUP remove this process's cells before they end it.
-
-    This is for a process that measures on another thread than its first, where no exception from a
-    signal's handler would arrive.
-    """
-
-    def remove_and_end(number: int, _: object) -> None:
-        for folder in list(_live):
-            _remove(folder)
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
-    for number in _free_signals():
-        signal.signal(number, remove_and_end)
+def end_with_parent(number: int = signal.SIGTERM) -> None:
+    """Have Linux send this process a signal when its parent ends, even by SIGKILL."""
+    _LIBC.prctl(_PR_SET_PDEATHSIG, number)
 
 
 def _prefix() -> str:
@@ -113,9 +103,7 @@ def cell_folder() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix=_prefix()))
     with _opened(folder) as descriptor:
         try:
-            _live.add(folder)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield folder
         finally:
             _remove(folder)
-            _live.discard(folder)

@@ -1,6 +1,5 @@
 """The harness's side of the process protocol: docs/formats.md has the fields."""
 
-import ctypes
 import json
 import os
 import shutil
@@ -19,16 +18,14 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt
 import cipherbench_kit
 from cipherbench.files import MIB, Strict, read_text, validate
 from cipherbench.host import machine
-from cipherbench.measure.cleanup import MARKER
+from cipherbench.measure.cleanup import MARKER, end_with_parent
 from cipherbench.records import AnyEffective, Ceilings, Costs, Effective, Status
 from cipherbench.workloads.base import Inputs
 
-_PR_SET_PDEATHSIG = 1
 _TURN_POLL_S = 0.001
 _POLL_S = 0.01
 _SPINS = 2000
 """Beside other work, an idle OpenMP thread sleeps after about a tenth of a millisecond."""
-_LIBC = ctypes.CDLL(None)
 
 
 class Failure(Exception):
@@ -222,5 +219,5 @@ def read_outputs(folder: Path, name: str = "outputs") -> NDArray[Any]:
 
 def _in_child() -> None:
     """Die with the harness, and take all of its CPUs."""
-    _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    end_with_parent(signal.SIGKILL)
     os.sched_setaffinity(0, machine.CPUS)

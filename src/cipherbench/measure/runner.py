@@ -7,21 +7,31 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from cipherbench import home
-from cipherbench.errors import BuildFailed, CannotMeasure, WrongResult
+from cipherbench.errors import CannotMeasure, WrongResult
 from cipherbench.host import machine
 from cipherbench.measure import disturbance, plausibility, verify
 from cipherbench.measure.cleanup import cell_folder
-from cipherbench.measure.containers.sandbox import ContainerExchange
+from cipherbench.measure.containers.sandbox import CELL_FOLDER, ContainerExchange
 from cipherbench.measure.digits import right_digits
 from cipherbench.measure.job import Job
 from cipherbench.measure.job.base import Problem
-from cipherbench.measure.profilers import counters, nsight, power
+from cipherbench.measure.obstacles import check_image_suits, check_memory, check_support, ending
+from cipherbench.measure.profilers import counters, power, traces
 from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
 from cipherbench.measure.request import TIMING, RevisionProgram, build_request
-from cipherbench.records import WRONG, Effective, Provenance, Record, Scale, Work, security_of
+from cipherbench.records import (
+    WRONG,
+    Effective,
+    Provenance,
+    Record,
+    Scale,
+    Work,
+    security_of,
+)
 from cipherbench.store import this_platform
 from cipherbench_kit import Json, median_interval
 
@@ -44,6 +54,7 @@ class Measurement:
     `pause`, the program sets up and then waits for a turn or for `finish`. The gate also gives a
     revision's `program`, and the `problem` that all of its samples share. Idle threads
     `may_spin` on a quiet host, since waking them would slow a program with many short loops.
+    Nsight's files are kept in the folder `profiles`, if that is given.
     """
 
     def __init__(
@@ -54,7 +65,9 @@ class Measurement:
         program: RevisionProgram | None = None,
         problem: Problem | None = None,
         may_spin: bool = False,
+        profiles: Path | None = None,
     ) -> None:
+        self._profiles = profiles
         self.job, self._scale, self._timing = job, scale, TIMING[scale] | (timing or {})
         self._revision, self._given_problem, self._may_spin = program, problem, may_spin
         self._held = ExitStack()
@@ -99,7 +112,8 @@ class Measurement:
             with self._noting_failure(), self._held:
                 response = self._response(timeout_s)
                 other_cores = response.other_cores or 0
-                output = self._check(response)
+                with self._keeping_trace():
+                    output = self._check(response)
                 self._fields["status"] = "ok"
         record = Record(
             cell=self.job.cell,
@@ -135,21 +149,28 @@ class Measurement:
             yield
         except BaseException as error:
             self._held.close()
-            if isinstance(error, Failure):
-                self._fields |= {"status": error.status, "reason": str(error)}
-            elif isinstance(error, WrongResult):
-                self._fields |= {"status": "wrong_result", "reason": str(error)}
-            elif isinstance(error, CannotMeasure):
-                status = "crashed" if isinstance(error, BuildFailed) else "skipped"
-                self._fields |= {"status": status, "reason": f"{self.job.variant.name} {error}"}
-            else:
+            if not isinstance(error, Failure | WrongResult | CannotMeasure):
                 raise
+            self._fields |= dict(zip(("status", "reason"), ending(self.job, error), strict=True))
+
+    @contextmanager
+    def _keeping_trace(self) -> Iterator[None]:
+        """A trace is kept if the answer was right, even if it has no kernels to reduce."""
+        try:
+            yield
+        except Failure as failure:
+            if failure.status == "no_kernel_data":
+                self._keep_trace()
+            raise
+        self._keep_trace()
+
+    def _keep_trace(self) -> None:
+        if self._profiles:
+            self._fields["trace"] = traces.keep(self._folder, self._profiles, self.job.cell)
 
     def _start(self) -> None:
         job = self.job
-        if not job.is_supported:
-            what = job.cell.workload if job.scheme in job.variant.schemes else job.scheme.upper()
-            raise Failure("unsupported", f"{job.variant.name} does not run {what}")
+        check_support(job)
         self._folder = self._held.enter_context(cell_folder())
         launch, library = self._launcher()
         check_memory(job)
@@ -173,17 +194,14 @@ class Measurement:
             return partial(Exchange, self._revision.command(self._folder)), None
         if isinstance(sandbox, CannotMeasure):
             raise sandbox
-        if sandbox and self.job.cell.kind == "power":
-            raise CannotMeasure("gives its power only when it runs natively")
         if sandbox:
+            check_image_suits(self.job)
             self._origin["image"] = sandbox.image.id
             library = sandbox.image.library if variant.library else None
-            return partial(ContainerExchange, sandbox), library
+            profiler = self.job.profiler(CELL_FOLDER, in_image=True)
+            return partial(ContainerExchange, sandbox, profiler), library
         command = variant.command()
-        if self.job.cell.kind == "profile":
-            command = nsight.prefix(self._folder) + command
-        if self.job.cell.kind == "counters":
-            command = counters.prefix(self._folder, scheme=self.job.scheme) + command
+        command = self.job.profiler(self._folder) + command
         return partial(Exchange, command), str(variant.library_path()) if variant.library else None
 
     def _check(self, response: Response) -> list[Any] | None:
@@ -213,14 +231,12 @@ class Measurement:
             verify.check_extremes(read_outputs(self._folder, "extremes"), expected, self._budget)
         fields["check"] = check.model_copy(update={"checked_calls": response.checked_calls})
         if kind == "profile":
-            trace, timed = self._folder / "trace.sqlite", self._request["profile"]
-            fields["kernels"] = nsight.breakdown(trace, timed["range"], timed["calls"])
+            range_name = self._request["profile"]["range"]
+            fields["kernels"] = job.read_kernels(self._folder / "trace.sqlite", range_name)
         elif kind == "power":
             fields["counters"] = {"watts": self._watts}
-        elif kind == "counters" and job.scheme == "lite":
-            fields["counters"] = counters.read(self._folder)
         elif kind == "counters":
-            fields["traffic"] = counters.read_traffic(self._folder, job.profile["calls"])
+            fields |= job.read_counters(self._folder)
         else:
             self._check_samples(response, effective.threads, work := problem.work())
             fields |= {"work": work, "counters": response.counters}
@@ -239,16 +255,20 @@ class Measurement:
         plausibility.check_unit(samples_s, response.wall_per_call_s)
 
 
-def measure_once(job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S) -> Outcome:
+def measure_once(
+    job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S, profiles: Path | None = None
+) -> Outcome:
     """The caller holds the lock and stores the record."""
-    start = time.monotonic()
-    with Measurement(job, scale, may_spin=disturbance.is_quiet()) as measurement:
+    start, may_spin = time.monotonic(), disturbance.is_quiet()
+    with Measurement(job, scale, may_spin=may_spin, profiles=profiles) as measurement:
         return measurement.finish(timeout_s, time.monotonic() - start)
 
 
-def measure(job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S) -> Outcome:
+def measure(
+    job: Job, scale: Scale = "quick", timeout_s: float = TIMEOUT_S, profiles: Path | None = None
+) -> Outcome:
     """The same, with further attempts if the time is disturbed."""
-    return retried(job, measure_once(job, scale, timeout_s), lambda: timeout_s)
+    return retried(job, measure_once(job, scale, timeout_s, profiles), lambda: timeout_s)
 
 
 def retried(job: Job, outcome: Outcome, allowed_s: Callable[[], float]) -> Outcome:
@@ -264,17 +284,6 @@ def retried(job: Job, outcome: Outcome, allowed_s: Callable[[], float]) -> Outco
         if again.record.ok or again.record.status in WRONG:
             outcome = again
     return outcome
-
-
-def check_memory(job: Job) -> None:
-    """Raises Failure if the job will not fit."""
-    if job.cell.kind != "model" and job.needed_bytes > (available := job.free_bytes()):
-        kind = "device" if job.variant.device == "gpu" else "host"
-        raise Failure(
-            "out_of_memory",
-            f"needs about {job.needed_bytes / 1e9:.1f} GB of {kind} memory,"
-            f" and {available / 1e9:.1f} GB are available",
-        )
 
 
 def _times(response: Response, items: int) -> dict[str, Any]:

@@ -155,10 +155,7 @@ def _measure(evaluator: RenewableEvaluator, task: Task, request: Json, start: fl
     return response, audit.outputs
 
 
-def answer(request: Json, inputs: Arrays) -> Answer:
-    if request["parameters"]["scheme"] == "lite":
-        serves = device.answer if "kernels" in request["parameters"] else oracle.answer
-        return serves(request, inputs)
+def answer_on_ring(request: Json, inputs: Arrays) -> Answer:
     start, task = time.perf_counter(), task_of(request, inputs)
     try:
         evaluator = RenewableEvaluator(
@@ -175,7 +172,7 @@ def answer(request: Json, inputs: Arrays) -> Answer:
         "description": evaluator.engine.description(),
         "build_type": build.type,
         "compiler": build.compiler,
-        "flags": build.flags,
+        "flags": build.flags_for("gpu" if evaluator.is_on_gpu else "cpu"),
         "effective": effective(task, request["threads"]),
     }
     if request["kind"] == "ceiling":
@@ -187,6 +184,12 @@ def answer(request: Json, inputs: Arrays) -> Answer:
     except Unavailable as error:
         raise Unsupported(str(error)) from None
     return facts | measured, outputs
+
+
+def answer(request: Json, inputs: Arrays) -> Answer:
+    if request["parameters"]["scheme"] != "lite":
+        return answer_on_ring(request, inputs)
+    return (device.answer if "kernels" in request["parameters"] else oracle.answer)(request, inputs)
 
 
 if __name__ == "__main__":

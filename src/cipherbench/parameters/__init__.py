@@ -1,8 +1,9 @@
 """Parameter sets: from a name, a file or a mapping to one validated, immutable value."""
 
+import json
 import os
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from cipherbench import home
@@ -10,6 +11,7 @@ from cipherbench.arguments import refusal
 from cipherbench.errors import BadInput
 from cipherbench.files import read_yaml, validate
 from cipherbench.host import plugins
+from cipherbench.parameters import changes
 from cipherbench.parameters.chain import resolve
 from cipherbench.parameters.model import Parameters
 from cipherbench.parameters.spec import Spec
@@ -32,24 +34,55 @@ def named_sets() -> dict[str, Path]:
     return found
 
 
+_read = plugins.until_edited(read_yaml)
+
+
 @plugins.until_edited
 def _load_set(path: Path) -> Parameters:
-    return _load(path, path.stem)
+    return _load(_read(path), path.stem, path)
 
 
-def _load(path: Path, name: str) -> Parameters:
-    return resolve(validate(Spec, read_yaml(path), path), name, str(path))
+def _load(keys: object, name: str, source: object) -> Parameters:
+    return resolve(validate(Spec, keys, source), name, str(source))
 
 
-def load_parameters(source: str | Path | Mapping[str, object]) -> Parameters:
-    """Load a named set, a YAML file, or a mapping with a file's keys. Raises BadInput."""
-    if isinstance(source, Mapping):
-        return resolve(validate(Spec, dict(source), "parameters"), "custom", "parameters")
-    if not isinstance(source, str | os.PathLike):
-        raise refusal("source", source, "must be a name, a file or a mapping")
+@lru_cache(maxsize=1024)
+def _load_changed(keys: str, name: str) -> Parameters:
+    """A sweep asks for one set many times, and finding its primes takes milliseconds."""
+    return _load(json.loads(keys), name, name)
+
+
+def _locate(source: str | Path) -> tuple[Path, bool]:
+    """Find a set's file, and tell whether it is a named set's. Raises BadInput."""
     sets = named_sets()
     path = next((p for name, p in sets.items() if name.lower() == str(source).lower()), None)
     if path is None and not os.path.exists(source):  # noqa: PTH110 (Path raises on long names)
         raise BadInput(f"{source}: no such file or parameter set; the sets are {', '.join(sets)}")
+    return path or Path(source), path is not None
+
+
+def load_parameters(
+    source: str | Path | Mapping[str, object], changed: Mapping[str, object] | None = None
+) -> Parameters:
+    """Load a named set, a YAML file, or a mapping with a file's keys. Raises BadInput.
+
+    `changed` gives some keys other values. So does a name such as `toy[dnum=2 log_n=13]`.
+    """
+    if isinstance(source, Mapping):
+        keys = changes.apply(dict(source), changed, "")[0] if changed else dict(source)
+        return _load(keys, "custom", "parameters")
+    if not isinstance(source, str | os.PathLike):
+        raise refusal("source", source, "must be a name, a file or a mapping")
+    if isinstance(source, str) and not os.path.exists(source):  # noqa: PTH110
+        source, named = changes.split_name(source)
+        changed = {**named, **(changed or {})}
+    path, is_named = _locate(source)
     # A file keeps its suffix, so that it is never taken for the set of the same name.
-    return _load_set(path) if path else _load(Path(source), Path(source).name)
+    plain = _load_set(path) if is_named else _load(read_yaml(path), path.name, path)
+    if not changed:
+        return plain
+    stated = _read(path) if is_named else read_yaml(path)
+    assert isinstance(stated, dict)
+    keys, name = changes.apply(stated, changed, plain.name)
+    found = _load_changed(json.dumps(keys, default=str), name)
+    return plain if found.digest == plain.digest else found

@@ -21,9 +21,11 @@ from pydantic import (
     model_validator,
 )
 
+from cipherbench.errors import BadInput
 from cipherbench.files import Strict, pictures
 from cipherbench.lite import oracle
 from cipherbench.parameters import load_parameters, named_sets
+from cipherbench.parameters.changes import split_name
 from cipherbench.parameters.model import WORD_BYTES
 from cipherbench.parameters.security import security_bits, security_label
 from cipherbench.variants import Value, as_text
@@ -269,6 +271,7 @@ class Record(_Sparse):
         "contexts",
         "counters",
         "traffic",
+        "trace",
         "accuracy",
         "clear",
         "comparisons",
@@ -309,6 +312,8 @@ class Record(_Sparse):
     """What a kernel of LITE counted, or Nsight Compute, or a circuit that bootstraps; watts; the
     microbenchmarks of a ceiling; or all that a model gives."""
     traffic: list[Traffic] = []
+    trace: str = ""
+    """The digest of the Nsight report that it was reduced from."""
     accuracy: Accuracy | None = None
     clear: Clear | None = None
     comparisons: Comparisons | None = None
@@ -399,9 +404,12 @@ class Record(_Sparse):
     @property
     def is_on_other_primes(self) -> bool:
         """Whether its set's name stands for other primes in this installation."""
-        if not self.set_digest or self.cell.params not in named_sets():
+        if not self.set_digest or split_name(self.cell.params)[0] not in named_sets():
             return False
-        return load_parameters(self.cell.params).digest != self.set_digest
+        try:
+            return load_parameters(self.cell.params).digest != self.set_digest
+        except BadInput:  # Its changes no longer suit the set.
+            return True
 
     def withheld(self, reason: str) -> Self:
         """A copy without its findings, for exhibits that must not use them. It is never stored."""

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Iterable
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 from urllib.parse import quote
 
 import jinja2
@@ -12,23 +12,29 @@ import jinja2
 from cipherbench.claims.catalogue import SYSTEMS
 from cipherbench.claims.verdicts import Verdict
 from cipherbench.exhibits import all_entries, all_exhibits
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, label
-from cipherbench.records import Record, hosts_of
+from cipherbench.exhibits.base import Exhibit, Results, label
+from cipherbench.measure.profilers import traces
+from cipherbench.records import Cell, Record, hosts_of
 from cipherbench.report import tidy
-from cipherbench.store import REFERENCE
+from cipherbench.report.drawing import Findings
+from cipherbench.store import REFERENCE, Store
 from cipherbench.tables import Table, shown
 from cipherbench.variants import all_variants
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MAX_ROWS = 1000
 """Of one table on the page."""
 
 
-def _cells(records: list[Record]) -> Table:
+def _cells(records: list[Record], stale: Container[Cell]) -> Table:
     table = Table(
         [
             *("Cell", "Time (us)", "Samples", "Worst error", "Tolerance", "Margin (bits)"),
             *("Set-up (s)", "Upload (ms)", "Download (ms)", "Result (MB)", "Keys (MB)"),
             *("Host (GB)", "Device (GB)", "Threads", "Security", "Build", "Commit"),
+            "Stale",
         ]
     )
     for r in records:
@@ -46,6 +52,7 @@ def _cells(records: list[Record]) -> Table:
                 *(shown(costs.key_bytes, 1e6), shown(costs.peak_host_bytes, 1e9)),
                 *(shown(costs.peak_device_bytes, 1e9), r.effective.threads, r.security_now),
                 *(r.provenance.build_type, r.provenance.commit),
+                "yes" if r.cell in stale else "",
             )
     return table
 
@@ -75,28 +82,36 @@ def _embedded(svg: bytes) -> str:
     return quote(body.replace(b"</svg>", b"<style>%s</style></svg>" % rules), safe=' "<>/=:;,()+')
 
 
-def _by_system(drawings: Mapping[str, Drawing]) -> dict[str, list[tuple[Exhibit, list[str]]]]:
+def _by_system(drawn: Container[str]) -> dict[str, list[tuple[Exhibit, list[str]]]]:
     """In the catalogue's order. One that two papers print stands once, with both of its ids."""
     found: dict[str, dict[int, tuple[Exhibit, list[str]]]] = defaultdict(dict)
     known = all_exhibits()
-    for entry in (entry for entry in all_entries() if entry.id in drawings):
+    for entry in (entry for entry in all_entries() if entry.id in drawn):
         twins, exhibit = found[SYSTEMS[entry.system]], known[entry.id]
         same = id(exhibit.draw if entry.same_as else exhibit)
         twins.setdefault(same, (exhibit, []))[1].append(entry.id)
     return {system: list(exhibits.values()) for system, exhibits in found.items()}
 
 
+def _traces(store: Store, records: Iterable[Record]) -> dict[Cell, list[tuple[str, str]]]:
+    """For each profile whose files are here, their suffixes and their addresses from the page."""
+    found = ((r.cell, traces.of_record(store.profiles_folder, r)) for r in records)
+    return {
+        cell: [(path.suffix, quote(f"{path.parent.name}/{path.name}")) for path in paths]
+        for cell, paths in found
+        if paths
+    }
+
+
 def render(
-    results: Results,
-    drawings: Mapping[str, Drawing],
-    svgs: Mapping[str, bytes | None],
-    frames: Mapping[str, Table],
+    store: Store, results: Results, findings: Findings, listed: "DataFrame", judged: "DataFrame"
 ) -> str:
+    """`listed` and `judged` are the tidy tables of exhibits and of claims."""
     records = sorted(results.records.values(), key=lambda record: str(record.cell))
-    claims, exhibits = (
-        [dict(zip(frames[name].columns, row, strict=True)) for row in frames[name].rows]
-        for name in ("claims", "exhibits")
-    )
+    exhibits, claims = (tidy.printed(frame).to_dict("records") for frame in (listed, judged))
+    svgs = {key: (store.folder("figures") / f"{key}.svg").read_bytes() for key in findings.figures}
+    links, known = _traces(store, records), all_exhibits()
+    profiled = [r for r in records if r.cell in links or (r.ok and r.cell.kind in traces.LEFT)]
     failures = Table(["Cell", "Status", "Reason"])
     for record in records:
         if not record.ok:
@@ -123,11 +138,20 @@ def render(
         claims=claims,
         entries={entry["id"]: entry for entry in exhibits},
         statuses=Counter(entry["status"] for entry in exhibits),
-        systems=_by_system(drawings),
-        summary=tidy.summary(frames["claims"]),
-        drawings=drawings,
-        images={key: _embedded(svg) for key, svg in svgs.items() if svg},
+        systems=_by_system(findings.tables),
+        summary=tidy.summary(judged),
+        tables=findings.tables,
+        images={key: _embedded(svg) for key, svg in svgs.items()},
         failures=failures,
         variants=variants,
-        cells=_cells(records),
+        cells=_cells(records, results.stale),
+        record_count=len(records),
+        stale=Counter(reason.partition(":")[0] for reason in results.stale.values()),
+        stale_cells=results.stale,
+        profiled=[record.cell for record in profiled],
+        links=links,
+        traced={
+            key: [cell for cell in known[key].cells("paper") if cell in links] if links else []
+            for key in findings.tables
+        },
     )

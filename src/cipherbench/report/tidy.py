@@ -1,16 +1,90 @@
-"""The three tidy tables that hold everything a report says."""
+"""The three tidy tables that hold everything a report says, as data frames of typed values."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from cipherbench.claims import catalogue
-from cipherbench.claims.verdicts import Finding, judge
+from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import all_entries, all_exhibits
-from cipherbench.exhibits.base import Drawing, Exhibit, Results
-from cipherbench.records import Cell, Check, Costs, Effective
-from cipherbench.tables import Table, figures
+from cipherbench.exhibits.base import Exhibit, Results
+from cipherbench.records import Cell, Record
+from cipherbench.report.drawing import Findings, Judged
+from cipherbench.report.stale_marks import COLUMN
+from cipherbench.tables import Table, figures, inert, one_line
 from cipherbench.variants import find_variant
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_TEXT: Final = "string"
+_WHOLE, _REAL, _FLAG = "Int64", "float64", "bool"
+
+
+def _typed(kind: str, names: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), kind)
+
+
+_MEASUREMENTS = {
+    **_typed(_TEXT, "workload params variant options status"),
+    **_typed(_REAL, "median_s low_s high_s"),
+    **_typed(_WHOLE, "samples"),
+    **_typed(_TEXT, "commit reason security build_type scheme"),
+    **_typed(_WHOLE, "n plain_modulus"),
+    **_typed(_REAL, "log_q log_pq"),
+    **_typed(_WHOLE, "limbs dnum batch threads values"),
+    **_typed(_REAL, "worst_error tolerance margin_bits setup_s upload_s download_s"),
+    **_typed(_WHOLE, "result_bytes key_bytes peak_host_bytes peak_device_bytes launches"),
+    **_typed(_REAL, "gpu_busy_s client_s"),
+    **_typed(_WHOLE, "deferred_polynomials"),
+    **_typed(_REAL, "value_bytes"),
+    **_typed(_TEXT, "gpu cpu data"),
+    **_typed(_WHOLE, "checked_calls"),
+    **_typed(_TEXT, "cautions"),
+    **_typed(_FLAG, "stale"),
+}
+_EXHIBITS = _typed(_TEXT, "id system origin status reason shows") | _typed(_FLAG, "stale")
+_CLAIMS = {
+    **_typed(_TEXT, "id"),
+    **_typed(_REAL, "published ours"),
+    **_typed(_TEXT, "unit origin verdict reason"),
+    **_typed(_FLAG, "headline"),
+    **_typed(_TEXT, "exhibit quantity"),
+    **_typed(_FLAG, "stale"),
+}
+_DIGITS = {"ours": 4}
+"""Significant figures in print, where they are not six."""
+
+
+def _frame(rows: Iterable[Mapping[str, Any]], types: Mapping[str, str]) -> "DataFrame":
+    import pandas as pd  # On use, since a job that only measures need not wait for it.
+
+    listed = list(rows)
+    blank = {name: "" if kind == _TEXT else None for name, kind in types.items()}
+    columns = {
+        name: [blank[name] if row.get(name) is None else row[name] for row in listed]
+        for name in types
+    }
+    return pd.DataFrame({name: pd.Series(columns[name], dtype=types[name]) for name in types})
+
+
+def printed(frame: "DataFrame") -> "DataFrame":
+    """Turn each value into its text: a flag into yes or no, and a missing number into nothing."""
+
+    def column(name: str) -> Any:
+        values = frame[name]
+        if values.dtype == _FLAG:
+            return values.map({True: "yes", False: "no"})
+        if values.dtype == _REAL:
+            return values.map(f"{{:.{_DIGITS.get(name, 6)}g}}".format, na_action="ignore")
+        return values.astype(_TEXT).map(one_line, na_action="ignore")
+
+    return frame.assign(**{name: column(name).astype(_TEXT).fillna("") for name in frame.columns})
+
+
+def as_csv(frame: "DataFrame") -> str:
+    return printed(frame).map(inert).to_csv(index=False, lineterminator="\n")
 
 
 class Completeness(NamedTuple):
@@ -46,77 +120,69 @@ def completeness(results: Results, exhibit: Exhibit, system: str) -> Completenes
     return Completeness("partial" if reason else "complete", reason)
 
 
-def exhibits(results: Results, drawings: Mapping[str, Drawing]) -> Table:
-    table = Table(["id", "system", "origin", "status", "reason", "shows"])
-    known = all_exhibits()
-    for entry in all_entries():
-        if entry.system == catalogue.PLUGINS and entry.id not in drawings:
-            continue
+def exhibits(results: Results, findings: Findings) -> "DataFrame":
+    rows, known = [], all_exhibits()
+    for entry in (entry for entry in all_entries() if entry.id in findings.tables):
+        table = findings.tables[entry.id]
         status, reason = completeness(results, known[entry.id], entry.system)
-        origin = ""
-        if status != "missing":
-            drawn = drawings[entry.id].table
-            origins = {row[drawn.columns.index("Origin")] for row in drawn.rows}
-            origin = next(
-                (o for o in ("modelled", "measured", "derived", "quoted") if o in origins), ""
-            )
-        table.add(entry.id, entry.system, origin, status, reason, entry.shows)
-    return table
+        origins = {row[table.columns.index("Origin")] for row in table.rows}
+        ranked = (o for o in ("modelled", "measured", "derived", "quoted") if o in origins)
+        rows.append(
+            dict(entry)
+            | {"origin": "" if status == "missing" else next(ranked, "")}
+            | {"status": status, "reason": reason, "stale": COLUMN in table.columns}
+        )
+    return _frame(rows, _EXHIBITS)
 
 
-def claims(drawings: Mapping[str, Drawing]) -> Table:
-    findings = {key: f for drawing in drawings.values() for key, f in drawing.findings.items()}
-    columns = ["id", "published", "ours", "unit", "origin", "verdict", "reason"]
-    table = Table([*columns, "headline", "exhibit", "quantity"])
+def claims(findings: Findings) -> "DataFrame":
+    rows = []
     for claim in catalogue.claims():
-        finding = findings.get(claim.id)
-        verdict, reason = judge(claim, finding)
-        ours = origin = ""
-        if isinstance(finding, Finding) and verdict != "not measured":
-            ours, origin = f"{finding.value:.4g}", finding.origin
-        about = ["yes" if claim.headline else "no", claim.exhibit, claim.quantity]
-        table.add(claim.id, f"{claim.value:g}", ours, claim.unit, origin, verdict, reason, *about)
-    return table
+        verdict, reason = judge(claim, None)
+        judged = findings.claims.get(claim.id, Judged(verdict=verdict, reason=reason))
+        rows.append(
+            dict(claim) | dict(judged) | {"published": claim.value, "stale": judged.is_stale}
+        )
+    return _frame(rows, _CLAIMS)
 
 
-def summary(claims: Table) -> Table:
-    """Each system's leading claim."""
+def summary(claims: "DataFrame") -> Table:
+    """Each paper's leading claim."""
     table = Table(["System", "Claim", "Published", "Ours", "Origin", "Verdict"])
-    rows = {row[0]: dict(zip(claims.columns, row, strict=True)) for row in claims.rows}
+    rows = {row["id"]: row for row in claims.to_dict("records")}
     for paper in catalogue.PAPERS.values():
         row = rows[paper.leading_claim]
-        values = (
-            figures(float(row[k])) + row["unit"] if row[k] else "" for k in ("published", "ours")
+        published, ours = (
+            "" if math.isnan(row[key]) else figures(row[key]) + row["unit"]
+            for key in ("published", "ours")
         )
-        table.add(paper.name, paper.leading_claim_name, *values, row["origin"], row["verdict"])
+        origin = f"{row['origin']}, stale" if row["stale"] else row["origin"]
+        table.add(paper.name, paper.leading_claim_name, published, ours, origin, row["verdict"])
     return table
 
 
-def measurements(results: Results) -> Table:
-    details = [*Effective.model_fields, *Check.model_fields, *Costs.model_fields]
-    details.remove("checked_calls")
-    table = Table(
-        [
-            *("workload", "params", "variant", "options", "status", "median_s", "low_s", "high_s"),
-            *("samples", "commit", "reason", "security", "build_type", *details, "gpu", "cpu"),
-            *("data", "checked_calls", "cautions"),
-        ]
-    )
-    for cell in sorted((cell for cell in results.records if cell.kind == "timing"), key=str):
-        r = results.records[cell]
-        known = {k: v for part in (r.effective, r.check, r.costs) if part for k, v in part}
-        values = (f"{v:.5g}" if isinstance(v, float) else v for v in map(known.get, details))
-        table.add(
-            *(cell.workload, cell.params, cell.variant, cell.options_text, r.status, r.median_s),
-            *(r.interval_s or (None, None)),
-            *(
-                len(r.samples_s),
-                r.provenance.commit,
-                r.reason,
-                r.security_now,
-                r.provenance.build_type,
-            ),
-            *(*values, r.platform.gpu, r.platform.cpu, r.provenance.data),
-            *(known.get("checked_calls") or None, "; ".join(r.cautions)),
-        )
-    return table
+def _measurement(record: Record, is_stale: bool) -> dict[str, Any]:
+    parts = record.provenance, record.effective, record.check, record.costs
+    row = {key: value for part in parts if part for key, value in part}
+    low_s, high_s = record.interval_s or (None, None)
+    return (row | dict(record.cell)) | {
+        "options": record.cell.options_text,
+        "status": record.status,
+        "reason": record.reason,
+        "median_s": record.median_s,
+        "low_s": low_s,
+        "high_s": high_s,
+        "samples": len(record.samples_s),
+        "security": record.security_now,
+        "gpu": record.platform.gpu,
+        "cpu": record.platform.cpu,
+        "checked_calls": row.get("checked_calls") or None,
+        "cautions": "; ".join(record.cautions),
+        "stale": is_stale,
+    }
+
+
+def measurements(results: Results) -> "DataFrame":
+    cells = sorted((cell for cell in results.records if cell.kind == "timing"), key=str)
+    rows = (_measurement(results.records[cell], cell in results.stale) for cell in cells)
+    return _frame(rows, _MEASUREMENTS)

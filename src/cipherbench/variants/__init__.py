@@ -16,15 +16,14 @@ from cipherbench import home
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import Strict, read_yaml, validate
 from cipherbench.files.yaml_loader import Switch
-from cipherbench.host import machine, plugins, sources
-from cipherbench.variants import toolchain
+from cipherbench.host import machine, plugins
+from cipherbench.variants import digests, toolchain
 
 SEARCH_PATH = plugins.SEARCH_PATH
 TEMPLATES = Path(__file__).with_name("templates")
 """Holds a folder for each form of variant that `variant new` writes."""
 Value = bool | int | str
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
-_NOT_SOURCES = {"exhibit.py", "exhibit.yaml", "sets", "build", "target", "node_modules"}
 
 
 def as_text(value: Value) -> str:
@@ -141,8 +140,17 @@ class Variant(Manifest):
     def built_in(self) -> bool:
         return self.folder.parent == home.data() / "impls"
 
+    @property
+    def runs_kernels(self) -> bool:
+        """Whether its `library` is that of LITE's benchmarks, as after `on("lite")`."""
+        return self.kernels is not None and self.library in (None, self.kernels.library)
+
     def runs(self, workload: str, scheme: str) -> bool:
         return scheme in self.schemes and (self.workloads is None or workload in self.workloads)
+
+    def checks(self, workload: str, scheme: str) -> bool:
+        """Tell whether it runs this with code of its own, and not with the oracle."""
+        return self.runs(workload, scheme) and not (self.oracle and scheme == "lite")
 
     def check_kind(self, kind: str) -> None:
         """Raises BadInput unless it has cells of this kind."""
@@ -179,15 +187,12 @@ class Variant(Manifest):
 
     def sources(self) -> str:
         """The digest of the sources that a measurement would run."""
-        if self.built_in:
-            return home.build().digests[self.name]
-        parts = sorted({path.name for path in self.folder.glob("[!.]*")} - _NOT_SOURCES)
-        own = sources.digest(self.folder, parts, sources.ANY_LANGUAGE)
-        return f"{own}+{home.build().digests['cpu']}" if self.library else own
+        return plugins.remembered((self.folder, self.library), lambda: digests.of_run(self))
 
     def compiled(self, emulated: bool = False) -> Path:
         """The library of the files in `compile`. Raises CannotMeasure if they do not build."""
-        return toolchain.backend(self.folder, self.compile, self.flags, self.sources(), emulated)
+        digest = digests.of_build(self)
+        return toolchain.backend(self.folder, self.compile, self.flags, digest, emulated)
 
     def library_path(self, emulated: bool = False) -> Path:
         """Raises CannotMeasure if the backend cannot run here. A GPU's may be `emulated`."""
@@ -222,7 +227,7 @@ class Variant(Manifest):
             self.on(self.schemes[0]).built_library()
             return [sys.executable, "-P", "-m", "cipherbench.measure.worker"]
         if self.program.build:
-            toolchain.program(self.folder, self.program.build, self.sources())
+            toolchain.program(self.folder, self.program.build, digests.of_build(self))
         if self.program.command:
             return self._located(self.program)
         chosen = os.environ.get(f"CIPHERBENCH_{self.name.upper()}_PYTHON")

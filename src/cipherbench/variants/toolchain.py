@@ -15,9 +15,18 @@ from tempfile import TemporaryDirectory
 from cipherbench import home
 from cipherbench.errors import BuildFailed, CannotMeasure
 from cipherbench.host import machine
+from cipherbench.host.sources import BACKEND_KIT
 
 BUILD_FOLDER = ".build"
-_HOST = ["-std=gnu++20", "-O3", "-DNDEBUG", "-fPIC", "-fvisibility=hidden", "-fopenmp", "-Wall"]
+HOST_FLAGS = [
+    "-std=gnu++20",
+    "-O3",
+    "-DNDEBUG",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-fopenmp",
+    "-Wall",
+]
 _EMULATED = ["-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-unknown-pragmas"]
 _attempts: dict[tuple[object, ...], CannotMeasure | None] = {}
 
@@ -67,7 +76,7 @@ def _includes() -> list[str]:
 
 
 def _host() -> list[str]:
-    return [os.environ.get("CXX", "g++"), *_HOST, *_includes()]
+    return [os.environ.get("CXX", "g++"), *HOST_FLAGS, *_includes()]
 
 
 def _emulator() -> list[str]:
@@ -85,14 +94,14 @@ def _device() -> list[str]:
     targets = (
         f"--generate-code=arch=compute_{a},code=[compute_{a},sm_{a}]" for a in archs.split(",")
     )
-    options = ["-forward-unknown-to-host-compiler", "-std=c++20", *_HOST[1:], *targets]
+    options = ["-forward-unknown-to-host-compiler", "-std=c++20", *HOST_FLAGS[1:], *targets]
     return [str(compiler), *options, f"-L{compiler.parents[1] / 'lib'}", *_includes()]
 
 
 def _key(digest: str = "") -> str:
     """Changes with the installation too, but not with the host: a built folder may be carried."""
     build = home.build()
-    facts = digest, build.digests["cpu"], build.compiler, build.cuda_archs
+    facts = digest, build.digests[BACKEND_KIT["gpu"]], build.compiler, build.cuda_archs
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 

@@ -3,10 +3,13 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cipherbench.exhibits.base import Exhibit
+from cipherbench.measure.profilers import traces
 from cipherbench.records import Cell, slug
+
+Stage = Literal["measure", "profile"]
 
 
 class Group(NamedTuple):
@@ -42,23 +45,38 @@ def groups_of(wanted: Sequence[Cell], exhibits: Iterable[Exhibit]) -> list[Group
     return [group for group in groups.values() if group.wanted]
 
 
-def _name(batch: list[Group]) -> str:
-    cells = [cell for group in batch for cell in group.wanted]
-    digest = hashlib.sha256("\n".join(map(str, cells)).encode()).hexdigest()[:12]
-    return f"{slug(f'{cells[0].workload} {cells[0].params}')[:60]}-{digest}"
+class Batch(NamedTuple):
+    """The cells of one job."""
+
+    stage: Stage
+    name: str
+    """It starts with the batch's place in the sweep."""
+    groups: list[Group]
 
 
-def pack(groups: Iterable[Group], size: int) -> dict[str, list[Group]]:
-    """Batches of up to `size` cells, by name. A group that is larger has a batch to itself.
+def _stage(group: Group) -> Stage:
+    return "profile" if all(cell.kind in traces.LEFT for cell in group.wanted) else "measure"
 
-    They depend on no record, so a job finds the batch that the plan meant, whatever has run since.
+
+def _name(place: int, groups: list[Group]) -> str:
+    cells = [cell for group in groups for cell in group.wanted]
+    digest = hashlib.sha256("\n".join(map(str, cells)).encode()).hexdigest()[:8]
+    return f"{place:03}-{slug(f'{cells[0].workload} {cells[0].params}')[:60]}-{digest}"
+
+
+def pack(groups: Iterable[Group], size: int) -> list[Batch]:
+    """Make batches of up to `size` cells. A group that is larger has a batch to itself.
+
+    They depend on no record, so a sweep has the same batches in every run.
     """
-    batches: list[list[Group]] = []
-    room = 0
+    packed: list[tuple[Stage, list[Group]]] = []
+    filling: dict[Stage, list[Group]] = {}
+    room: dict[Stage, int] = {}
     for group in groups:
-        if len(group.wanted) > room:
-            batches.append([])
-            room = size
-        batches[-1].append(group)
-        room -= len(group.wanted)
-    return {_name(batch): batch for batch in batches}
+        stage = _stage(group)
+        if len(group.wanted) > room.get(stage, 0):
+            filling[stage], room[stage] = [], size
+            packed.append((stage, filling[stage]))
+        filling[stage].append(group)
+        room[stage] -= len(group.wanted)
+    return [Batch(stage, _name(i, own), own) for i, (stage, own) in enumerate(packed, 1)]

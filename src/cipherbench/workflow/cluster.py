@@ -2,16 +2,15 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
-from cipherbench.records import Cell, Record, Scale
+from cipherbench.records import Cell, Record
 from cipherbench.store import Store
-from cipherbench.workflow import sweep
 from cipherbench.workflow.batches import Group
-
-Planner = Callable[[list[Cell], Scale, Callable[[Record], bool]], sweep.Plan]
-"""Plans some cells, given which of their good records are outdated."""
+from cipherbench.workflow.planning import Plan, Policy, make_plan
 
 
 def ask_for_whole_nodes(gpu: bool) -> dict[str, int | str]:
@@ -41,17 +40,17 @@ def unsettled(store: Store, groups: Iterable[Group]) -> list[Group]:
 
 
 def measure_sides(
-    store: Store, group: Group, scale: Scale, planner: Planner, say: Callable[[str], None]
-) -> list[Record]:
+    store: Store, group: Group, policy: Policy, measure: Callable[[Plan], Iterable[Record]]
+) -> Iterator[Record]:
     """Measure what a group lacks, and then again each of its cells that another job measured.
 
     Those stay as they are if nothing new succeeded, so that a cell which always fails costs only
-    itself. The records of what the group lacked are returned.
+    itself. The records of what the group lacked are yielded.
     """
-    lacking = planner(group.wanted, scale, lambda record: False)
+    lacking = make_plan(store, group.wanted, policy)
     interrupted, folder = bool(unsettled(store, [group])), _notes_folder(store)
-    if not (lacking.jobs or interrupted):
-        return []
+    if not (lacking.due or interrupted):
+        return
     folder.mkdir(parents=True, exist_ok=True)
     notes = [folder / _note(cell) for cell in group.cells]
     for note in notes:
@@ -63,15 +62,15 @@ def measure_sides(
         now = store.latest(group.cells)
         return [record for record in before if now[record.cell] == record]
 
-    records = sweep.run_plan(store, lacking, say)
-    renewed = any(record.ok for record in records)
+    renewed = False
+    for record in measure(lacking):
+        renewed |= record.ok
+        yield record
     if (renewed or interrupted) and (others := from_other_jobs()):
-        say(f"Measuring {len(others)} cells again, so that each ratio is from one job.")
-        for own in dict.fromkeys(record.scale for record in others):
-            cells = [record.cell for record in others if record.scale == own]
-            sweep.run_plan(store, planner(cells, own, lambda record: True), say)
+        print(f"Measuring {len(others)} cells again, so that each ratio is from one job.")
+        again = replace(policy, refresh_before=datetime.now(UTC))
+        list(measure(make_plan(store, [record.cell for record in others], again)))
         if from_other_jobs():  # A failed attempt does not hide the earlier time.
-            return records
+            return
     for note in notes:
         note.unlink(missing_ok=True)
-    return records

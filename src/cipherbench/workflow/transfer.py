@@ -1,5 +1,6 @@
 """Moves records between hosts, and into the committed reference."""
 
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -8,10 +9,11 @@ from cipherbench import home
 from cipherbench.errors import BadInput
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.host.machine import LIMITED
+from cipherbench.measure.profilers import traces
 from cipherbench.records import Record, hosts_of
 from cipherbench.store import REFERENCE, Store, current, read_record, record_name, record_text
-from cipherbench.workflow.archives import add_to_archive, is_hidden, read_archive
-from cipherbench.workflow.sweep import cells_of
+from cipherbench.workflow.archives import add_to_archive, is_hidden, read_archive, unpack_profiles
+from cipherbench.workflow.planning import cells_of
 
 PassOver = Callable[[BadInput], None]
 """Is told of each file that a transfer leaves out, and why."""
@@ -24,18 +26,25 @@ def _read_file(path: Path) -> Record | BadInput:
         return error
 
 
-def export_records(store: Store, target: Path, pass_over: PassOver) -> int:
-    """Add the records of a platform that parse to a zip file, and return how many they are."""
-    paths = []
+def export_records(
+    store: Store, target: Path, pass_over: PassOver, with_profiles: bool = False
+) -> tuple[int, int]:
+    """Add a platform's records that parse to a zip file, and on request their Nsight files.
+
+    Return how many there are of each.
+    """
+    records = {}
     for path in store.paths():
         if isinstance(found := _read_file(path), BadInput):
             pass_over(found)
         else:
-            paths.append(path)
-    if not paths:
+            records[path] = found
+    if not records:
         raise BadInput(f"{store.records_folder}: there are no records to export")
-    add_to_archive(target, paths)
-    return len(paths)
+    traced = (record for record in records.values() if with_profiles and record.trace)
+    profiles = [(r, path) for r in traced for path in traces.of_record(store.profiles_folder, r)]
+    add_to_archive(target, list(records), profiles)
+    return len(records), len(profiles)
 
 
 def _read(path: Path) -> Iterator[tuple[object, Record | BadInput]]:
@@ -97,7 +106,22 @@ def import_records(
         for record in records:
             _add(store, record, pass_over)
         added[store.name] = len(store.paths()) - before
+        _import_profiles(store, records, paths, pass_over)
     return added
+
+
+def _import_profiles(
+    store: Store, records: Sequence[Record], paths: Sequence[Path], pass_over: PassOver
+) -> None:
+    """Unpack the Nsight files of those incoming records that are now current."""
+    archives, folder = list(filter(zipfile.is_zipfile, paths)), store.profiles_folder
+    for record in store.latest(r.cell for r in records if r.trace).values():
+        for path in archives:
+            try:
+                if not traces.of_record(folder, record):
+                    unpack_profiles(path, record, folder)
+            except BadInput as error:
+                pass_over(error)
 
 
 def promote(source: Store, pass_over: PassOver) -> tuple[Store, int]:

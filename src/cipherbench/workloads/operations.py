@@ -100,16 +100,14 @@ class _KeySwitch(_Unary):
         return partial(evaluator.switch_key, _encrypted(evaluator, task, "a"), 1)
 
 
-OPERATIONS = (
-    _Binary("hadd", "Add two ciphertexts.", "add", np.add),
-    _Binary("padd", "Add a plaintext to a ciphertext.", "add_plain", np.add),
-    _Binary("pmult", "Multiply by a plaintext, without rescaling.", "multiply_plain", np.multiply),
-    _Binary("hmult", "Multiply and relinearise, without rescaling.", "multiply", np.multiply),
-    _Rotate(),
-    _Rescale(),
-    _KeySwitch(),
+# Each has a statement of its own, so that editing one leaves the others' records current.
+_HADD = _Binary("hadd", "Add two ciphertexts.", "add", np.add)
+_PADD = _Binary("padd", "Add a plaintext to a ciphertext.", "add_plain", np.add)
+_PMULT = _Binary(
+    "pmult", "Multiply by a plaintext, without rescaling.", "multiply_plain", np.multiply
 )
-VECTORS = (
-    _Vectors("hvadd", "add", np.add, _Additions),
-    _Vectors("hvmul", "multiply", np.multiply, _Products),
-)
+_HMULT = _Binary("hmult", "Multiply and relinearise, without rescaling.", "multiply", np.multiply)
+_HVADD = _Vectors("hvadd", "add", np.add, _Additions)
+_HVMUL = _Vectors("hvmul", "multiply", np.multiply, _Products)
+OPERATIONS = (_HADD, _PADD, _PMULT, _HMULT, _Rotate(), _Rescale(), _KeySwitch())
+VECTORS = (_HVADD, _HVMUL)

@@ -35,7 +35,7 @@ def answer(request, inputs):
     p = parameters["plain_modulus"]
     if fault == "parent":  # Its child leaves the session, as a server would.
         child = os.posix_spawnp("sleep", ["sleep", "600"], os.environ, setsid=True)
-        Path(os.environ["MOCK_PID_FILE"]).write_text(str(child))
+        Path(os.environ.get("MOCK_PID_FILE", os.devnull)).write_text(str(child))
         time.sleep(600)
     if fault == "hang":
         Path(os.environ.get("MOCK_PID_FILE", os.devnull)).write_text(str(os.getpid()))

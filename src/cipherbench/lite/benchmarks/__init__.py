@@ -12,10 +12,13 @@ from cipherbench.lite.benchmarks.probes import AesChain, AesStream, WarpTrace
 
 __all__ = ["BENCHMARKS", "IRREGULAR", "LITE_WORKLOADS", "REGULAR", "Benchmark", "Sparse"]
 
-_REGULAR = (Spmv, Mm, Tpacf, Gridding, MriQ, Lbm, Sad, Stencil, Histo)
-_IRREGULAR = (Fw, Bc, Mis, Pagerank, Sssp, Color)
-BENCHMARKS: dict[str, type[Benchmark]] = {kind.name: kind for kind in (*_REGULAR, *_IRREGULAR)}
-REGULAR, IRREGULAR = ([kind.name for kind in kinds] for kinds in (_REGULAR, _IRREGULAR))
-_ALL = (*_REGULAR, *_IRREGULAR, AesStream, AesChain, WarpTrace)
+_OF_THESIS = (
+    *(Spmv, Mm, Tpacf, Gridding, MriQ, Lbm, Sad, Stencil, Histo),
+    *(Fw, Bc, Mis, Pagerank, Sssp, Color),
+)
+BENCHMARKS: dict[str, type[Benchmark]] = {kind.name: kind for kind in _OF_THESIS}
+REGULAR = [name for name, kind in BENCHMARKS.items() if not kind.is_irregular]
+IRREGULAR = [name for name, kind in BENCHMARKS.items() if kind.is_irregular]
+_ALL = (*_OF_THESIS, AesStream, AesChain, WarpTrace)
 LITE_WORKLOADS: dict[str, type[Benchmark]] = {kind.name: kind for kind in _ALL}
 """With those that measure the cipher and its calls."""

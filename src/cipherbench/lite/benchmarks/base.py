@@ -37,6 +37,8 @@ class Benchmark(Strict):
 
     name: ClassVar[str]
     summary: ClassVar[str]
+    is_irregular: ClassVar[bool] = False
+    """Whether the thesis counts it among those whose accesses follow a graph."""
     host_copies: ClassVar[int] = 6
     """Working sets that a host needs, to make the inputs and run the oracle in two processes."""
     seed: Annotated[int, Field(ge=0)] = 0

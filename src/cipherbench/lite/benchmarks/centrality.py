@@ -38,6 +38,7 @@ def _dependencies(graph: Any, tails: NDArray[Any], source: int) -> NDArray[np.fl
 
 class Bc(Graph):
     name = "bc"
+    is_irregular = True
     summary = "Betweenness: each vertex's share of the paths with the fewest arcs between others."
     sources: Size | None = None
     """Only paths from so many vertices count, from the first on."""
@@ -63,6 +64,7 @@ class Bc(Graph):
 
 class Pagerank(Graph):
     name = "pagerank"
+    is_irregular = True
     summary = "PageRank with damping 0.85, by a fixed number of steps."
     iterations: Annotated[int, Field(ge=1, le=100_000)] = 100
 

@@ -51,6 +51,7 @@ class Prioritised(Graph):
 
 class Mis(Prioritised):
     name = "mis"
+    is_irregular = True
     summary = "A maximal independent set, by Luby's rounds."
 
     def solve(self, inputs: Arrays) -> NDArray[Any]:
@@ -64,6 +65,7 @@ class Mis(Prioritised):
 
 class Color(Prioritised):
     name = "color"
+    is_irregular = True
     summary = "A colouring, in which each round's independent set takes the next colour."
 
     def solve(self, inputs: Arrays) -> NDArray[Any]:

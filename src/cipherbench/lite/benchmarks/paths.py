@@ -30,6 +30,7 @@ class Paths(Graph):
 
 class Fw(Paths):
     name = "fw"
+    is_irregular = True
     summary = "The distances between all vertices, by Floyd and Warshall."
     lightest = 1 - NO_PATH
 
@@ -57,6 +58,7 @@ class Fw(Paths):
 
 class Sssp(Paths):
     name = "sssp"
+    is_irregular = True
     summary = "The distances from one vertex."
     lightest = 0
     source: Size = 1

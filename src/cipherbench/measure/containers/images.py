@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cipherbench.errors import BuildFailed, CannotMeasure
+from cipherbench.host import sources
 from cipherbench.measure.containers import docker
 from cipherbench.measure.containers.recipes import ImageRecipe, ImageRecipes
 from cipherbench.measure.containers.sandbox import Sandbox, gpu_flags
 from cipherbench.measure.job import Job
 from cipherbench.measure.lock import exclusive
+from cipherbench.records import slug
 from cipherbench.variants import Variant
 
 
@@ -28,10 +30,10 @@ def _recipe(recipes: ImageRecipes, variant: Variant) -> ImageRecipe | str:
         return str(error)
 
 
-def obstacle(variant: Variant) -> str:
-    """Why this variant cannot run in an image here; empty if nothing but a build may tell."""
-    found = _recipe(ImageRecipes(), variant)
-    return found if isinstance(found, str) else ""
+def check(variant: Variant) -> None:
+    """Raises CannotMeasure if it is known without a build that it cannot run in an image here."""
+    variant.check_device()
+    ImageRecipes().variant(variant)
 
 
 def _check_gpu(image: docker.Image) -> None:
@@ -62,9 +64,12 @@ def _sandbox(
     return Sandbox(image, engine.user, variant.device == "gpu")
 
 
-def _key(job: Job) -> tuple[str, str | None]:
-    """An image has one library, and a variant's kernels for LITE are another than its backend."""
-    return job.variant.name, job.variant.library
+def name_for(job: Job) -> str:
+    """Name a job's image. A variant's kernels for LITE have another than its backend."""
+    variant = job.variant
+    if variant.built_in:
+        return variant.library or variant.name
+    return f"plugin-{slug(variant.name)[:100]}-{sources.combined([variant.name])[:6]}"
 
 
 def contain(jobs: Sequence[Job]) -> list[Job]:
@@ -73,7 +78,7 @@ def contain(jobs: Sequence[Job]) -> list[Job]:
     Raises CannotMeasure if Docker cannot be used, or if one of our own images does not build.
     """
     engine, recipes = docker.engine(), ImageRecipes()
-    variants = {_key(job): job.variant for job in jobs if job.is_supported}
+    variants = {name_for(job): job.variant for job in jobs if job.is_supported}
     # All are checked before the first is built.
     wanted = {name: _recipe(recipes, variant) for name, variant in variants.items()}
     found = {
@@ -82,4 +87,4 @@ def contain(jobs: Sequence[Job]) -> list[Job]:
         else _sandbox(variants[name], recipe, engine)
         for name, recipe in wanted.items()
     }
-    return [replace(job, sandbox=found.get(_key(job))) for job in jobs]
+    return [replace(job, sandbox=found.get(name_for(job))) for job in jobs]

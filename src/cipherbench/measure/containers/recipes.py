@@ -14,7 +14,7 @@ from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.host import machine
 from cipherbench.measure.containers import docker
 from cipherbench.records import slug
-from cipherbench.variants import Variant, all_variants, toolchain
+from cipherbench.variants import Variant, all_variants, digests, toolchain
 
 WORKFLOW = "workflow"
 MAX_CONTEXT_BYTES = 2 << 30
@@ -192,7 +192,7 @@ class ImageRecipes:
 
     def _plugin(self, variant: Variant, parent: ImageRecipe) -> ImageRecipe:
         name, folder = f"plugin-{variant.name}", variant.folder
-        inputs = variant.sources(), _folder_digest(folder, str(folder))
+        inputs = digests.of_build(variant), _folder_digest(folder, str(folder))
         if (own := folder / "Dockerfile").exists():
             parent = ImageRecipe(
                 f"{name}-tools", own, folder, inputs, {"PARENT": parent}, self._flags

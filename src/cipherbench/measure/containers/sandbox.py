@@ -18,12 +18,11 @@ import psutil
 from cipherbench.host import machine
 from cipherbench.measure import disturbance
 from cipherbench.measure.containers import docker, supervisor
-from cipherbench.measure.profilers import counters, nsight
 from cipherbench.measure.protocol import Exchange, Failure
 from cipherbench.workloads.base import Inputs
 
 CELL_LABEL = "cipherbench.cell"
-_CELL, _WORKLOAD = Path("/cell"), Path("/workload")
+CELL_FOLDER, _WORKLOAD = Path("/cell"), Path("/workload")
 _SUPERVISOR = "cipherbench_supervisor.py"
 _NOT_STARTED = range(125, 128)
 _ENDING_S = 10
@@ -79,20 +78,18 @@ class ContainerExchange(Exchange):
     def __init__(
         self,
         sandbox: Sandbox,
+        profiler: Sequence[str],
         folder: Path,
         request: dict[str, Any],
         inputs: Inputs,
         may_spin: bool,
     ) -> None:
         self._sandbox, self._name = sandbox, f"cipherbench-{uuid.uuid4().hex[:16]}"
-        self._mounts = [_mount(folder.resolve(), _CELL)]
+        self._mounts = [_mount(folder.resolve(), CELL_FOLDER)]
         if request["workload"].endswith(".py"):
             source = Path(request["workload"])
             self._mounts.append(_mount(source.parent, _WORKLOAD, "readonly"))
             request = request | {"workload": str(_WORKLOAD / source.name)}
-        counting = counters.prefix(_CELL, "ncu", request["parameters"]["scheme"])
-        tools = {"profile": nsight.prefix(_CELL, "nsys"), "counters": counting}
-        profiler = tools.get(request["kind"], [])
         super().__init__([*profiler, *sandbox.image.program], folder, request, inputs, may_spin)
 
     def _launch(
@@ -102,11 +99,11 @@ class ContainerExchange(Exchange):
         passed = {k: v for k, v in os.environ.items() if k.startswith(_PASSED_ON)}
         flags = ["--rm", "--interactive", f"--name={self._name}", f"--label={CELL_LABEL}"]
         flags += ["--log-driver=none", f"--user={self._sandbox.user}", "--userns=host", *_CONFINED]
-        flags += [*self._mounts, f"--workdir={_CELL}", *_limits()]
+        flags += [*self._mounts, f"--workdir={CELL_FOLDER}", *_limits()]
         flags += gpu_flags() if self._sandbox.needs_gpu else []
         flags += [f"--env={name}={value}" for name, value in {**passed, **settings}.items()]
-        inside = ["-I", "-S", str(_CELL / _SUPERVISOR), _cpus(), *command]
-        inside.append(str(_CELL / request.name))
+        inside = ["-I", "-S", str(CELL_FOLDER / _SUPERVISOR), _cpus(), *command]
+        inside.append(str(CELL_FOLDER / request.name))
         # The client outlives a killed harness just long enough to pass on the end of its input.
         return subprocess.Popen(
             ["docker", "run", *flags, "--entrypoint=python3", self._sandbox.image.id, *inside],

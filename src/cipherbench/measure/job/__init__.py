@@ -1,32 +1,26 @@
-"""A cell with its names resolved and its options checked, and what it will need."""
+"""A cell with its names resolved and its options checked, and what it will need.
+
+Only this package knows which kind of job a workload has.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from pathlib import Path
 
 from cipherbench.errors import BadInput
+from cipherbench.host import plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import named_size_sets
 from cipherbench.measure.job.application import application_job
 from cipherbench.measure.job.base import Job
 from cipherbench.measure.job.lite import lite_job
 from cipherbench.measure.job.ring import ring_job
-from cipherbench.parameters import load_parameters
+from cipherbench.parameters import changes, load_parameters
 from cipherbench.records import Cell, Kind
-from cipherbench.variants import Value
-from cipherbench.workloads import WORKLOADS, Settings, find_workload
+from cipherbench.variants import Value, find_variant
+from cipherbench.workloads import find_workload
 from cipherbench.workloads.applications import Application
 
-__all__ = ["Job", "job_for", "jobs_for", "make_job", "setting_names"]
-
-
-def setting_names(workload: str) -> list[str]:
-    """What `--set` may change in it, on any variant."""
-    if workload in LITE_WORKLOADS:
-        return LITE_WORKLOADS[workload].setting_names()
-    if workload in WORKLOADS:
-        return WORKLOADS[workload].setting_names()
-    return list(Settings.model_fields)
+__all__ = ["Job", "job_for", "jobs_for", "make_job"]
 
 
 def make_job(
@@ -38,21 +32,30 @@ def make_job(
     operands: Path | None = None,
     data: Path | None = None,
 ) -> Job:
-    """`data` is the folder of real inputs. Raises BadInput."""
+    """Resolve a cell. `data` is the folder of real inputs. Raises BadInput.
+
+    A key of `options` is the workload's setting, else the variant's option, else a change to the
+    parameter set.
+    """
+    options = options or {}
     if workload in LITE_WORKLOADS:
         if not (params or operands):
             raise BadInput(f"{workload} needs --params, such as lite-paper, or --input")
-        return lite_job(workload, params, variant, options or {}, kind, operands, data)
+        return lite_job(workload, params, variant, options, kind, operands, data)
     found = find_workload(workload)
     if isinstance(found, Application):
-        params = params or found.default_params(options or {})
+        params = params or found.default_params(options)
     params = params or found.usual_set
     if not params or params.lower() in named_size_sets():
         raise BadInput(f"{workload} needs --params with a ring: see `cipherbench list params`")
-    parameters = load_parameters(params)
+    taken = {*found.setting_names(), *find_variant(variant).options}
+    changed = {key: value for key, value in options.items() if key in changes.KEYS}
+    changed = {key: value for key, value in changed.items() if key not in taken}
+    options = {key: value for key, value in options.items() if key not in changed}
+    parameters = load_parameters(params, changed)
     if isinstance(found, Application):
-        return application_job(found, parameters, variant, options or {}, kind, operands, data)
-    return ring_job(workload, found, parameters, variant, options or {}, kind, operands)
+        return application_job(found, parameters, variant, options, kind, operands, data)
+    return ring_job(workload, found, parameters, variant, options, kind, operands)
 
 
 def job_for(cell: Cell, data: Path | None = None) -> Job:
@@ -60,11 +63,6 @@ def job_for(cell: Cell, data: Path | None = None) -> Job:
 
 
 def jobs_for(cells: Iterable[Cell], data: Path | None = None) -> Iterator[Job]:
-    """The job of each cell, loading each workload and parameter set once."""
-    find, load = cache(find_workload), cache(load_parameters)
-    for c in cells:
-        if c.workload in LITE_WORKLOADS or isinstance(find(c.workload), Application):
-            yield job_for(c, data)
-        else:
-            found, parameters = find(c.workload), load(c.params)
-            yield ring_job(c.workload, found, parameters, c.variant, c.options, c.kind)
+    """Resolve many cells, looking for each plug-in once."""
+    with plugins.snapshot():
+        return iter([job_for(cell, data) for cell in cells])

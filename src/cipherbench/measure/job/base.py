@@ -2,18 +2,20 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 from numpy.typing import NDArray
 
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.host import machine
+from cipherbench.host import definitions, machine, sources
 from cipherbench.measure.containers.sandbox import Sandbox
-from cipherbench.measure.profilers import nsight
+from cipherbench.measure.profilers import counters, nsight
 from cipherbench.measure.protocol import Failure, Response
-from cipherbench.records import Cell, Effective, LiteEffective, Work
+from cipherbench.parameters import changes
+from cipherbench.records import Cell, Effective, Kernel, LiteEffective, Work
 from cipherbench.variants import Value, Variant
 from cipherbench.workloads.base import Budget, Inputs
 from cipherbench_kit import Json
@@ -32,6 +34,7 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Job(ABC):
+    effective_model: ClassVar[type[Effective | LiteEffective]]
     cell: Cell
     workload_source: str
     """Its name, or the file that defines it."""
@@ -62,7 +65,16 @@ class Job(ABC):
     def needed_bytes(self) -> float: ...
 
     @abstractmethod
-    def sources(self) -> str: ...
+    def workload_definitions(self) -> Iterable[definitions.Definition]:
+        """List the Python that makes its inputs, its timed region and its right answer."""
+
+    def sources(self) -> str:
+        """Return the digests of the variant with its options and of the workload, with a plus."""
+        variant = sources.combined([self._variant_sources(), repr(sorted(self.options.items()))])
+        return f"{variant}+{definitions.digest(*self.workload_definitions())}"
+
+    def _variant_sources(self) -> str:
+        return self.variant.sources()
 
     @abstractmethod
     def request(self) -> Json:
@@ -95,6 +107,37 @@ class Job(ABC):
         """How many calls a profile makes, before its range and in it."""
         return {"warm_up_calls": self.copies, "calls": nsight.CALLS}
 
+    def profiler(self, folder: Path, in_image: bool = False) -> list[str]:
+        """Give the start of the command that runs its program. Raises CannotMeasure."""
+        if self.cell.kind == "profile":
+            return nsight.prefix(folder, in_image, samples_cpu=self.variant.device == "cpu")
+        if self.cell.kind == "counters":
+            return counters.prefix(folder, self._counted, in_image)
+        return []
+
+    @property
+    def _counted(self) -> counters.Selection:
+        return counters.TRAFFIC_IN_RANGE
+
+    def read_counters(self, folder: Path) -> dict[str, Any]:
+        """Reduce Nsight Compute's log to fields of a record. Raises Failure."""
+        return {"traffic": counters.read_traffic(folder, self.profile["calls"])}
+
+    def read_kernels(self, export: Path, range_name: str) -> list[Kernel]:
+        """Reduce Nsight Systems' export to the kernels of one call. Raises Failure."""
+        return nsight.breakdown(export, range_name, self.profile["calls"])
+
+    @property
+    def problem_key(self) -> Hashable:
+        """Equal for jobs that share inputs and answers which take long to make."""
+        return self.cell
+
+    def prepare_problems(self, waiting: Sequence["Job"], wait_s: float) -> None:  # noqa: B027
+        """Make its problem now, if making those of the `waiting` jobs beside it saves time.
+
+        Raises TimeoutError if the lock is not free within a `wait_s` that is not negative.
+        """
+
     def evidence(self, values: NDArray[Any]) -> dict[str, Any]:
         """What its record shows of a verified result."""
         return {}
@@ -126,7 +169,7 @@ class Job(ABC):
     def effective(self, response: Response) -> Effective | LiteEffective:
         """Raises Failure unless the response has all that a record of this job needs."""
         found = response.effective
-        fits = isinstance(found, LiteEffective if self.scheme == "lite" else Effective)
+        fits = isinstance(found, self.effective_model)
         if found is None or not fits or (self.cell.kind == "timing" and not response.samples_s):
             raise Failure("crashed", "the response lacks its samples or effective parameters")
         return found
@@ -138,12 +181,17 @@ class Job(ABC):
 
 
 def split_options(
-    options: Mapping[str, Value], settings: Iterable[str], own: Iterable[str], subject: str
+    options: Mapping[str, Value],
+    settings: Iterable[str],
+    own: Iterable[str],
+    subject: str,
+    set_keys: Iterable[str] = changes.KEYS,
 ) -> tuple[dict[str, Value], dict[str, Value]]:
     """Those that name the workload's settings, and the variant's own. Raises BadInput."""
     names = list(settings)
     known = [*names, *own]
     for name in options.keys() - set(known):
-        raise BadInput(f"--set {name}: unknown key; {subject} takes {', '.join(known)}")
+        of_set = f", and its set takes {keys}" if (keys := ", ".join(set_keys)) else ""
+        raise BadInput(f"--set {name}: unknown key; {subject} takes {', '.join(known)}{of_set}")
     general = {name: options[name] for name in names if name in options}
     return general, {name: value for name, value in options.items() if name not in general}

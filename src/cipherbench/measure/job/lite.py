@@ -1,37 +1,39 @@
 """Jobs of LITE's benchmarks."""
 
 import hashlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from cipherbench import lite
 from cipherbench.data import data_folder
 from cipherbench.errors import BadInput
 from cipherbench.files import validate
-from cipherbench.host import machine, plugins, sources
+from cipherbench.host import definitions, machine, plugins
+from cipherbench.lite import oracle
 from cipherbench.lite.benchmarks import LITE_WORKLOADS, Benchmark, Sparse
+from cipherbench.lite.layouts import LAYOUTS
 from cipherbench.lite.sets import load_size_set
 from cipherbench.lite.sparse import Entries
 from cipherbench.lite.sparse_files import read_entries
 from cipherbench.measure.job import problems
 from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_options
-from cipherbench.records import STAND_IN, Cell, Kind
+from cipherbench.measure.profilers import counters, nsight
+from cipherbench.records import STAND_IN, Cell, Kernel, Kind, LiteEffective
 from cipherbench.variants import Value, find_variant
-from cipherbench_kit import Json
+from cipherbench_kit import Json, serve
 
 _DEVICE_COPIES = 5
 """Of the working set. Padding makes a word four times as large."""
-_ON_DEVICE = ["arena.py", "device.py", "domain.py", "layouts.py", "transfers.py"]
 
 _read = plugins.until_edited(read_entries)
 
 
 @dataclass(frozen=True, kw_only=True)
 class LiteJob(Job):
+    effective_model = LiteEffective
     benchmark: Benchmark
     entries: Entries | None
     """What its file holds, if it has one."""
@@ -61,17 +63,37 @@ class LiteJob(Job):
         gpu, room = machine.gpu(), machine.free_memory_bytes() / machine.threads()
         fits = gpu and gpu.is_shared and self.needed_bytes < room
         if fits and self.variant.kernels and self.cell.kind == "timing":
-            return self.benchmark, self.entries
+            return self.problem_key
         return super().companions
 
-    def sources(self) -> str:
-        parts = [
-            "benchmarks",
-            "sparse.py",
-            *(_ON_DEVICE if self.variant.kernels else ["oracle.py"]),
-        ]
-        own = sources.digest(Path(lite.__file__).parent, parts)
-        return f"{self.variant.sources()}+{own}"
+    def workload_definitions(self) -> Iterable[definitions.Definition]:
+        layout = [LAYOUTS[self.benchmark.name]] if self.variant.kernels else []
+        return map(definitions.defining, (type(self.benchmark), *layout))
+
+    def _variant_sources(self) -> str:
+        if self.variant.oracle:  # Its backend has no part in these benchmarks.
+            return definitions.digest(*map(definitions.defining, (oracle.answer, serve)))
+        return super()._variant_sources()
+
+    @property
+    def _counted(self) -> counters.Selection:
+        return counters.ONE_BENCHMARK
+
+    def read_counters(self, folder: Path) -> dict[str, Any]:
+        return {"counters": counters.read(folder)}
+
+    def read_kernels(self, export: Path, range_name: str) -> list[Kernel]:
+        if self.variant.kernels:
+            return [nsight.last_launch(export, counters.BENCHMARK_KERNEL)]
+        return super().read_kernels(export, range_name)
+
+    @property
+    def problem_key(self) -> problems.Key:
+        return self.benchmark, self.entries
+
+    def prepare_problems(self, waiting: Sequence[Job], wait_s: float) -> None:
+        keys = [job.problem_key for job in waiting if isinstance(job, LiteJob)]
+        problems.solve_ahead(self.problem_key, keys, wait_s)
 
     def request(self) -> Json:
         kernels: Json = {"kernels": True} if self.variant.kernels else {}
@@ -120,7 +142,7 @@ def lite_job(
     chosen, model = find_variant(variant).on("lite"), LITE_WORKLOADS[workload]
     offered = [] if chosen.oracle else chosen.options
     subject = f"{workload} on {variant}"
-    general, own = split_options(options, model.setting_names(), offered, subject)
+    general, own = split_options(options, model.setting_names(), offered, subject, set_keys=())
     name, sizes = load_size_set(params) if params else ("input", None)
     keys = sizes.benchmarks.get(workload, {}) if sizes else {}
     entries, path = None, _input_file(model, keys, general, given, data)

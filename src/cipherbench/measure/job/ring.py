@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
@@ -20,7 +20,7 @@ from cipherbench.fhe.schemes import Ckks
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.files import validate
 from cipherbench.gme.machines import chosen_machine
-from cipherbench.host import machine, plugins, sources
+from cipherbench.host import definitions, machine, plugins
 from cipherbench.measure import digits, verify
 from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_options
 from cipherbench.measure.profilers import nsight
@@ -42,6 +42,7 @@ _CEILING_BYTES = 2 << 30
 
 @dataclass(frozen=True, kw_only=True)
 class RingJob(Job):
+    effective_model = Effective
     workload: Workload
     parameters: Parameters
     settings: Settings
@@ -120,11 +121,10 @@ class RingJob(Job):
             + FIXED_BYTES
         )
 
-    def sources(self) -> str:
-        if self.workload_source in WORKLOADS:
-            return self.variant.sources()
-        path = Path(self.workload_source)
-        return f"{self.variant.sources()}+{sources.digest(path.parent, [path.name])}"
+    def workload_definitions(self) -> Iterable[definitions.Definition]:
+        if self.workload.source:
+            return [definitions.Definition(self.workload.source)]
+        return map(definitions.defining, (self.workload, self.workload.settings_model))
 
     def request(self) -> Json:
         return {

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from cipherbench.measure.profilers.nsight import find_tool
 from cipherbench.measure.protocol import Failure
@@ -27,7 +28,24 @@ TRAFFIC = {
 }
 """Each metric's field, and the bytes in its unit."""
 RANGE = "counted"
+BENCHMARK_KERNEL = "benchmark"
 _LOG = "counters.csv"
+
+
+class Selection(NamedTuple):
+    """The launches that are counted, as flags, and their metrics."""
+
+    launches: list[str]
+    metrics: list[str]
+
+
+ONE_BENCHMARK = Selection(
+    [f"--kernel-name={BENCHMARK_KERNEL}", "--launch-skip=1", "--launch-count=1"],
+    list(METRICS.values()),
+)
+TRAFFIC_IN_RANGE = Selection(
+    ["--nvtx", f"--nvtx-include={RANGE}/", "--print-kernel-base=function"], list(TRAFFIC)
+)
 
 
 def executable() -> str:
@@ -35,15 +53,13 @@ def executable() -> str:
     return find_tool("Nsight Compute", "ncu")
 
 
-def prefix(folder: Path, ncu: str = "", scheme: str = "lite") -> list[str]:
+def prefix(folder: Path, counted: Selection, in_image: bool = False) -> list[str]:
     """The start of a command. It leaves the card's clocks alone, and its caches as they fill."""
     options = ["--clock-control=none", "--cache-control=none", "--csv", "--print-units=base"]
-    if scheme == "lite":
-        options += ["--kernel-name=benchmark", "--launch-skip=1", "--launch-count=1"]
-    else:
-        options += ["--nvtx", f"--nvtx-include={RANGE}/", "--print-kernel-base=function"]
-    metrics = f"--metrics={','.join(METRICS.values() if scheme == 'lite' else TRAFFIC)}"
-    return [ncu or executable(), *options, metrics, f"--log-file={folder / _LOG}"]
+    options += [*counted.launches, f"--metrics={','.join(counted.metrics)}"]
+    # With a report to write, it prints nothing unless it is asked for a page.
+    outputs = [f"--export={folder / 'counters'}", "--page=details", f"--log-file={folder / _LOG}"]
+    return ["ncu" if in_image else executable(), *options, *outputs]
 
 
 def _lines(folder: Path) -> list[str]:

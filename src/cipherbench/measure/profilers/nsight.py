@@ -3,9 +3,12 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 from collections import defaultdict
 from contextlib import closing
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from cipherbench.errors import CannotMeasure
 from cipherbench.measure.protocol import Failure
@@ -31,6 +34,12 @@ JOIN StringIds AS name ON name.id = kernel.shortName
 WHERE whole.text = ? AND launch.globalTid >> 24 = kernel.globalPid >> 24
 ORDER BY kernel.start
 """
+_ALL_KERNELS = """
+SELECT kernel.start, kernel.end, name.value, kernel.start
+FROM CUPTI_ACTIVITY_KIND_KERNEL AS kernel
+JOIN StringIds AS name ON name.id = kernel.shortName
+ORDER BY kernel.start
+"""
 
 
 def find_tool(product: str, command: str) -> str:
@@ -47,10 +56,22 @@ def executable() -> str:
     return find_tool("Nsight Systems", "nsys")
 
 
-def prefix(folder: Path, nsys: str = "") -> list[str]:
-    """The start of a command that leaves `trace.sqlite` in the folder."""
-    options = ["--trace=cuda,nvtx", "--sample=none", "--cpuctxsw=none", "--export=sqlite"]
-    return [nsys or executable(), "profile", *options, f"--output={folder / 'trace'}"]
+@cache
+def _without_environment(nsys: str) -> list[str]:
+    """A report would hold every variable of the user's, and so perhaps their secrets."""
+    flag = "--discard-environment"
+    usage = subprocess.run([nsys, "profile", "--help"], capture_output=True, errors="replace")
+    if flag not in usage.stdout:
+        raise CannotMeasure(f"needs an Nsight Systems that has {flag}, which {nsys} lacks")
+    return [f"{flag}=true"]
+
+
+def prefix(folder: Path, in_image: bool = False, samples_cpu: bool = False) -> list[str]:
+    """The start of a command that leaves `trace.nsys-rep` and `trace.sqlite` in the folder."""
+    nsys = "nsys" if in_image else executable()
+    options = ["--trace=cuda,nvtx", f"--sample={'process-tree' if samples_cpu else 'none'}"]
+    options += ["--cpuctxsw=none", "--export=sqlite", f"--output={folder / 'trace'}"]
+    return [nsys, "profile", *options, *([] if in_image else _without_environment(nsys))]
 
 
 def _stages(ranges: list[tuple[int, int, str]], moments: list[int]) -> dict[int, str]:
@@ -66,14 +87,30 @@ def _stages(ranges: list[tuple[int, int, str]], moments: list[int]) -> dict[int,
     return found
 
 
-def breakdown(export: Path, range_name: str, calls: int = CALLS) -> list[Kernel]:
-    """Time by stage and kernel within one run's own NVTX range. Raises Failure if there is none."""
+def _query(export: Path, query: str, *values: str) -> list[Any]:
     try:
         with closing(sqlite3.connect(f"{export.absolute().as_uri()}?mode=ro", uri=True)) as db:
-            rows = db.execute(_KERNELS, [range_name]).fetchall()
-            ranges = db.execute(_RANGES, [range_name]).fetchall()
+            return db.execute(query, values).fetchall()
     except sqlite3.Error as error:
         raise Failure("no_kernel_data", f"No kernel data: {error}") from None
+
+
+def breakdown(export: Path, range_name: str, calls: int = CALLS) -> list[Kernel]:
+    """Time by stage and kernel within one run's own NVTX range. Raises Failure if there is none."""
+    return _summed(_query(export, _KERNELS, range_name), _query(export, _RANGES, range_name), calls)
+
+
+def whole_run(export: Path) -> list[Kernel]:
+    """Time by kernel over all of a trace, set-up included. Raises Failure if it has none."""
+    return _summed(_query(export, _ALL_KERNELS), [], 1)
+
+
+def last_launch(export: Path, name: str) -> Kernel:
+    """The time of a kernel's last launch in a trace. Raises Failure if there is none."""
+    return _summed([row for row in _query(export, _ALL_KERNELS) if row[2] == name][-1:], [], 1)[0]
+
+
+def _summed(rows: list[Any], ranges: list[Any], calls: int) -> list[Kernel]:
     if not rows:
         raise Failure("no_kernel_data", "No kernel data: the export holds none from this run")
     spans: dict[tuple[str, str], list[int]] = defaultdict(list)

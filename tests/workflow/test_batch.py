@@ -1,12 +1,16 @@
+"""What one job does with its batch of cells."""
+
 import os
 import shutil
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
 import pytest
+from batch import due, measured
 
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.host import machine
@@ -14,19 +18,20 @@ from cipherbench.measure.lock import exclusive
 from cipherbench.records import Cell
 from cipherbench.store import Store, current
 from cipherbench.variants import SEARCH_PATH
-from cipherbench.workflow import sweep
+from cipherbench.workflow.outcomes import exit_code
+from cipherbench.workflow.planning import Policy, make_plan
 
+TESTS = Path(__file__).parents[1]
 SWEEP = """
 import sys
 from pathlib import Path
-from cipherbench.workflow import sweep
+from batch import measured
 from cipherbench.records import Cell
 from cipherbench.store import Store
 
 store = Store(Path(sys.argv[1]), "here")
 names = {"workload": "hadd", "params": "toy", "variant": "mock"}
-cells = [Cell(**names, options={"fault": fault}) for fault in sys.argv[2:]]
-sweep.run_plan(store, sweep.make_plan(store, cells, "quick"), print)
+measured(store, [Cell(**names, options={"fault": fault}) for fault in sys.argv[2:]])
 """
 
 
@@ -36,14 +41,9 @@ def cells(*faults):
     ]
 
 
-def run(store, wanted, scale="quick", refresh=False, **limits):
-    said = []
-    plan = sweep.make_plan(store, wanted, scale, refresh)
-    return plan, sweep.run_plan(store, plan, said.append, **limits), "\n".join(said)
-
-
 def start(store, *faults, **keys):
-    return subprocess.Popen([sys.executable, "-c", SWEEP, store.root, *faults], text=True, **keys)
+    command = [sys.executable, "-c", SWEEP, store.root, *faults]
+    return subprocess.Popen(command, cwd=TESTS, text=True, **keys)
 
 
 def wait_for(condition):
@@ -61,7 +61,7 @@ def store(tmp_path, mock):
 @pytest.fixture
 def own_mock(store, tmp_path, monkeypatch):
     """The folder of a copy of the mock, which takes its place and may be edited."""
-    shutil.copytree(Path(__file__).parent / "mock", tmp_path / "mine")
+    shutil.copytree(TESTS / "mock", tmp_path / "mine")
     monkeypatch.setenv(SEARCH_PATH, str(tmp_path / "mine"))
     return tmp_path / "mine/mock"
 
@@ -77,7 +77,7 @@ def pausing(own_mock, tmp_path, monkeypatch):
 
 
 def test_cells_that_set_up_together_are_timed_one_by_one_when_all_are_ready(store, pausing):
-    _, records, _ = run(store, cells("slow_set_up", "a", "b"))
+    records = measured(store, cells("slow_set_up", "a", "b"))
     events = pausing.read_text().splitlines()
     assert sorted(events[:3]) == ["ready a", "ready b", "ready slow_set_up"]
     assert events[3:] == ["timed slow_set_up", "timed a", "timed b"]
@@ -86,14 +86,14 @@ def test_cells_that_set_up_together_are_timed_one_by_one_when_all_are_ready(stor
 
 def test_cells_set_up_alone_where_memory_fits_only_one(store, pausing, monkeypatch):
     monkeypatch.setattr(machine, "free_memory_bytes", lambda: 1.5e9)
-    run(store, cells("a", "b"))
+    measured(store, cells("a", "b"))
     assert pausing.read_text().splitlines() == ["ready a", "timed a", "ready b", "timed b"]
 
 
 @pytest.mark.parametrize(("fault", "done"), [("hang", []), ("late_hang", ["a"])])
 def test_the_budget_ends_paused_programs(store, pausing, fault, done):
     before = set(psutil.Process().children())
-    _, records, _ = run(store, cells("a", fault, "b"), budget_s=5)
+    records = measured(store, cells("a", fault, "b"), budget_s=5)
     assert [record.cell for record in records] == list(current(store.records())) == cells(*done)
     assert set(psutil.Process().children()) <= before
 
@@ -103,15 +103,14 @@ def test_a_fault_costs_one_cell_and_the_next_run_retries_only_it(store, request,
     if together:
         request.getfixturevalue("pausing")
     wanted = cells("a", "crash", "hang", "memory", "last_slot", "b")
-    _, records, said = run(store, wanted, timeout_s=4)
+    records = measured(store, wanted, timeout_s=4)
     statuses = ["ok", "crashed", "timeout", "out_of_memory", "wrong_result", "ok"]
     assert [record.status for record in records] == statuses
-    assert "hadd toy mock fault=hang: timeout" in said
-    assert [sweep.exit_code(records[:n], may_skip=True) for n in (1, 2, 6)] == [0, 4, 3]
-    assert [job.cell for job in sweep.make_plan(store, wanted, "quick").jobs] == wanted[1:-1]
+    assert [exit_code(statuses[:n], may_skip=True) for n in (1, 2, 6)] == [0, 4, 3]
+    assert list(due(store, wanted)) == wanted[1:-1]
 
 
-def test_a_killed_sweep_leaves_no_program_running_and_resumes(store, tmp_path):
+def test_a_killed_job_leaves_no_program_running(store, tmp_path):
     note = tmp_path / "pid"
     process = start(store, "a", "hang", env=os.environ | {"MOCK_PID_FILE": str(note)})
     wait_for(lambda: note.exists() and note.read_text())
@@ -119,14 +118,12 @@ def test_a_killed_sweep_leaves_no_program_running_and_resumes(store, tmp_path):
     process.kill()
     process.wait()
     wait_for(lambda: not program.is_running() or program.status() == psutil.STATUS_ZOMBIE)
-    plan, records, _ = run(store, cells("a", "b"))
-    assert (plan.done, [record.cell for record in records]) == (cells("a"), cells("b"))
+    assert list(due(store, cells("a", "hang"))) == cells("hang")
 
 
 def test_the_budget_stops_a_cell_without_blaming_it(store):
-    _, records, said = run(store, cells("a", "hang", "b"), budget_s=5)
+    records = measured(store, cells("a", "hang", "b"), budget_s=5)
     assert [record.cell for record in records] == list(current(store.records())) == cells("a")
-    assert "2 cells to go" in said
 
 
 def test_a_second_sweep_waits_and_does_not_repeat_the_first(store):
@@ -141,22 +138,39 @@ def test_a_second_sweep_waits_and_does_not_repeat_the_first(store):
     assert len(store.paths()) == 1
 
 
-def test_changed_sources_are_listed_until_a_refresh(store, own_mock):
-    run(store, cells("a"))
+def test_changed_sources_are_measured_again_and_the_old_record_stays(store, own_mock):
+    measured(store, cells("a"))
     (first,) = store.paths()
     content = first.read_bytes()
-    assert not run(store, cells("a"), refresh=True)[1]
+    assert not measured(store, cells("a"))
     with (own_mock / "mock.py").open("a") as file:
         file.write("# Changed.\n")
-    plan, records, _ = run(store, cells("a"))
-    assert (plan.stale, records) == (cells("a"), [])
-    _, records, _ = run(store, cells("a"), refresh=True)
+    records = measured(store, cells("a"))
     assert list(current(store.records()).values()) == records
-    assert first.read_bytes() == content
+    assert (len(store.paths()), first.read_bytes()) == (2, content)
+
+
+def test_a_refresh_replaces_a_current_record_of_either_scale(store):
+    measured(store, cells("a"), scale="paper")
+    now = datetime.now(UTC)
+    records = measured(store, cells("a"), refresh_before=now)
+    assert (list(current(store.records()).values()), records[0].scale) == (records, "paper")
+    assert not due(store, cells("a"), refresh_before=now)
+
+
+def test_a_stale_record_that_cannot_be_replaced_is_left(store, own_mock):
+    measured(store, cells("a"))
+    manifest = own_mock / "variant.yaml"
+    manifest.write_text(manifest.read_text().replace("[numpy]", "[absent]").replace("none", "b"))
+    (own_mock / "more.py").touch()
+    plan = make_plan(store, cells("a"), Policy())
+    assert (plan.due, plan.blocked) == ({}, cells("a"))
 
 
 def test_paper_scale_serves_quick_but_not_the_reverse(store):
-    counts = [len(run(store, cells("a"), scale)[1]) for scale in ("quick", "paper", "quick")]
+    counts = [
+        len(measured(store, cells("a"), scale=scale)) for scale in ("quick", "paper", "quick")
+    ]
     assert counts == [1, 1, 0]
     assert all(set(e.cells("quick")) <= set(e.cells("paper")) for e in EXHIBITS.values())
 
@@ -164,5 +178,5 @@ def test_paper_scale_serves_quick_but_not_the_reverse(store):
 def test_gpu_cells_are_not_planned_without_a_gpu(store, monkeypatch):
     monkeypatch.setattr(machine, "gpu", lambda: None)
     wanted = [Cell(workload="hadd", params="toy", variant="tuned")]
-    plan = sweep.make_plan(store, wanted, "quick")
-    assert (plan.jobs, plan.need_gpu) == ([], wanted)
+    plan = make_plan(store, wanted, Policy())
+    assert (plan.due, plan.need_gpu) == ({}, wanted)

@@ -1,0 +1,83 @@
+"""Tells whether anything that a record's cell ran has changed since."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from cipherbench import home
+from cipherbench.errors import BadInput
+from cipherbench.host import plugins
+from cipherbench.measure.job import Job, job_for
+from cipherbench.records import STAND_IN, WRONG, Cell, Record
+from cipherbench.store import this_platform
+
+_NO_DATA = Path(os.devnull)
+_ANY_SIZES = "lite-toy"
+"""For a cell whose file took the place of a set."""
+_DEVICES = ("cpu", "gpu")
+
+
+def _of_sources(job: Job, record: Record) -> str:
+    then, now = record.provenance.sources.partition("+"), job.sources().partition("+")
+    if then[0] != now[0]:
+        return "its variant's sources have changed"
+    return "its workload has changed" if then[2] != now[2] else ""
+
+
+def _of_parameters(job: Job, record: Record, is_local: bool) -> str:
+    then, now, had = record.provenance.parameters, job.digest, record.provenance.data
+    if record.set_digest not in ("", now.partition("+")[0]):
+        return "its parameters have changed"
+    if had == job.data:
+        return "its parameters or inputs have changed" if then != now else ""
+    # A record of real inputs stays current where they are absent: a stand-in would be no better.
+    has_arrived = is_local and job.data not in ("", STAND_IN)
+    return f"its inputs are now {job.data}" if has_arrived else ""
+
+
+def _of_flags(job: Job, record: Record) -> str:
+    """An image and a program have builds of their own, and an oracle has none."""
+    origin, build = record.provenance, home.build()
+    if origin.image or job.variant.program or not origin.build_type:
+        return ""
+    is_same = origin.build_type == build.type and origin.flags in map(build.flags_for, _DEVICES)
+    return "" if is_same else "the compiler's flags have changed"
+
+
+def why_stale(job: Job, record: Record, is_local: bool = True) -> str:
+    """Say what differs between a record and its cell's job. The text is empty if nothing does.
+
+    This build's flags and this folder of data count only if the record `is_local`, which means
+    that they would be used to measure it again.
+    """
+    of_flags = _of_flags(job, record) if is_local else ""
+    return _of_sources(job, record) or _of_parameters(job, record, is_local) or of_flags
+
+
+def _judge(record: Record, is_local: bool, data: Path | None) -> str:
+    cell, given = record.cell, record.cell.options.get("input")
+    if given:  # A record has only the name of a user's file, so its contents cannot be compared.
+        options = {key: value for key, value in cell.options.items() if key != "input"}
+        params = _ANY_SIZES if cell.params == "input" else cell.params
+        cell = cell.model_copy(update={"options": options, "params": params})
+    try:
+        job = job_for(cell, data if is_local else _NO_DATA)
+    except BadInput as error:
+        return f"its cell cannot be made here: {error}"
+    if given:
+        is_same_set = record.set_digest in ("", job.digest.partition("+")[0])
+        return _of_sources(job, record) or ("" if is_same_set else "its parameters have changed")
+    return why_stale(job, record, is_local)
+
+
+@plugins.snapshot()
+def stale_cells(records: Iterable[Record], data: Path | None = None) -> dict[Cell, str]:
+    """Find the stale ones among current records, and say why each is.
+
+    Another host's records are judged on what every installation of these sources has, so they
+    are drawn the same everywhere.
+    """
+    here = this_platform().name
+    ran = (record for record in records if record.ok or record.status in WRONG)
+    judged = ((r.cell, _judge(r, r.platform.name == here, data)) for r in ran)
+    return {cell: reason for cell, reason in judged if reason}

@@ -1,0 +1,162 @@
+"""Nsight's files are kept, shown, linked and carried. Only on a GPU is the profiler real."""
+
+import json
+import re
+import shlex
+import zipfile
+from pathlib import Path
+
+import pytest
+from batch import due
+
+from cipherbench import report
+from cipherbench.host import machine
+from cipherbench.measure.job import make_job
+from cipherbench.measure.profilers import traces
+from cipherbench.measure.runner import measure
+from cipherbench.records import Cell
+from cipherbench.report import drawing, page, tidy
+from cipherbench.store import Store
+
+RUN = "run hadd --variant mock --params toy --platform here --profile"
+CELL = Cell(workload="hadd", params="toy", variant="mock", kind="profile")
+EXHIBIT = """
+from cipherbench.exhibits.base import Drawing, Exhibit
+from cipherbench.records import Cell
+from cipherbench.tables import Table
+
+cell = Cell(workload="hadd", params="toy", variant="mock", kind="profile")
+exhibit = Exhibit("", "Traced", lambda results: Drawing(Table(["Origin"])), "", lambda s: [cell])
+"""
+
+
+@pytest.fixture
+def traced(cli, mock):
+    Path("plugins/traced").mkdir(parents=True)
+    Path("plugins/traced/exhibit.py").write_text(EXHIBIT)
+
+
+def files(platform="here", root=Path()):
+    store = Store(root, platform)
+    return traces.of_record(store.profiles_folder, store.latest([CELL])[CELL])
+
+
+def test_run_prints_kernels_by_time_and_names_the_file(cli, mock, nsys, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "a secret")
+    ran = cli(RUN)
+    assert ran.code == 0, ran.err
+    rows = re.findall(r"(?m)^(\w+) +other +\S+ +([\d.]+) +([\d.]+)$", ran.out)
+    assert rows == [("benchmark", "3.00", "75.0"), ("brief", "1.00", "25.0")]
+    opened, export = files()
+    assert shlex.split(ran.out.splitlines()[-1])[-2:] == ["nsys-ui", str(opened)]
+    assert (opened.suffix, export.suffix) == (".nsys-rep", ".sqlite")
+    assert "a secret" not in opened.read_text()
+    assert cli(f"{RUN} --json").record["profile"]["files"] == list(map(str, files()))
+
+
+def test_compare_traces_each_side(cli, mock, nsys):
+    ran = cli("compare cpu mock --workload hadd --params toy --profile")
+    assert (ran.code, ran.out.count("nsys-ui")) == (0, 2)
+    assert len(list(Path().glob("results/*/profiles/*.nsys-rep"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "text"),
+    [
+        ("no_range", 0, "all of its kernels"),
+        ("no_kernels", 0, "the trace has no GPU kernel"),
+        ("old", 4, "needs an Nsight Systems that has --discard-environment"),
+    ],
+)
+def test_a_trace_without_the_usual_kernels_is_explained(
+    cli, mock, nsys, monkeypatch, kind, code, text
+):
+    monkeypatch.setenv("MOCK_NSYS", kind)
+    ran = cli(RUN)
+    assert (ran.code, text in ran.out + ran.err, len(files())) == (code, True, 0 if code else 2)
+
+
+def test_a_wrong_answer_is_not_traced(cli, mock, nsys):
+    assert cli(f"{RUN} --set fault=last_slot").code == 3
+    assert not Path("results/here/profiles").exists()
+
+
+def test_a_sweep_keeps_its_traces_and_each_is_a_target(traced, nsys, snakemake):
+    line = "--config platform=here targets=traced draw=false"
+    code, output = snakemake(line)
+    assert (code, "rule profile:" in output) == (0, True), output
+    (manifest,) = Path().glob("results/here/manifests/profile/*.json")
+    (entry,) = json.loads(manifest.read_text())["measured"]
+    assert entry["profiles"] == [path.name for path in files()]
+    opened, export = files()
+    assert "Nothing to be done" in snakemake(f"{opened} {line}")[1]
+    export.unlink()
+    code, output = snakemake(f"{export} {line}")
+    assert (code, files()) == (0, [opened, export]), output
+    assert len(Store(Path(), "here").paths()) == 2
+
+
+def test_a_missing_profiler_skips_its_cells_until_it_is_there(traced, cli, request, monkeypatch):
+    monkeypatch.setenv("CIPHERBENCH_NSYS", "/absent")
+    ran = cli("reproduce traced --platform here --no-draw")
+    assert (ran.code, "needs Nsight Systems" in ran.out) == (0, True)
+    assert due(Store(Path(), "here"), [CELL]) == {}
+    request.getfixturevalue("nsys")
+    assert due(Store(Path(), "here"), [CELL]) == {CELL: "its last attempt ended as skipped"}
+
+
+def test_the_report_links_only_the_files_that_a_record_came_from(traced, cli, nsys):
+    cli(RUN)
+    store, findings = Store(Path(), "here"), drawing.Findings()
+
+    def links():
+        results = report.read_results(store)
+        frames = tidy.exhibits(results, findings), tidy.claims(findings)
+        return re.findall(r'href="(profiles/[^"]*)', page.render(store, results, findings, *frames))
+
+    assert [Path("results/here", link) for link in links()] == files()
+    assert len(links()) == 2
+    files()[0].write_text("another run's")
+    assert links() == []
+
+
+def test_an_archive_carries_them_on_request(cli, mock, nsys):
+    cli(RUN)
+    assert cli("results export plain.zip --platform here").code == 0
+    assert all(name.endswith(".json") for name in zipfile.ZipFile("plain.zip").namelist())
+    for _ in range(2):
+        assert "2 files of profiles" in cli("results export all.zip --platform here --profiles").out
+    assert len(zipfile.ZipFile("all.zip").namelist()) == 4
+    assert cli("results import all.zip --platform there").code == 0
+    assert [p.read_bytes() for p in files("there")] == [p.read_bytes() for p in files()] != []
+
+    with zipfile.ZipFile("all.zip") as source, zipfile.ZipFile("edited.zip", "w") as edited:
+        for name in source.namelist():
+            edited.writestr(name, "edited" if name.endswith("rep") else source.read(name))
+    ran = cli("results import edited.zip --platform other")
+    assert (ran.code, "is not the report that its record names" in ran.err) == (2, True)
+    assert (files("other"), len(Store(Path(), "other").paths())) == ([], 2)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not machine.gpu(), reason="needs an NVIDIA GPU")
+@pytest.mark.parametrize(
+    ("workload", "params", "variant", "kind"),
+    [
+        ("hmult", "toy", "tuned", "profile"),
+        ("mm", "lite-toy", "lite", "profile"),
+        ("keyswitch", "toy", "tuned", "counters"),
+        ("mm", "lite-toy", "plain", "counters"),
+    ],
+)
+def test_the_real_profilers_leave_their_files_without_the_environment(
+    tmp_path, monkeypatch, workload, params, variant, kind
+):
+    monkeypatch.setenv("MY_TOKEN", "a-secret-of-mine")
+    record = measure(make_job(workload, params, variant, kind=kind), profiles=tmp_path).record
+    if record.status == "skipped":
+        pytest.skip(record.reason)
+    assert record.ok, record.reason
+    kept = traces.of_record(tmp_path, record)
+    assert kept == traces.paths(tmp_path, record.cell)
+    assert not any(b"a-secret-of-mine" in path.read_bytes() for path in kept)
