@@ -100,7 +100,7 @@ def test_a_study_is_a_line_over_its_key_and_skips_what_is_invalid(cli):
     times = {r.effective.n: r.median_s * 1e6 for r in measured(store, exhibit.cells("quick"))}
     drawing = exhibit.draw(report.read_results(store))
     assert [row[-1].startswith("skipped: ") for row in drawing.table.rows].count(True) == 5
-    axes = drawing.figure.axes[0]
+    (axes,) = drawing.figure.axes
     (line,) = (line for line in axes.lines if line.get_linestyle() == "-")
     assert (axes.get_xlabel(), list(line.get_xdata())) == ("log_n", [10, 11, 12, 99])
     assert list(line.get_ydata()[:3]) == pytest.approx([times[2**k] for k in (10, 11, 12)])

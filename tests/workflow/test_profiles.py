@@ -1,8 +1,12 @@
 """Nsight's files are kept, shown, linked and carried. Only on a GPU is the profiler real."""
 
 import json
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,7 +16,7 @@ from batch import due
 from cipherbench import report
 from cipherbench.host import machine
 from cipherbench.measure.job import make_job
-from cipherbench.measure.profilers import traces
+from cipherbench.measure.profilers import counters, privacy, traces
 from cipherbench.measure.runner import measure
 from cipherbench.records import Cell
 from cipherbench.report import drawing, page, tidy
@@ -28,6 +32,9 @@ from cipherbench.tables import Table
 cell = Cell(workload="hadd", params="toy", variant="mock", kind="profile")
 exhibit = Exhibit("", "Traced", lambda results: Drawing(Table(["Origin"])), "", lambda s: [cell])
 """
+needs_process_table = pytest.mark.skipif(
+    not privacy.without_other_processes(), reason="this host does not allow a PID namespace"
+)
 
 
 @pytest.fixture
@@ -41,8 +48,7 @@ def files(platform="here", root=Path()):
     return traces.of_record(store.profiles_folder, store.latest([CELL])[CELL])
 
 
-def test_run_prints_kernels_by_time_and_names_the_file(cli, mock, nsys, monkeypatch):
-    monkeypatch.setenv("MY_TOKEN", "a secret")
+def test_run_prints_kernels_by_time_and_names_the_file(cli, mock, nsys):
     ran = cli(RUN)
     assert ran.code == 0, ran.err
     rows = re.findall(r"(?m)^(\w+) +other +\S+ +([\d.]+) +([\d.]+)$", ran.out)
@@ -50,8 +56,31 @@ def test_run_prints_kernels_by_time_and_names_the_file(cli, mock, nsys, monkeypa
     opened, export = files()
     assert shlex.split(ran.out.splitlines()[-1])[-2:] == ["nsys-ui", str(opened)]
     assert (opened.suffix, export.suffix) == (".nsys-rep", ".sqlite")
-    assert "a secret" not in opened.read_text()
     assert cli(f"{RUN} --json").record["profile"]["files"] == list(map(str, files()))
+
+
+def run_with_a_secret(line):
+    """In a process of its own, whose first environment is what a profiler can read."""
+    secrets = {"MY_TOKEN": "a-secret-of-mine", "MY_MODE": "a-setting-of-mine"}
+    environment = os.environ | secrets | {"CIPHERBENCH_PROFILE_VARIABLES": "MY_MODE,OTHER"}
+    command = [sys.executable, "-m", "cipherbench", *line.split()]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+@needs_process_table
+def test_a_trace_has_only_the_variables_that_are_named(cli, mock, nsys):
+    assert run_with_a_secret(RUN).returncode == 0
+    text = files()[0].read_text()
+    assert ("a-secret-of-mine" in text, "a-setting-of-mine" in text) == (False, True)
+
+
+def test_a_trace_that_could_see_other_processes_stays_with_its_owner(cli, mock, nsys, monkeypatch):
+    monkeypatch.setattr(privacy, "without_other_processes", tuple)
+    assert "Do not share it" in cli(RUN).out
+    assert [path.stat().st_mode & 0o777 for path in files()] == [0o600] * 2
+    ran = cli("results export all.zip --platform here --profiles")
+    assert ("and 0 files" in ran.out, "environment variables" in ran.err) == (True, True)
+    assert all(name.endswith(".json") for name in zipfile.ZipFile("all.zip").namelist())
 
 
 def test_compare_traces_each_side(cli, mock, nsys):
@@ -61,19 +90,13 @@ def test_compare_traces_each_side(cli, mock, nsys):
 
 
 @pytest.mark.parametrize(
-    ("kind", "code", "text"),
-    [
-        ("no_range", 0, "all of its kernels"),
-        ("no_kernels", 0, "the trace has no GPU kernel"),
-        ("old", 4, "needs an Nsight Systems that has --discard-environment"),
-    ],
+    ("kind", "text"),
+    [("no_range", "all of its kernels"), ("no_kernels", "the trace has no GPU kernel")],
 )
-def test_a_trace_without_the_usual_kernels_is_explained(
-    cli, mock, nsys, monkeypatch, kind, code, text
-):
-    monkeypatch.setenv("MOCK_NSYS", kind)
+def test_a_trace_without_the_usual_kernels_is_explained(cli, mock, nsys, monkeypatch, kind, text):
+    monkeypatch.setenv("CIPHERBENCH_MOCK", kind)
     ran = cli(RUN)
-    assert (ran.code, text in ran.out + ran.err, len(files())) == (code, True, 0 if code else 2)
+    assert (ran.code, text in ran.out, len(files())) == (0, True, 2)
 
 
 def test_a_wrong_answer_is_not_traced(cli, mock, nsys):
@@ -120,6 +143,7 @@ def test_the_report_links_only_the_files_that_a_record_came_from(traced, cli, ns
     assert links() == []
 
 
+@needs_process_table
 def test_an_archive_carries_them_on_request(cli, mock, nsys):
     cli(RUN)
     assert cli("results export plain.zip --platform here").code == 0
@@ -138,25 +162,39 @@ def test_an_archive_carries_them_on_request(cli, mock, nsys):
     assert (files("other"), len(Store(Path(), "other").paths())) == ([], 2)
 
 
-@pytest.mark.gpu
-@pytest.mark.skipif(not machine.gpu(), reason="needs an NVIDIA GPU")
+@needs_process_table
 @pytest.mark.parametrize(
-    ("workload", "params", "variant", "kind"),
+    "cell",
     [
-        ("hmult", "toy", "tuned", "profile"),
-        ("mm", "lite-toy", "lite", "profile"),
-        ("keyswitch", "toy", "tuned", "counters"),
-        ("mm", "lite-toy", "plain", "counters"),
+        "hmult --params toy --variant cpu",
+        pytest.param("hmult --params toy --variant tuned", marks=pytest.mark.gpu),
+        pytest.param("mm --params lite-toy --variant lite", marks=pytest.mark.gpu),
     ],
 )
-def test_the_real_profilers_leave_their_files_without_the_environment(
-    tmp_path, monkeypatch, workload, params, variant, kind
-):
-    monkeypatch.setenv("MY_TOKEN", "a-secret-of-mine")
-    record = measure(make_job(workload, params, variant, kind=kind), profiles=tmp_path).record
+def test_the_real_nsys_leaves_a_report_without_the_users_variables(cli, cell):
+    if not shutil.which(os.environ.get("CIPHERBENCH_NSYS", "nsys")):
+        pytest.skip("needs Nsight Systems")
+    if not (machine.gpu() or cell.endswith("cpu")):
+        pytest.skip("needs an NVIDIA GPU")
+    done = run_with_a_secret(f"run {cell} --profile --json")
+    assert done.returncode == 0, done.stderr
+    profile = json.loads(done.stdout)["profile"]
+    assert bool(profile["kernels"]) != cell.endswith("cpu")
+    _, export = map(Path, profile["files"])  # The report is compressed, but this has all of it.
+    assert b"a-setting-of-mine" in export.read_bytes()
+    assert b"a-secret-of-mine" not in export.read_bytes()
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not machine.gpu(), reason="needs an NVIDIA GPU")
+@pytest.mark.parametrize("cell", [("keyswitch", "toy", "tuned"), ("mm", "lite-toy", "plain")])
+def test_the_real_ncu_leaves_a_report_that_it_can_open(tmp_path, cell):
+    record = measure(make_job(*cell, kind="counters"), profiles=tmp_path).record
     if record.status == "skipped":
         pytest.skip(record.reason)
     assert record.ok, record.reason
-    kept = traces.of_record(tmp_path, record)
-    assert kept == traces.paths(tmp_path, record.cell)
-    assert not any(b"a-secret-of-mine" in path.read_bytes() for path in kept)
+    (kept,) = traces.of_record(tmp_path, record)
+    said = subprocess.check_output([counters.executable(), "--import", kept, "--csv"], text=True)
+    assert "dram__bytes_read.sum" in said
+    session = subprocess.check_output([counters.executable(), "--import", kept, "--page=session"])
+    assert b"PYTEST_CURRENT_TEST" not in session + kept.read_bytes()

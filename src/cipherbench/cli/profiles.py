@@ -57,5 +57,7 @@ def show(store: Store, record: Record, output: TextIO) -> int:
         print(f"cipherbench: {record.cell}: {outcomes.summary(record)}", file=sys.stderr)
         return outcomes.exit_code([record.status], may_skip=False)
     print(f"\n{record.cell}: {_kernels(record, files[-1])}", file=output)
+    if record.trace_is_private:
+        print("Do not share it: it may hold other processes' environment variables.", file=output)
     print(f"Open it in Nsight Systems: nsys-ui {shlex.quote(printable(files[0]))}", file=output)
     return 0

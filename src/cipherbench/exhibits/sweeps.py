@@ -193,11 +193,17 @@ def _panel(axes: Any, sweep: Sweep, unordered: list[_Point], results: Results) -
     return drawn
 
 
-def _draw(sweep: Sweep, points: list[_Point], results: Results) -> Drawing:
-    table = _table(sweep, points, results)
+def _panels(points: list[_Point]) -> dict[str, list[_Point]]:
+    """Divide the points into panels, and leave out any panel without a valid combination."""
     panels: dict[str, list[_Point]] = {}
     for point in points:
         panels.setdefault(point.panel, []).append(point)
+    return {title: own for title, own in panels.items() if any(map(_cells, own))}
+
+
+def _draw(sweep: Sweep, points: list[_Point], results: Results) -> Drawing:
+    table = _table(sweep, points, results)
+    panels = _panels(points)
     if len(panels) > _MAX_PANELS or not any(results.ok(c) for p in points for c in _cells(p)):
         return Drawing(table)
     columns = min(len(panels), 3)
@@ -225,7 +231,7 @@ def load_sweep(path: Path) -> Exhibit:
         raise BadInput(f"{path}: {error}") from None
     cells = list(dict.fromkeys(cell for point in points for cell in _cells(point)))
     draw = partial(_draw, sweep, points)
-    panels = len({point.panel for point in points})
+    panels = len(_panels(points))
     why = f" There is no figure: it would have {panels:,} panels, and {_MAX_PANELS} are readable."
     return Exhibit(
         path.parent.name,

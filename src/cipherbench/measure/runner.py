@@ -20,7 +20,7 @@ from cipherbench.measure.digits import right_digits
 from cipherbench.measure.job import Job
 from cipherbench.measure.job.base import Problem
 from cipherbench.measure.obstacles import check_image_suits, check_memory, check_support, ending
-from cipherbench.measure.profilers import counters, power, traces
+from cipherbench.measure.profilers import counters, power, privacy, traces
 from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
 from cipherbench.measure.request import TIMING, RevisionProgram, build_request
 from cipherbench.records import (
@@ -165,8 +165,14 @@ class Measurement:
         self._keep_trace()
 
     def _keep_trace(self) -> None:
-        if self._profiles:
-            self._fields["trace"] = traces.keep(self._folder, self._profiles, self.job.cell)
+        if self._profiles is None:
+            return
+        job = self.job
+        is_private = job.cell.kind == "profile" and not (
+            job.sandbox or privacy.without_other_processes()
+        )
+        self._fields["trace"] = traces.keep(self._folder, self._profiles, job.cell, is_private)
+        self._fields["trace_is_private"] = is_private
 
     def _start(self) -> None:
         job = self.job

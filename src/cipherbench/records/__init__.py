@@ -272,6 +272,7 @@ class Record(_Sparse):
         "counters",
         "traffic",
         "trace",
+        "trace_is_private",
         "accuracy",
         "clear",
         "comparisons",
@@ -314,6 +315,8 @@ class Record(_Sparse):
     traffic: list[Traffic] = []
     trace: str = ""
     """The digest of the Nsight report that it was reduced from."""
+    trace_is_private: bool = False
+    """Whether that report may hold the environment variables of the host's other processes."""
     accuracy: Accuracy | None = None
     clear: Clear | None = None
     comparisons: Comparisons | None = None

@@ -41,8 +41,13 @@ def export_records(
             records[path] = found
     if not records:
         raise BadInput(f"{store.records_folder}: there are no records to export")
-    traced = (record for record in records.values() if with_profiles and record.trace)
-    profiles = [(r, path) for r in traced for path in traces.of_record(store.profiles_folder, r)]
+    profiles: list[tuple[Record, Path]] = []
+    for record in (record for record in records.values() if with_profiles and record.trace):
+        files = traces.of_record(store.profiles_folder, record)
+        if files and record.trace_is_private:
+            pass_over(BadInput(f"{files[0]}: may hold other processes' environment variables"))
+        else:
+            profiles += ((record, path) for path in files)
     add_to_archive(target, list(records), profiles)
     return len(records), len(profiles)
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from cipherbench.measure.profilers import privacy
 from cipherbench.measure.profilers.nsight import find_tool
 from cipherbench.measure.protocol import Failure
 from cipherbench.records import Traffic
@@ -59,7 +60,8 @@ def prefix(folder: Path, counted: Selection, in_image: bool = False) -> list[str
     options += [*counted.launches, f"--metrics={','.join(counted.metrics)}"]
     # With a report to write, it prints nothing unless it is asked for a page.
     outputs = [f"--export={folder / 'counters'}", "--page=details", f"--log-file={folder / _LOG}"]
-    return ["ncu" if in_image else executable(), *options, *outputs]
+    start = ["ncu"] if in_image else [*privacy.without_variables(), executable()]
+    return [*start, *options, *outputs]
 
 
 def _lines(folder: Path) -> list[str]:

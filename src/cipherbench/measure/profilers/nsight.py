@@ -3,14 +3,13 @@
 import os
 import shutil
 import sqlite3
-import subprocess
 from collections import defaultdict
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cipherbench.errors import CannotMeasure
+from cipherbench.measure.profilers import privacy
 from cipherbench.measure.protocol import Failure
 from cipherbench.records import Kernel
 
@@ -56,22 +55,15 @@ def executable() -> str:
     return find_tool("Nsight Systems", "nsys")
 
 
-@cache
-def _without_environment(nsys: str) -> list[str]:
-    """A report would hold every variable of the user's, and so perhaps their secrets."""
-    flag = "--discard-environment"
-    usage = subprocess.run([nsys, "profile", "--help"], capture_output=True, errors="replace")
-    if flag not in usage.stdout:
-        raise CannotMeasure(f"needs an Nsight Systems that has {flag}, which {nsys} lacks")
-    return [f"{flag}=true"]
-
-
 def prefix(folder: Path, in_image: bool = False, samples_cpu: bool = False) -> list[str]:
     """The start of a command that leaves `trace.nsys-rep` and `trace.sqlite` in the folder."""
-    nsys = "nsys" if in_image else executable()
     options = ["--trace=cuda,nvtx", f"--sample={'process-tree' if samples_cpu else 'none'}"]
     options += ["--cpuctxsw=none", "--export=sqlite", f"--output={folder / 'trace'}"]
-    return [nsys, "profile", *options, *([] if in_image else _without_environment(nsys))]
+    if in_image:
+        return ["nsys", "profile", *options]
+    # Its temporary files are named by process ids, which repeat from one process table to the next.
+    start = [*privacy.without_variables(), f"TMPDIR={folder}", *privacy.without_other_processes()]
+    return [*start, executable(), "profile", *options]
 
 
 def _stages(ranges: list[tuple[int, int, str]], moments: list[int]) -> dict[int, str]:

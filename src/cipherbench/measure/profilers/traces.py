@@ -26,8 +26,11 @@ def digest(report: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
-def keep(cell_folder: Path, folder: Path, cell: Cell) -> str:
-    """Move a cell's files to `folder`, and return its report's digest if it has left one."""
+def keep(cell_folder: Path, folder: Path, cell: Cell, is_private: bool = False) -> str:
+    """Move a cell's files to `folder`, and return its report's digest if it has left one.
+
+    Private files may then be read by their owner alone.
+    """
     left = [cell_folder / name for name in LEFT.get(cell.kind, ())]
     if not (left and left[0].is_file()):
         return ""
@@ -38,7 +41,10 @@ def keep(cell_folder: Path, folder: Path, cell: Cell) -> str:
     for source, target in reversed(list(zip(left, paths(folder, cell), strict=True))):
         target.unlink(missing_ok=True)
         if source.is_file():
+            if is_private:
+                source.chmod(0o600)
             with replacing(target) as partial:
+                partial.touch(0o600)  # A move between file systems sets the mode only at its end.
                 shutil.move(source, partial)
     return found
 
