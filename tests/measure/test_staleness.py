@@ -285,6 +285,16 @@ def test_cells_of_a_users_own_files_are_judged_too(cli):
     assert list(reasons.values()) == ["its workload has changed", "its parameters have changed"]
 
 
+def test_a_file_that_a_workload_names_is_a_part_of_it(cli):
+    Path("mine.py").write_text((ROOT / "examples/cubic.py").read_text() + 'WEIGHTS = "k.bin"\n')
+    digests = set()
+    for text in ("3", "7", "3"):
+        Path("k.bin").write_text(text)
+        Path("other.bin").write_text(str(len(digests)))
+        digests.add(make_job("mine.py", "toy", "cpu").sources())
+    assert len(digests) == 2
+
+
 def test_a_program_that_calls_a_command_outlives_the_rebuild(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(rebuild, "is_current", lambda: False)

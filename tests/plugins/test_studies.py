@@ -1,5 +1,6 @@
 """Changes to a parameter set in `--set` and `vary`, and a study's results as numbers."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from batch import measured
 from cipherbench import BadInput, load_parameters, load_results, report
 from cipherbench.exhibits import all_exhibits
 from cipherbench.measure.job import job_for, make_job
-from cipherbench.parameters import changes, named_sets
+from cipherbench.parameters import named_sets
 from cipherbench.store import Store
 
 ROOT = Path(__file__).parents[2]
@@ -28,7 +29,7 @@ CHANGES = [
     ("toy", {"n": "4096"}, {"n": 4096, "log_n": None}),
     ("toy", {"dnum": "01"}, {"dnum": 1}),
     ("toy", {"log_q": 200}, {"log_q": 200, "levels": None}),
-    ("toy", {"levels": 2, "prime_bits": "50,40, 40"}, {"levels": 2, "prime_bits": [50, 40, 40]}),
+    ("toy", {"prime_bits": "50,40, 40"}, {"levels": 2, "prime_bits": [50, 40, 40]}),
     ("toy", {"special_bits": "[55]"}, {"special_bits": [55]}),
     (
         "toy",
@@ -51,12 +52,33 @@ def test_a_change_gives_what_an_edited_file_would(name, given, written):
     assert (again.cell, again.digest, job.cell.options) == (job.cell, job.digest, {})
 
 
-def test_every_key_of_a_file_may_be_changed_and_a_repeat_is_no_change():
+def test_every_key_of_a_file_may_be_given():
     for name in ("toy-compare", "toy-bfv", "gme"):
         keys = yaml.safe_load(named_sets()[name].read_text())
-        assert keys.keys() - {"description"} <= set(changes.KEYS)
         given = {key: str(value) for key, value in keys.items() if key != "description"}
-        assert make_job("hadd", name, "hundred_x", given).cell.params == name
+        assert make_job("hadd", name, "hundred_x", given).digest == load_parameters(name).digest
+
+
+def test_no_time_moves_to_another_point_when_a_file_is_edited(cli, rows):
+    shutil.copytree(ROOT / "tests/mock/mock", "plugins/mock")
+    own, manifest = Path("plugins/mock/sets/own.yaml"), Path("plugins/mock/variant.yaml")
+    own.parent.mkdir()
+    own.write_text("{scheme: ckks, log_n: 10, levels: 1}")
+    keys = {"params": ["own"], "variants": ["mock"]}
+    exhibit = declare(**keys, vary={"fault": ["none", "a"], "log_n": [10, 11]})
+    measured(Store(Path(), "here"), exhibit.cells("quick"))
+
+    def shown():
+        os.utime("plugins/study/exhibit.yaml")  # This process would remember its cells.
+        assert cli("report study").code == 0
+        table = rows("paper_tables/*/study.csv")
+        return {(row["Panel"], row["Point"], row["Time (us)"]) for row in table if row["Time (us)"]}
+
+    before = shown()
+    own.write_text("{scheme: ckks, log_n: 11, levels: 1}")
+    assert (shown(), len(before)) == (before, 4)
+    manifest.write_text(manifest.read_text().replace("default: none", "default: a"))
+    assert shown() <= before
 
 
 def test_a_variants_option_keeps_its_meaning():
@@ -111,6 +133,9 @@ def test_lists_may_be_varied_and_a_misspelt_choice_is_refused(cli):
     assert [cell.params for cell in exhibit.cells("quick")][1] == "toy[prime_bits=50,40,40,40]"
     with pytest.raises(BadInput, match="simd = portible: must be one of"):
         declare(vary={"simd": ["auto", "portible"]})
+    assert len(declare(vary={"log_n": [10, "abc", 11.5, None]}).skipped) == 3
+    with pytest.raises(BadInput, match="log_n: has a value twice"):
+        declare(vary={"log_n": [10, 11, 10]})
 
 
 def test_only_what_rests_on_a_stale_record_is_marked(cli, rows):

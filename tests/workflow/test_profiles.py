@@ -91,7 +91,7 @@ def test_compare_traces_each_side(cli, mock, nsys):
 
 @pytest.mark.parametrize(
     ("kind", "text"),
-    [("no_range", "all of its kernels"), ("no_kernels", "the trace has no GPU kernel")],
+    [("no_range", "all of its kernels"), ("no_kernels", "no GPU kernel to list")],
 )
 def test_a_trace_without_the_usual_kernels_is_explained(cli, mock, nsys, monkeypatch, kind, text):
     monkeypatch.setenv("CIPHERBENCH_MOCK", kind)

@@ -148,6 +148,16 @@ def test_the_budget_spans_jobs_and_the_next_run_resumes(cli, study, snakemake):
     assert measured(ran.out) == ["hadd toy mock fault=hang", "hadd toy mock fault=b"]
 
 
+def test_a_refresh_that_is_stopped_resumes_and_then_starts_anew(cli, study):
+    study(seed=[1, 2])
+    line = "reproduce study --platform here --no-draw --refresh"
+    assert len(measured(cli(line).out)) == 2
+    assert "with 2 cells to go" in cli(f"{line} --budget 0.001s").out
+    cli("run hadd --variant mock --params toy --platform here --set seed=1")
+    assert measured(cli(line).out) == ["hadd toy mock seed=2"]
+    assert "Plan: 2 cells" in cli(f"{line} --dry-run").out
+
+
 def test_a_wrong_result_gives_3_after_the_other_cells(cli, study):
     study(fault=["last_slot", "raise", "a"])
     ran = cli("reproduce study --platform here --no-draw")
@@ -160,13 +170,13 @@ def test_a_killed_run_leaves_nothing_running_and_resumes(cli, study, tmp_path, n
     (scratch := tmp_path / "scratch").mkdir()
     note, line = tmp_path / "pid", "reproduce study --platform here --no-draw"
     environment = os.environ | {"MOCK_PID_FILE": str(note), "TMPDIR": str(scratch)}
-    process = subprocess.Popen(
-        [sys.executable, "-m", "cipherbench", *line.split()], env=environment
-    )
+    command = [sys.executable, "-m", "cipherbench", *line.split()]
+    process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
     wait_for(lambda: note.exists() and note.read_text(), "the second cell")
     started = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(number)
     assert process.wait() == (-number if number == signal.SIGKILL else 128 + number)
+    assert number == signal.SIGKILL or len(process.stderr.readlines()) == 1
 
     def is_gone(process):
         try:

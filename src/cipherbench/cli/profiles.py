@@ -39,7 +39,7 @@ def _kernels(record: Record, export: Path) -> str:
     try:
         table = _table(nsight.whole_run(export))
     except Failure:
-        return "the trace has no GPU kernel"
+        return "traced, with no GPU kernel to list"
     return f"its program opened no NVTX range, so these are all of its kernels, set-up too\n{table}"
 
 

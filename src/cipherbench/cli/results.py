@@ -7,7 +7,7 @@ from typing import Any
 
 from cipherbench import exhibits, report
 from cipherbench.cli import flags
-from cipherbench.errors import BadInput
+from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import printable
 from cipherbench.store import Store, existing_store, platform_names
 from cipherbench.workflow import transfer
@@ -30,13 +30,19 @@ def _draw(store: Store) -> None:
 
 def draw(arguments: Namespace) -> int:
     """Draw tables, figures and the report from stored records only."""
-    chosen = exhibits.select(arguments.targets) if arguments.targets else []
-    for name in [arguments.platform] if arguments.platform else platform_names(arguments.out):
-        store = existing_store(arguments.out, name)
-        if chosen:
-            print(*map(printable, report.draw_some(store, chosen)), sep="\n", flush=True)
-        else:
+    names = [arguments.platform] if arguments.platform else platform_names(arguments.out)
+    stores = [existing_store(arguments.out, name) for name in names]
+    if not arguments.targets:
+        for store in stores:
             _draw(store)
+        return 0
+    chosen = exhibits.select(arguments.targets)
+    paths = [path for store in stores for path in report.draw_some(store, chosen)]
+    if not paths:
+        raise CannotMeasure(
+            f"{' '.join(arguments.targets)}: is not measured; run `cipherbench reproduce`"
+        )
+    print(*map(printable, paths), sep="\n")
     return 0
 
 

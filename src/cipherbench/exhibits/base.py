@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cipherbench.claims.verdicts import Finding
+from cipherbench.measure.staleness import OTHER_DEFAULTS
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.records.ratios import speedup
 from cipherbench.tables import Table, microseconds
@@ -33,7 +34,8 @@ class Results:
     def usable(self) -> "Results":
         """Withhold what no exhibit may take a ratio of, however it forms one.
 
-        That is a disturbed time, and a record on a set's earlier primes once there are later ones.
+        That is a disturbed time, a record of other defaults than its cell now has, and one on a
+        set's earlier primes once there are later ones.
         """
         on_rings = (r for r in self.records.values() if r.ok and r.set_digest)
         by_age = sorted(on_rings, key=lambda record: record.provenance.time)
@@ -46,6 +48,8 @@ class Results:
         def usable(r: Record) -> Record:
             if r.disturbance:
                 return r.withheld("disturbed")
+            if r.ok and self.stale.get(r.cell) == OTHER_DEFAULTS:
+                return r.withheld("measured with other defaults")
             if r.ok and r.set_digest not in ("", chosen.get(r.cell.params)):
                 return r.withheld("measured on other primes")
             return r

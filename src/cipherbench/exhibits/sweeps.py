@@ -1,5 +1,6 @@
 """A user's sweep: the cells that an `exhibit.yaml` declares, as one table and one figure."""
 
+import json
 import math
 from functools import partial
 from itertools import cycle, product
@@ -24,8 +25,8 @@ _MAX_PANELS = 12
 _MAX_TICKS = 16
 _MAX_MARKERS = 48
 Names = Annotated[list[str], Field(min_length=1)]
-Varied = Value | list[int] | list[list[int]]
-"""A list is a value of a parameter file's key, such as `prime_bits`."""
+Varied = Value | float | list[Any] | None
+"""A parameter file's key may take a list, or null to go without it."""
 
 
 class Sweep(Strict):
@@ -67,6 +68,8 @@ def _keys_taken(sweep: Sweep) -> list[set[str]]:
     settings = [key for workload in workloads for key in workload.settings]
     of_set = [k for w in workloads for k in w.set_keys if not any(k in own for own in options)]
     for key, values in sweep.vary.items():
+        if len(set(map(repr, values))) < len(values):
+            raise BadInput(f"vary: {key}: has a value twice")
         if key not in settings + of_set and not any(key in own for own in options):
             names = ", ".join(dict.fromkeys(settings + of_set))
             raise BadInput(f"vary: {key}: must be an option of these variants, or one of {names}")
@@ -77,7 +80,7 @@ def _keys_taken(sweep: Sweep) -> list[set[str]]:
 
 
 def _as_value(given: Varied) -> Value:
-    return str(given).replace(" ", "") if isinstance(given, list) else given
+    return given if isinstance(given, Value) else json.dumps(given, default=str).replace(" ", "")
 
 
 def _cell(workload: str, params: str, variant: str, options: dict[str, Value]) -> Cell | str:

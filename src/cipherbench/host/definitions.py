@@ -5,6 +5,8 @@ a definition that nothing reached uses, therefore changes no digest.
 """
 
 import ast
+import hashlib
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -182,3 +184,21 @@ def digest(*entries: Definition) -> str:
     if all(_is_ours(entry.path) for entry in entries):  # This process has loaded them for good.
         return _digest_of_ours(entries)
     return plugins.remembered(entries, lambda: sources.combined(set(_texts(entries))))
+
+
+@plugins.until_edited
+def _texts_in(path: Path) -> set[str]:
+    nodes = ast.walk(ast.parse(path.read_bytes()))
+    return {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+
+
+@plugins.until_edited
+def _contents(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def data_beside(path: Path) -> list[str]:
+    """Hash each file that a script names in a string, as a path from its own folder."""
+    named = (path.parent / text for text in sorted(_texts_in(path)))
+    return [_contents(file) for file in filter(os.path.isfile, named)]

@@ -78,6 +78,7 @@ class Measurement:
             "sources": program.sources if program else job.sources(),
             "parameters": job.digest,
             "data": job.data,
+            "options": job.options,
         }
 
     def __enter__(self) -> Self:

@@ -11,6 +11,8 @@ from cipherbench.measure.job import Job, job_for
 from cipherbench.records import STAND_IN, WRONG, Cell, Record
 from cipherbench.store import this_platform
 
+OTHER_DEFAULTS = "an option that it took by default has another default now"
+"""Its cell then stands for another experiment, under whose name its time must not be shown."""
 _NO_DATA = Path(os.devnull)
 _ANY_SIZES = "lite-toy"
 """For a cell whose file took the place of a set."""
@@ -18,6 +20,8 @@ _DEVICES = ("cpu", "gpu")
 
 
 def _of_sources(job: Job, record: Record) -> str:
+    if any(job.options.get(key, had) != had for key, had in record.provenance.options.items()):
+        return OTHER_DEFAULTS
     then, now = record.provenance.sources.partition("+"), job.sources().partition("+")
     if then[0] != now[0]:
         return "its variant's sources have changed"
@@ -62,8 +66,8 @@ def _judge(record: Record, is_local: bool, data: Path | None) -> str:
         cell = cell.model_copy(update={"options": options, "params": params})
     try:
         job = job_for(cell, data if is_local else _NO_DATA)
-    except BadInput as error:
-        return f"its cell cannot be made here: {error}"
+    except BadInput:
+        return "its variant, workload or set is not here, or no longer allows it"
     if given:
         is_same_set = record.set_digest in ("", job.digest.partition("+")[0])
         return _of_sources(job, record) or ("" if is_same_set else "its parameters have changed")

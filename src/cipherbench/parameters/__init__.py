@@ -84,5 +84,4 @@ def load_parameters(
     stated = _read(path) if is_named else read_yaml(path)
     assert isinstance(stated, dict)
     keys, name = changes.apply(stated, changed, plain.name)
-    found = _load_changed(json.dumps(keys, default=str), name)
-    return plain if found.digest == plain.digest else found
+    return _load_changed(json.dumps(keys, default=str), name)

@@ -48,11 +48,13 @@ def apply(
 ) -> tuple[dict[str, object], str]:
     """Return a file's keys with these changes, and the name of that set. Raises BadInput.
 
-    The name leaves out a change to what the file already says. A value of `null` removes a key.
+    The name has every change, even one to what the file says now, since the file may be edited.
+    A value of `null` removes a key.
     """
     values = {key: _value(key, changes[key]) for key in sorted(changes)}
     replaced = {key for group in _ALTERNATIVES if group & values.keys() for key in group}
+    if isinstance(sizes := values.get("prime_bits"), list) and len(sizes) > 1:
+        replaced |= {"levels", "log_q"}
     kept = {key: value for key, value in keys.items() if key not in replaced}
-    words = [f"{key}={_text(value)}" for key, value in values.items() if value != keys.get(key)]
     changed = {key: value for key, value in (kept | values).items() if value is not None}
-    return changed, f"{name}[{' '.join(words)}]" if words else name
+    return changed, f"{name}[{' '.join(f'{key}={_text(v)}' for key, v in values.items())}]"

@@ -104,7 +104,7 @@ class Platform(Strict):
 
 
 class Provenance(_Sparse):
-    left_out_if_empty = ("image", "data")
+    left_out_if_empty = ("image", "data", "options")
 
     time: AwareDatetime
     commit: str
@@ -119,6 +119,8 @@ class Provenance(_Sparse):
     """The id of the image that it ran in. A native record is written without this field."""
     data: str = ""
     """The input's file, or STAND_IN. It is written only for a workload that has real inputs."""
+    options: dict[str, str] = {}
+    """Every option of the variant, since its cell leaves out the defaults of that day."""
 
 
 class Effective(Strict):

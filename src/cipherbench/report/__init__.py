@@ -1,6 +1,6 @@
 """Draws one platform's tables, figures and report from its stored records."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from cipherbench import exhibits
@@ -72,9 +72,10 @@ def draw(store: Store) -> Path:
 
 
 @plugins.snapshot()
-def draw_some(store: Store, chosen: Sequence[Exhibit]) -> Iterable[Path]:
-    """Draw only these exhibits, and return the paths of their tables and figures."""
-    return drawing.draw(store, read_results(store), chosen)[1]
+def draw_some(store: Store, chosen: Sequence[Exhibit]) -> list[Path]:
+    """Draw those of these exhibits that concern a platform, and return their files' paths."""
+    results = read_results(store)
+    return drawing.draw(store, results, [e for e in chosen if _concerns(e, results)])[1]
 
 
 def announcement(store: Store) -> str:

@@ -146,7 +146,7 @@ def render(
         variants=variants,
         cells=_cells(records, results.stale),
         record_count=len(records),
-        stale=Counter(reason.partition(":")[0] for reason in results.stale.values()),
+        stale=Counter(results.stale.values()),
         stale_cells=results.stale,
         profiled=[record.cell for record in profiled],
         links=links,

@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -19,14 +20,14 @@ from cipherbench import exhibits, report
 from cipherbench.claims.catalogue import SYSTEMS
 from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError
 from cipherbench.exhibits.base import Exhibit
-from cipherbench.files import printable
-from cipherbench.host import machine, plugins, rebuild
+from cipherbench.files import printable, write_atomically
+from cipherbench.host import machine, plugins, rebuild, sources
 from cipherbench.measure.containers import docker, images
 from cipherbench.measure.job import job_for
 from cipherbench.measure.profilers import traces
 from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store, existing_store, this_platform
-from cipherbench.workflow import batches, cluster, freshness, messages
+from cipherbench.workflow import batches, cluster, freshness, manifests, messages
 from cipherbench.workflow.batches import Batch
 from cipherbench.workflow.orders import SCRATCH, JobOrder, Run
 from cipherbench.workflow.planning import Plan, cells_of, make_plan
@@ -120,17 +121,42 @@ class Driver:
             self.store.check_joins([] if settings.cluster else [this_platform()])
         if settings.containers and not settings.cluster:
             docker.engine()
-        policy = self._bare_run.policy
-        plan = make_plan(self.store, cells, policy, settings.gpu if settings.cluster else None)
+        plan = self._plan_since(cells, self._unfinished_refresh())
+        if settings.refresh and not plan.due:  # The last refresh was stopped only after its end.
+            plan = self._plan_since(cells, None)
+        if settings.refresh and plan.due and not self._workflow.dryrun:
+            write_atomically(self._refresh_note, str(plan.policy.refresh_before))
         if self._exhibits:
             messages.say_plan(self.store, plan, self._exhibits, settings, self._workflow.dryrun)
         return plan
 
     @cached_property
+    def _refresh_note(self) -> Path:
+        """It has the time at which a refresh of these exhibits began, until that is finished."""
+        asked = [self.settings.scale, *(exhibit.id for exhibit in self._exhibits)]
+        return self.store.root / SCRATCH / "refresh" / self.store.name / sources.combined(asked)
+
+    def _unfinished_refresh(self) -> datetime | None:
+        note = self._refresh_note
+        return datetime.fromisoformat(note.read_text()) if note.exists() else None
+
+    def _plan_since(self, cells: list[Cell], began: datetime | None) -> Plan:
+        settings, run = self.settings, self._bare_run
+        policy = (
+            replace(run.policy, refresh_before=began or run.began)
+            if settings.refresh
+            else run.policy
+        )
+        return make_plan(self.store, cells, policy, settings.gpu if settings.cluster else None)
+
+    @cached_property
     def _run(self) -> Run:
         due = self._plan.due.values()
         total_s = sum(each.expected_s for each in due)
-        return self._bare_run.model_copy(update={"cells": len(due), "expected_s": total_s})
+        known = {"cells": len(due), "expected_s": total_s}
+        return self._bare_run.model_copy(
+            update=known | {"refresh_before": self._plan.policy.refresh_before}
+        )
 
     @cached_property
     def _groups(self) -> list[batches.Group]:
@@ -279,5 +305,8 @@ class Driver:
             code = messages.say_outcome(self._run, self._unsettled(), has_failed)
             if not has_failed:
                 messages.say_reports(self._announced)
+            is_cut_short = has_failed or any(m.unfinished for m in manifests.of_run(self._run))
+            if self.settings.refresh and not is_cut_short:
+                self._refresh_note.unlink(missing_ok=True)
         if code:
             sys.exit(code)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread
 from typing import IO, TextIO
 
 import psutil
@@ -32,8 +32,10 @@ def find_profile(name: str) -> Path:
     return ours.get(name, Path(name).absolute())
 
 
-def _relay(source: IO[str], target: TextIO) -> None:
+def _relay(source: IO[str], target: TextIO, is_stopping: Event) -> None:
     for line in (line for line in source if not line.startswith(_GREETING)):
+        if is_stopping.is_set():  # Snakemake reports the jobs that we end as failures.
+            continue
         with suppress(OSError):  # The run goes on if its reader has gone.
             print(line, end="", file=target, flush=True)
 
@@ -71,12 +73,14 @@ def run(profile: Path, out: Path, config: Mapping[str, object], flags: Sequence[
         preexec_fn=_in_child,
     ) as snakemake:
         pipes = (snakemake.stdout, sys.stdout), (snakemake.stderr, sys.stderr)
-        relays = [Thread(target=_relay, args=pair) for pair in pipes]
+        is_stopping = Event()
+        relays = [Thread(target=_relay, args=(*pair, is_stopping)) for pair in pipes]
         for relay in relays:
             relay.start()
         try:
             code = snakemake.wait()
         except BaseException:
+            is_stopping.set()
             _stop(snakemake)
             raise
         finally:

@@ -29,6 +29,8 @@ class Run(BaseModel):
     began: datetime
     settings: Configuration
     """Its paths are absolute, and it names the platform that measures."""
+    refresh_before: datetime | None = None
+    """When its refresh began, which may have been in an earlier run."""
     cells: int = 0
     """How many are due in all batches."""
     expected_s: float = 0
@@ -36,8 +38,7 @@ class Run(BaseModel):
     @property
     def policy(self) -> Policy:
         settings = self.settings
-        refresh_before = self.began if settings.refresh else None
-        return Policy(settings.scale, settings.containers, refresh_before, settings.data)
+        return Policy(settings.scale, settings.containers, self.refresh_before, settings.data)
 
     @property
     def store(self) -> Store:

@@ -20,7 +20,7 @@ from cipherbench.fhe.schemes import Ckks
 from cipherbench.fhe.tracing import TracingEvaluator
 from cipherbench.files import validate
 from cipherbench.gme.machines import chosen_machine
-from cipherbench.host import definitions, machine, plugins
+from cipherbench.host import definitions, machine, plugins, sources
 from cipherbench.measure import digits, verify
 from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_options
 from cipherbench.measure.profilers import nsight
@@ -125,6 +125,10 @@ class RingJob(Job):
         if self.workload.source:
             return [definitions.Definition(self.workload.source)]
         return map(definitions.defining, (self.workload, self.workload.settings_model))
+
+    def sources(self) -> str:
+        data = definitions.data_beside(self.workload.source) if self.workload.source else []
+        return f"{super().sources()}+{sources.combined(data)}" if data else super().sources()
 
     def request(self) -> Json:
         return {
