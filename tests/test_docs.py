@@ -119,6 +119,9 @@ def test_the_readme_repeats_the_records():
     floors = (ROOT / "paper_tables/h100/cipherbench-lite.csv").read_text().splitlines()
     *_, mean = csv.DictReader(floors)
     assert (mean["Set"], f"| {mean['plain (us)']} us |" in readme) == ("lite-large", True)
+    names = ("compare", "lite")
+    last = (ROOT.joinpath(f"paper_tables/h100/cipherbench-{n}.csv").read_text() for n in names)
+    assert readme.count("These means are stale.") == sum(text.endswith(",yes\n") for text in last)
     for name in ("tuned", "lite"):
         assert f"| {mean[f'{name} (us)']} us | {mean[f'{name} / floor']}x |" in readme
 
