@@ -18,6 +18,9 @@ HOST_ARCHS := $(if $(CONTAINED),none,$(CUDA_ARCHS))
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
+# Python compiles the few modules that are used when it first meets them, where pip would compile all.
+unexport PYTHONDONTWRITEBYTECODE
+export PIP_COMPILE := false
 PIP := "$(BIN)/python" -m pip --quiet
 BUILD := build/$(notdir $(VENV))
 CARD := $(shell nvidia-smi -L 2>/dev/null)

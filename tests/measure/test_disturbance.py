@@ -85,6 +85,13 @@ def test_an_interval_that_does_not_converge_is_a_disturbance(mock, monkeypatch):
     assert record.disturbance == "the interval did not converge, and spans ±50%"
 
 
+@pytest.mark.parametrize(("fault", "is_disturbed"), [("cold", False), ("spike", True)])
+def test_only_the_first_sample_may_be_slow(mock, monkeypatch, fault, is_disturbed):
+    monkeypatch.setattr(disturbance, "allowed_cores", lambda threads: 1e9)
+    record = runner.measure(make_job("hadd", "toy", "mock", {"fault": fault})).record
+    assert (bool(record.disturbance), record.interval_s[1]) == (is_disturbed, 9e-3)
+
+
 def test_a_sweep_withholds_it_from_exhibits_and_measures_it_again(cli, mock, scripted, rows):
     Path("plugins/study").mkdir(parents=True)
     study = "{title: Study, workloads: [hadd], params: [toy], variants: [cpu, mock]}"

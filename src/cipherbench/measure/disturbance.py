@@ -5,7 +5,7 @@ import time
 
 from cipherbench.host import machine
 from cipherbench.records import Record
-from cipherbench_kit import HostLoad
+from cipherbench_kit import HostLoad, median_interval
 
 IGNORE = "CIPHERBENCH_IGNORE_DISTURBANCE"
 """Set to 1 by test suites, which run cells side by side and keep none of their times."""
@@ -63,7 +63,11 @@ def find(record: Record, other_cores: float, cards: set[int]) -> str:
     if record.device == "gpu" and _card_is_busy(cards):
         return "another process was using the GPU"
     if record.interval_s and record.median_s:
-        low, high = record.interval_s
+        first, *rest = record.samples_s
+        # The first may pay once for fresh pages. That moves no median, and would only recur.
+        low, high = (
+            median_interval(rest) if len(rest) > 1 and first > max(rest) else record.interval_s
+        )
         if (half_width := (high - low) / 2 / record.median_s) > WIDEST_INTERVAL:
             return f"the interval did not converge, and spans ±{half_width:.0%}"
     return ""

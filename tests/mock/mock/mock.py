@@ -111,6 +111,7 @@ def answer(request, inputs):
     if fault == "flaky" and Path(os.environ["MOCK_WRONG_FILE"]).exists():
         outputs[0, 0, 0] += nudge
     told = {"hours": [3600.0] * 100, "nanoseconds": [2e-9] * 100, "wide": [1e-3, 2e-3, 3e-3]}
+    told |= {"cold": [9e-3, 1e-3, 1.1e-3, 1e-3], "spike": [1e-3, 9e-3, 1.1e-3, 1e-3]}
     told["milliseconds"] = [seconds / 1000 for seconds in samples]
     samples = ({"no_samples": [], "zero_time": [0.0]} | told).get(fault, samples)
     build = "Debug" if fault == "debug" else "Release"
