@@ -2,7 +2,7 @@
 
     python tests/cluster/large_sweep.py FOLDER CELLS
 
-fills a scratch folder with both, and times planning and reporting there for docs/cluster.md.
+fills a scratch folder with both, and times planning and reporting there.
 """
 
 import os
