@@ -63,7 +63,8 @@ def test_command(line, tmp_path):
         assert re.search(r"Plan: [1-9]\d* cells", run(f"{line} --no-draw", tmp_path))
         return
     output = run(line, tmp_path)
-    assert output.strip()
+    named = [word for word in line.split() if word.startswith("figures/")]
+    assert all((tmp_path / name).exists() for name in named) if named else output.strip()
     if re.search("make reproduce|report$|snakemake[^.]*--config", line):
         assert list(tmp_path.glob("results/*/report.html"))
     if line == "make reproduce" and not machine.gpu():

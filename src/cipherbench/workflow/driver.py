@@ -112,11 +112,8 @@ class Driver:
 
     @cached_property
     def _plan(self) -> Plan:
-        settings, cells, _ = (
-            self.settings,
-            cells_of(self._exhibits, self.settings.scale),
-            self._folder,
-        )
+        settings, cells = self.settings, cells_of(self._exhibits, self.settings.scale)
+        _ = self._folder  # Wait for any other run, which may measure some of these cells.
         if cells:
             self.store.check_joins([] if settings.cluster else [this_platform()])
         if settings.containers and not settings.cluster:
