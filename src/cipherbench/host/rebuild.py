@@ -17,6 +17,12 @@ def is_current() -> bool:
     return checkout is None or sources.checkout_digest(checkout) == home.build().sources
 
 
+def require_current() -> None:
+    """Raises CannotMeasure if the build is out of date, for a process that must not rebuild."""
+    if not is_current():
+        raise CannotMeasure("the sources have changed since the last build: run `make build`")
+
+
 def rebuild() -> None:
     """Build again with the same settings. This process still has the old engine loaded."""
     build = home.build()

@@ -28,12 +28,17 @@ def _of_sources(job: Job, record: Record) -> str:
     return "its workload has changed" if then[2] != now[2] else ""
 
 
+def _of_set(job: Job, record: Record) -> str:
+    is_same = record.set_digest in ("", job.digest.partition("+")[0])
+    return "" if is_same else "its parameters have changed"
+
+
 def _of_parameters(job: Job, record: Record, is_local: bool) -> str:
-    then, now, had = record.provenance.parameters, job.digest, record.provenance.data
-    if record.set_digest not in ("", now.partition("+")[0]):
-        return "its parameters have changed"
-    if had == job.data:
-        return "its parameters or inputs have changed" if then != now else ""
+    if reason := _of_set(job, record):
+        return reason
+    if record.provenance.data == job.data:
+        is_same = record.provenance.parameters == job.digest
+        return "" if is_same else "its parameters or inputs have changed"
     # A record of real inputs stays current where they are absent: a stand-in would be no better.
     has_arrived = is_local and job.data not in ("", STAND_IN)
     return f"its inputs are now {job.data}" if has_arrived else ""
@@ -69,8 +74,7 @@ def _judge(record: Record, is_local: bool, data: Path | None) -> str:
     except BadInput:
         return "its variant, workload or set is not here, or no longer allows it"
     if given:
-        is_same_set = record.set_digest in ("", job.digest.partition("+")[0])
-        return _of_sources(job, record) or ("" if is_same_set else "its parameters have changed")
+        return _of_sources(job, record) or _of_set(job, record)
     return why_stale(job, record, is_local)
 
 

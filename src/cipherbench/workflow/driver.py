@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from cipherbench import exhibits, report
 from cipherbench.claims.catalogue import SYSTEMS
-from cipherbench.errors import BadInput, CannotMeasure, CipherbenchError
+from cipherbench.errors import BadInput, CipherbenchError
 from cipherbench.exhibits.base import Exhibit
 from cipherbench.files import printable, write_atomically
 from cipherbench.host import machine, plugins, rebuild, sources
@@ -97,8 +97,7 @@ class Driver:
         """Where this run's orders go. It waits here for any other run in the same folder."""
         if self._workflow.non_local_exec and not self.settings.cluster:
             raise BadInput("--config: cluster = false: must be true when other hosts run the jobs")
-        if not rebuild.is_current():
-            raise CannotMeasure("the sources have changed since the last build: run `make build`")
+        rebuild.require_current()
         if self._workflow.dryrun:
             return SCRATCH / "preview"
         self._lock = FileLock(self.store.root / SCRATCH / "lock", thread_local=False)

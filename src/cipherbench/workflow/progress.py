@@ -1,6 +1,5 @@
 """Says how far a run has come, across all of its jobs, and how much of its budget is left."""
 
-import math
 import time
 
 from cipherbench.files import write_atomically
@@ -28,7 +27,7 @@ class Progress:
 
     @property
     def left_s(self) -> float:
-        return self._deadline if math.isinf(self._deadline) else self._deadline - time.time()
+        return self._deadline - time.time()
 
     def note(self, record: Record, expected_s: float) -> None:
         """Add a cell to the manifest, and print it with an estimate of the time left."""

@@ -52,9 +52,7 @@ def _measure(order: JobOrder, output: Path) -> None:
 
     def measure(plan: Plan) -> Iterator[Record]:
         planned.update({str(cell): due.expected_s for cell, due in plan.due.items()})
-        for record in measure_batch(store, plan, progress.left_s, run.settings.timeout):
-            yield record
-            del planned[str(record.cell)]
+        return measure_batch(store, plan, progress.left_s, run.settings.timeout)
 
     if run.settings.cluster:
         groups = (group for group in order.groups if progress.left_s > 0)
@@ -130,8 +128,7 @@ def carry_out(order_path: Path, output: Path) -> None:
     order, output = JobOrder.model_validate(json.loads(order_path.read_bytes())), output.absolute()
     os.chdir(order.run.settings.start)
     try:
-        if not rebuild.is_current():
-            raise CannotMeasure("the sources have changed since the last build: run `make build`")
+        rebuild.require_current()
         _STEPS[order.step](order, output)
     except CipherbenchError as error:  # Snakemake would end with 1, whatever the cause.
         write_atomically(order.run.notes / f"exit-{error.exit_code}", "")
