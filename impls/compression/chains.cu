@@ -101,7 +101,7 @@ void run(cuda::Device& device, const cuda::DeviceRing& ring, const Basis& basis,
   bool seeded = false, products = false, single = true;
   for (const Chain& chain : chains) {
     for (const Term& term : chain.terms) {
-      work.terms[terms++] = {term.x, term.factor ? Stored(*term.factor) : Stored{}, term.weight};
+      work.terms[terms++] = {term.x, term.factor ? term.factor->stored() : Stored{}, term.weight};
       seeded |= !term.x.packed;
       products |= term.factor || std::abs(term.weight) != 1;
     }
@@ -127,7 +127,7 @@ void run(cuda::Device& device, const cuda::DeviceRing& ring, const Basis& basis,
 
 /// In pieces, each of which adds to the one before. The first takes the terms that read the result.
 void run_long(cuda::Device& device, const cuda::DeviceRing& ring, const Basis& basis, Chain whole) {
-  std::ranges::stable_partition(whole.terms, [&](const Term& term) {
+  std::stable_partition(whole.terms.begin(), whole.terms.end(), [&](const Term& term) {
     return term.x.packed == whole.out || term.factor == whole.out;
   });
   Chain piece{whole.out, {}};

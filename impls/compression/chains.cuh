@@ -16,7 +16,8 @@ struct Packed {
   const Place* places;
   bool narrow;  ///< No prime has over kNarrowBits bits, and no value a low word.
 
-  operator Stored() const { return {buffer.data(), places}; }
+  Stored stored() const { return {buffer.data(), places}; }
+  operator Stored() const { return stored(); }
 };
 
 /// A stored polynomial, or else a seeded one.
@@ -24,7 +25,7 @@ struct Leaf {
   std::shared_ptr<const Packed> packed;
   Sampling seed{};
 
-  operator Operand() const { return {packed ? Stored(*packed) : Stored{}, seed}; }
+  operator Operand() const { return {packed ? packed->stored() : Stored{}, seed}; }
 };
 
 /// weight * x * factor. With a factor the weight is 1 or -1; without, it is within 2^60 of zero.

@@ -54,7 +54,7 @@ Exchange::Exchange(std::vector<std::shared_ptr<cuda::Device>> devices, Way way, 
   for (const auto& own : devices_) {
     const cuda::OnGpu current(own->ordinal());
     for (const auto& other : devices_) {
-      Lane& lane = lanes_.emplace_back(own.get(), own->stream(), nullptr);
+      Lane& lane = lanes_.emplace_back(Lane{own.get(), own->stream(), nullptr});
       check(cudaEventCreateWithFlags(&lane.event, cudaEventDisableTiming), "creating an event");
       if (other == own) continue;
       check(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking), "creating a stream");

@@ -147,7 +147,7 @@ MatrixTransform<Word>::MatrixTransform(std::shared_ptr<cuda::Device> device, con
     : device_(std::move(device)),
       ring_(ring),
       primes_(primes),
-      segments_(segments_of<Word>(std::ranges::max(ring.moduli(), {}, &Modulus::q))),
+      segments_(segments_of<Word>(widest_modulus(ring))),
       log_rows_(log_rows(ring)),
       log_columns_(ring.log_transform_size() - log_rows_),
       forward_(factors(false, threads)),

@@ -10,6 +10,10 @@
 
 namespace cipherbench::tensorfhe {
 
+inline Modulus widest_modulus(const Ring& ring) {
+  return std::ranges::max(ring.moduli(), {}, &Modulus::q);
+}
+
 /// S for a prime held in this word.
 template <class Word>
 int segments_of(const Modulus& m) {

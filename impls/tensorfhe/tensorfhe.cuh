@@ -39,7 +39,7 @@ class TensorFheBackend : public cuda::ViewBackend<cuda::BatchedView<Word>> {
   }
 
   std::string description() const override {
-    const Modulus widest = std::ranges::max(this->ring().moduli(), {}, &Modulus::q);
+    const Modulus widest = widest_modulus(this->ring());
     return std::to_string(8 * sizeof(Word)) + "-bit words in " +
            std::to_string(segments_of<Word>(widest)) + " segments";
   }

@@ -35,7 +35,8 @@ double best_seconds(Device& device, const Work& work) {
     work();
     device.mark();
   }
-  return std::ranges::min(device.intervals());
+  const std::vector<double> seconds = device.intervals();
+  return *std::min_element(seconds.begin(), seconds.end());
 }
 
 }  // namespace

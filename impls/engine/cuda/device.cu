@@ -7,23 +7,30 @@
 
 namespace cipherbench::cuda {
 
+namespace {
+
+/// The harness tells by these first words that the card is at fault, and not the cell.
+[[noreturn]] void refuse_card(cudaError_t status, const char* advice = "") {
+  throw Unavailable(std::string("no usable NVIDIA GPU: ") + cudaGetErrorString(status) + advice);
+}
+
+}  // namespace
+
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Clears the error, if it is one that the process can recover from.
   if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
-  const std::string message =
-      std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status);
-  if (status == cudaErrorNoKernelImageForDevice) {
-    throw Unavailable(message + "; rebuild cipherbench for this card");
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
+    refuse_card(status, "; build cipherbench again on this machine");
   }
-  throw std::runtime_error(message);
+  throw std::runtime_error(std::string("CUDA failed while ") + doing + ": " +
+                           cudaGetErrorString(status));
 }
 
 int current_gpu() {
   int ordinal = 0;
-  if (const cudaError_t status = cudaGetDevice(&ordinal); status != cudaSuccess) {
-    throw Unavailable(std::string("no usable NVIDIA GPU: ") + cudaGetErrorString(status));
-  }
+  if (const cudaError_t status = cudaGetDevice(&ordinal); status != cudaSuccess)
+    refuse_card(status);
   return ordinal;
 }
 
@@ -33,7 +40,7 @@ int attribute_of(int ordinal, cudaDeviceAttr which) {
   return usable(which, value);
 }
 
-Device::Device(bool overlap_launches) : ordinal_(current_gpu()) {
+Device::Device(bool overlap_launches) : ordinal_(current_gpu()), is_limited_(as_geforce()) {
   // Code built only for older cards lacks the wait in await_previous_kernel.
   constexpr int kBuiltFor[] = {__CUDA_ARCH_LIST__};
   overlap_launches_ = overlap_launches && std::ranges::max(kBuiltFor) >= 900 &&
@@ -44,8 +51,6 @@ Device::Device(bool overlap_launches) : ordinal_(current_gpu()) {
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
   properties.location.id = ordinal_;
-  // CUDA's context takes about half a GiB of a real card.
-  if (as_geforce()) properties.maxSize = kGeforceBytes - (std::size_t{1} << 29);
   check(cudaMemPoolCreate(&pool_, &properties), "creating a memory pool");
   u64 keep = ~u64{0};
   check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep),
@@ -82,6 +87,13 @@ std::size_t Device::memory_bytes() const {
 }
 
 void* Device::allocate(std::size_t bytes) {
+  if (is_limited_) {
+    u64 used = 0;
+    check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrUsedMemCurrent, &used),
+          "reading the pool's size");
+    // CUDA's context takes about half a GiB of a real card.
+    if (used + bytes > kGeforceBytes - (std::size_t{1} << 29)) throw std::bad_alloc();
+  }
   void* data = nullptr;
   check(cudaMallocFromPoolAsync(&data, bytes, pool_, stream_), "allocating device memory");
   return data;

@@ -75,6 +75,7 @@ enum cudaError_t : std::uint8_t {
   cudaSuccess,
   cudaErrorMemoryAllocation,
   cudaErrorNoKernelImageForDevice,
+  cudaErrorUnsupportedPtxVersion,
   cudaErrorInvalidValue
 };
 enum cudaDeviceAttr : std::uint8_t {
@@ -99,6 +100,7 @@ enum : std::uint8_t {
   cudaHostAllocPortable,
   cudaMemPoolAttrReleaseThreshold,
   cudaMemPoolAttrReservedMemHigh,
+  cudaMemPoolAttrUsedMemCurrent,
   cudaLaunchAttributeProgrammaticStreamSerialization,
   cudaLaunchAttributeCooperative,
   cudaLaunchAttributeClusterDimension,
@@ -116,7 +118,6 @@ struct cudaMemLocation {
 struct cudaMemPoolProps {
   int allocType;
   cudaMemLocation location;
-  std::size_t maxSize;
 };
 
 struct cudaMemAccessDesc {

@@ -55,7 +55,7 @@ __device__ __forceinline__ bool same(const Block& a, const Block& b) {
 __device__ __forceinline__ bool try_replace(Block* at, const Block& seen, const Block& next,
                                             unsigned* locks) {
   if (locks == nullptr) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#if !LITE_WIDE_ATOMICS || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900)
     __trap();
 #else
     return same(atomicCAS(at, seen, next), seen);

@@ -4,6 +4,14 @@
 #include "lite/domain.hpp"
 #include "lite/tables.cuh"
 
+// Whether the compiler has the 128-bit compare-and-swap of compute capability 9.0, and its atomic
+// addition of four floats.
+#if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
+#define LITE_WIDE_ATOMICS 0
+#else
+#define LITE_WIDE_ATOMICS 1
+#endif
+
 namespace lite {
 
 /// Words of device memory, zeroed once, that stand in for a 128-bit compare-and-swap.
@@ -53,8 +61,9 @@ struct DeviceDomain {
   DeviceDomain() = default;
 
   /// `pages` is a copy, in device memory, of the addresses in the domain's page table. `locks` are
-  /// kLocks words, which atomics need in code for compute capabilities below 9.0. All kernels that
-  /// update a buffer at the same time must have the same ones. Throws std::invalid_argument.
+  /// kLocks words, which atomics need in code for compute capabilities below 9.0, or from an nvcc
+  /// before 12.4. All kernels that update a buffer at the same time must have the same ones.
+  /// Throws std::invalid_argument.
   explicit DeviceDomain(const Domain& domain, const std::uint64_t* pages = nullptr,
                         unsigned* locks = nullptr)
       : keys{Schedule(domain.keys(Direction::encrypt)), Schedule(domain.keys(Direction::decrypt))},

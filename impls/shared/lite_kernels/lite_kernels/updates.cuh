@@ -20,7 +20,7 @@ struct Add {
     return pack_of<4>([&](int k) { return old[k] + value[k]; });
   }
   __device__ static void atomic(Four* at, const Four& value) {
-#if __CUDA_ARCH__ >= 900
+#if LITE_WIDE_ATOMICS && __CUDA_ARCH__ >= 900
     atomicAdd(reinterpret_cast<float4*>(at), lite::bits_as<float4>(value));
 #else
     for (int k = 0; k < 4; ++k) atomicAdd(&(*at)[k], value[k]);

@@ -130,6 +130,7 @@ class Device {
   void follow(cudaStream_t waiting, cudaStream_t ahead);
 
   int ordinal_;
+  bool is_limited_;
   bool overlap_launches_ = false;
   cudaStream_t stream_ = nullptr;
   std::vector<cudaStream_t> side_streams_;
