@@ -30,7 +30,7 @@ from cipherbench.workloads.applications.cnn_network import (
 from cipherbench.workloads.applications.mnist import Classifier, Images
 from cipherbench.workloads.base import Inputs, Task
 
-Percent = Annotated[float, Field(gt=0, le=100), PlainSerializer("{:g}".format)]
+Percent = Annotated[float, Field(gt=0, le=100), PlainSerializer(lambda x: f"{x:g}")]
 """A cell's options hold it as text."""
 _WORKING_CIPHERTEXTS = 20 * DIGITS
 

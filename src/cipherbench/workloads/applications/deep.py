@@ -14,7 +14,7 @@ from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications.base import Application, ApplicationSettings
 from cipherbench.workloads.base import Budget, Task
 
-Amount = Annotated[float, Field(gt=0, lt=10**6), PlainSerializer("{:g}".format)]
+Amount = Annotated[float, Field(gt=0, lt=10**6), PlainSerializer(lambda x: f"{x:g}")]
 """A cell's options hold it as text."""
 _LOOSER = (0.1, 0.25, 0.5, 1)
 
