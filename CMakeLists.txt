@@ -1,8 +1,7 @@
 cmake_minimum_required(VERSION 3.26)
 project(cipherbench LANGUAGES CXX)
 
-set(CIPHERBENCH_CUDA_ARCHS "auto" CACHE STRING
-    "auto (the cards in this machine, if any), none, or compute capabilities such as 80;90")
+set(CIPHERBENCH_CUDA_ARCHS "none" CACHE STRING "none, or compute capabilities such as 80;90")
 option(CIPHERBENCH_EMULATOR "Also build the CUDA variants for the CPU emulator, as the tests need" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -1,11 +1,14 @@
 # `make reproduce` measures and draws; `make test` tests. Both set up what they need in .venv.
 
-PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 VENV ?= .venv
 SCALE ?= quick
 # auto (the cards in this machine), none, or compute capabilities such as 90 or "80;90".
 CUDA_ARCHS ?= $(or $(CIPHERBENCH_CUDA_ARCHS),auto)
+# The driver's version, such as 535, if the code will run on another machine.
+CUDA_DRIVER ?= $(CIPHERBENCH_CUDA_DRIVER)
+export CIPHERBENCH_CUDA_DRIVER := $(CUDA_DRIVER)
 EMULATOR ?= OFF
 BUNDLE ?= dist/bundle
 # 1 runs each variant in its image; see docs/containers.md.
@@ -26,11 +29,11 @@ BUILD := build/$(notdir $(VENV))
 CARD := $(shell nvidia-smi -L 2>/dev/null)
 # Test files run at once. With a card they take turns, so that none disturbs another's use of it.
 JOBS ?= $(if $(CARD),0,auto --maxprocesses 4)
-NEEDS_CUDA := $(if $(filter auto,$(HOST_ARCHS)),$(CARD),$(filter-out none,$(HOST_ARCHS)))
-TOOLS := $(VENV)/.base $(if $(NEEDS_CUDA),$(if $(shell command -v nvcc),,$(VENV)/.cuda $(if $(CARD),$(VENV)/.cufft)))
+TOOLCHAIN := CIPHERBENCH_CUDA_ARCHS="$(HOST_ARCHS)" PYTHONPATH="src$${PYTHONPATH:+:$$PYTHONPATH}" \
+	"$(BIN)/python" -m cipherbench_toolchain
 NATIVE = $(shell find impls src tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.h')
 
-.PHONY: reproduce test lint build openfhe bundle pins
+.PHONY: reproduce test lint build openfhe wheel bundle pins
 .NOTPARALLEL:
 
 reproduce: build
@@ -52,42 +55,52 @@ lint: build $(VENV)/.dev
 		| xargs -P "$$(nproc)" -n 1 "$(BIN)/clang-tidy" --quiet \
 		-p $(BUILD) --extra-arg=-idirafter"$$($(CXX) -print-file-name=include)"
 
-# `make reproduce` keeps a build that was made from the same files and settings.
-BUILT_FROM = { echo "$(HOST_ARCHS) $(EMULATOR) $(CARD) $$CMAKE_PREFIX_PATH $$NVCC_APPEND_FLAGS"; \
-	git rev-parse HEAD; find CMakeLists.txt cmake impls pyproject.toml src $(TOOLS) \
+# `make reproduce` keeps a build that was made from the same files and settings, unless that lacks
+# the CUDA code that it wanted.
+BUILT_FROM = { echo "$(EMULATOR) $$CMAKE_PREFIX_PATH"; $(TOOLCHAIN) facts; \
+	git rev-parse HEAD; find CMakeLists.txt cmake impls pyproject.toml requirements src $(VENV)/.base \
 	-name __pycache__ -prune -o -type f -printf '%p %T@\n'; } 2>/dev/null | cksum
 reproduce: KEEP = yes
-build: $(TOOLS)
+build: $(VENV)/.base
 	@state=$$($(BUILT_FROM)); \
 	if [ -z "$(KEEP)" ] || [ "$$state" != "$$(cat $(VENV)/.built 2>/dev/null)" ]; then \
 		echo "Building cipherbench" && rm -f $(VENV)/.built && \
 		CIPHERBENCH_CUDA_ARCHS="$(HOST_ARCHS)" CIPHERBENCH_EMULATOR=$(EMULATOR) $(PIP) install \
 			--no-build-isolation --no-deps --config-settings=build-dir=$(BUILD) --editable . && \
-		echo "$$state" > $(VENV)/.built; \
+		if $(TOOLCHAIN) built; then echo "$$state" > $(VENV)/.built; fi; \
 	fi
 
 openfhe:
 	@impls/openfhe/install.sh .venv-openfhe
 
 # Wheels for a host without a package index; see docs/offline.md.
-bundle: $(TOOLS)
+bundle: wheel
+	$(PIP) wheel --prefer-binary --wheel-dir "$(BUNDLE)" -r requirements/run.txt
+
+wheel: $(VENV)/.base
 	@test -n "$(filter-out auto,$(CUDA_ARCHS))" || { echo "Name the host's card, as in CUDA_ARCHS=90"; exit 2; }
 	rm -f "$(BUNDLE)"/*.whl
-	CIPHERBENCH_CUDA_ARCHS="$(CUDA_ARCHS)" $(PIP) wheel --no-build-isolation --no-deps \
-		--config-settings=build-dir=$(BUILD)-bundle --wheel-dir "$(BUNDLE)" .
-	$(PIP) wheel --prefer-binary --wheel-dir "$(BUNDLE)" -r requirements/run.txt
+	CIPHERBENCH_CUDA_ARCHS="$(CUDA_ARCHS)" CIPHERBENCH_CUDA_REQUIRED=1 $(PIP) wheel --no-build-isolation \
+		--no-deps --config-settings=build-dir=$(BUILD)-bundle --wheel-dir "$(BUNDLE)" .
 
 pins: $(VENV)/.dev
 	export='uv export --quiet --no-header --no-annotate --no-emit-project --no-default-groups'; \
 	$$export -o requirements/run.txt && $$export --extra workflow --group build -o requirements/base.txt && \
-	for group in cuda cufft dev; do $$export --only-group $$group -o requirements/$$group.txt || exit; done
+	for group in cuda cufft12 cufft13 rattler dev; do $$export --only-group $$group -o requirements/$$group.txt || exit; done
 	rm uv.lock
 
-$(VENV)/pyvenv.cfg:
+# Each step of the set-up leaves its mark last, so that one which was interrupted runs again.
+$(VENV)/.made:
 	@test -n "$(PYTHON)" || { echo "cipherbench needs Python 3.11 or newer: set PYTHON"; exit 2; }
-	$(PYTHON) -m venv $(VENV)
-
-$(VENV)/.mnist: PIP_FLAGS = --no-deps
-$(VENV)/.%: requirements/%.txt $(VENV)/pyvenv.cfg
-	$(PIP) install $(PIP_FLAGS) --requirement $<
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || \
+		{ echo "$(PYTHON) cannot make a virtual environment: install the package python3-venv"; exit 2; }
+	@$(PIP) --version >/dev/null 2>&1 || \
+		{ rm -rf "$(VENV)"/lib/python3*/site-packages/pip-*.dist-info && $(PYTHON) -m venv "$(VENV)"; }
 	@touch $@
+
+# pip would take a package that it had half unpacked for an installed one.
+$(VENV)/.mnist: PIP_FLAGS = --no-deps
+$(VENV)/.%: requirements/%.txt $(VENV)/.made
+	@again=$$(test -e $@-begun && echo --ignore-installed); touch $@-begun; echo "Installing $<"; \
+		$(PIP) install $(PIP_FLAGS) $$again --requirement $<
+	@mv $@-begun $@ && touch $@

@@ -5,7 +5,9 @@
 # the cheap ones come first.
 
 ARG BASE_IMAGE=debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd
-ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.3.2
+# CUDA's major version, and the oldest driver that it runs on.
+ARG CUDA=13
+ARG CUDA_DRIVER=580
 
 
 # ---- What all share
@@ -39,6 +41,7 @@ COPY . /all
 RUN mkdir /cpp /cuda && cd /all \
  && find impls -name '*.[ch]pp' -o -name '*.h' -o -name CMakeLists.txt | xargs cp --parents -t /cpp \
  && cp -r CMakeLists.txt LICENSE cmake pyproject.toml /cpp \
+ && cp -r --parents requirements src/build_backend.py src/cipherbench_toolchain /cpp \
  && find impls -name '*.cu' -o -name '*.cuh' | xargs cp --parents -t /cuda
 
 
@@ -77,16 +80,14 @@ ENTRYPOINT ["python", "-P", "/opt/cipherbench/cipherbench/share/impls/gme/gme_pr
 
 # ---- OpenFHE, whose wheel imports only in Python 3.10
 
-FROM ${MICROMAMBA_IMAGE} AS micromamba
-
 FROM base AS conda
-COPY --from=micromamba /bin/micromamba /usr/local/bin/
+COPY requirements/rattler.txt src/cipherbench_toolchain/conda.py /opt/conda/
+RUN python3 -m venv /opt/conda && /opt/conda/bin/pip install --requirement /opt/conda/rattler.txt
 
 FROM conda AS openfhe-python
-RUN micromamba create --quiet --yes --prefix /opt/openfhe --channel conda-forge python=3.10 pip \
+RUN /opt/conda/bin/python /opt/conda/conda.py /opt/openfhe python=3.10 pip \
  && /opt/openfhe/bin/python -m pip install numpy==2.2.6 openfhe==1.6.1.0.22.4 \
- && /opt/openfhe/bin/python -c 'import openfhe' \
- && micromamba clean --quiet --yes --all --force-pkgs-dirs
+ && /opt/openfhe/bin/python -c 'import openfhe'
 
 FROM base AS openfhe
 COPY --from=openfhe-python /opt/openfhe /opt/openfhe
@@ -98,20 +99,30 @@ ENTRYPOINT ["/opt/openfhe/bin/python", "/opt/variant/adapter.py"]
 
 # ---- The one CUDA build
 
-# conda-forge has Nsight Systems' command line as a part of Nsight Compute.
+# conda-forge has Nsight Systems' command line as a part of Nsight Compute. Each CUDA has the Nsight
+# that its oldest driver runs.
 FROM conda AS nsight
-RUN micromamba create --quiet --yes --prefix /opt/ncu --channel conda-forge --no-deps nsight-compute=2025.3.1.4 \
+ARG CUDA
+RUN version=$(test "$CUDA" = 12 && echo 2025.2.1.3 || echo 2025.3.1.4) \
+ && /opt/conda/bin/python /opt/conda/conda.py /opt/ncu --no-deps "nsight-compute=$version" \
  && cd /opt/ncu/nsight-compute-* && mkdir /opt/nsight && mv LICENSE host sections target /opt/nsight \
- && cd /opt/nsight/host && rm -rf linux-desktop-*/libQt6* linux-desktop-*/Plugins target-*/libcupti.so.1[012].* \
- && rm -rf /opt/ncu && micromamba clean --quiet --yes --all --force-pkgs-dirs
+ && cd /opt/nsight/host && rm -rf linux-desktop-*/libQt6* linux-desktop-*/Plugins target-*/libcupti.so.1[01].* \
+ && rm -rf /opt/ncu
 
 FROM runtime AS cufft
-COPY requirements/cufft.txt /opt/requirements/
-RUN pip install --target /opt/cufft --requirement /opt/requirements/cufft.txt
+ARG CUDA
+COPY requirements/cufft${CUDA}.txt /opt/requirements/
+RUN pip install --target /opt/wheels --requirement /opt/requirements/cufft${CUDA}.txt \
+ && mkdir /opt/cufft && mv /opt/wheels/nvidia/*/lib/*.so* /opt/cufft
 
+# The build chooses its compiler as on any machine, and finds this download.
 FROM toolchain AS cuda-toolchain
-COPY requirements/cuda.txt /opt/requirements/
-RUN pip install --requirement /opt/requirements/cuda.txt
+ARG CUDA
+ARG CUDA_DRIVER
+ENV CIPHERBENCH_TOOLKITS=/opt/toolkits CIPHERBENCH_CUDA_DRIVER=${CUDA_DRIVER}
+COPY requirements/cuda.txt requirements/rattler.txt /opt/chooser/requirements/
+COPY src/cipherbench_toolchain /opt/chooser/cipherbench_toolchain
+RUN cd /opt/chooser && python -m cipherbench_toolchain download "$CUDA" && chmod -R a+rX /opt/toolkits
 
 FROM cuda-toolchain AS cuda-objects
 WORKDIR /src
@@ -120,7 +131,7 @@ COPY --from=cpu-objects /src /src
 COPY --from=cpu-objects /build /build
 COPY --from=sorted /cuda /new
 ARG CUDA_ARCHS=90
-ENV CIPHERBENCH_CUDA_ARCHS=${CUDA_ARCHS}
+ENV CIPHERBENCH_CUDA_ARCHS=${CUDA_ARCHS} CIPHERBENCH_CUDA_REQUIRED=1
 RUN sh /opt/install.sh && rm -r /out
 
 FROM cuda-objects AS cuda-package
@@ -141,7 +152,7 @@ USER 10001
 ENTRYPOINT ["python", "-P", "-m", "cipherbench.measure.worker"]
 
 FROM cuda-runtime AS boostcom
-COPY --from=cufft /opt/cufft/nvidia/cu13/lib /usr/local/cuda/lib64
+COPY --from=cufft /opt/cufft /usr/local/cuda/lib64
 COPY --from=cuda-package /out/core /opt/cipherbench
 COPY --from=cuda-package /out/all/cipherbench/lib/libboostcom.so /opt/cipherbench/cipherbench/lib/
 LABEL cipherbench.library=/opt/cipherbench/cipherbench/lib/libboostcom.so
@@ -153,7 +164,7 @@ FROM cuda-toolchain AS gpu-sdk
 ENV PATH=${PATH}:/opt/nsight/host/target-linux-x64:/opt/nsight/target/linux-desktop-glibc_2_11_3-x64 \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=nsight /opt/nsight /opt/nsight
-COPY --from=cufft /opt/cufft/nvidia/cu13/lib /usr/local/cuda/lib64
+COPY --from=cufft /opt/cufft /usr/local/cuda/lib64
 COPY --from=cuda-package /out/all /opt/cipherbench
 
 

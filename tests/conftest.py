@@ -1,5 +1,6 @@
 import csv
 import gc
+import importlib.util
 import json
 import os
 import signal
@@ -17,9 +18,10 @@ from filelock import FileLock
 from cipherbench import data
 from cipherbench.cli import main
 from cipherbench.data import convert
-from cipherbench.host import rebuild
+from cipherbench.host import machine, rebuild
 from cipherbench.measure import disturbance
 from cipherbench.variants import SEARCH_PATH
+from cipherbench_toolchain import targets
 
 ROOT = Path(__file__).parents[1]
 
@@ -107,6 +109,19 @@ def cli(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def mock(monkeypatch):
     monkeypatch.setenv(SEARCH_PATH, str(Path(__file__).parent / "mock"))
+
+
+@pytest.fixture
+def nvml(monkeypatch):
+    """Calling it describes this machine's cards, with the keys of `mock_node/pynvml.py`."""
+    spec = importlib.util.spec_from_file_location("nvml", ROOT / "tests/mock_node/pynvml.py")
+    spec.loader.exec_module(mock := importlib.util.module_from_spec(spec))
+    for module in (machine, targets):
+        monkeypatch.setattr(module, "pynvml", mock)
+    monkeypatch.setattr(machine, "_card_or_fault", machine._card_or_fault.__wrapped__)
+    for name in ("CUDA_VISIBLE_DEVICES", targets.ARCHS_VARIABLE, targets.DRIVER_VARIABLE):
+        monkeypatch.delenv(name, raising=False)
+    return lambda **keys: monkeypatch.setenv("MOCK_NVML", json.dumps(keys))
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ constexpr int kAllocationFailed = 2;
 void* library() {
   static void* const handle = dlopen(CUFFT_LIBRARY, RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
-    throw Unavailable(
-        "measured norms need cuFFT: install the CUDA 13 toolkit, or `pip install nvidia-cufft`");
+    throw Unavailable("measured norms need cuFFT: put " CUFFT_LIBRARY
+                      " on LD_LIBRARY_PATH, or build again where it can be downloaded");
   }
   return handle;
 }

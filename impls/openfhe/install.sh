@@ -16,9 +16,14 @@ for python in python3.10 "$(pyenv root 2>/dev/null || true)"/versions/3.10*/bin/
   try "$python" 'sys.version_info[:2] == (3, 10)' 1.6.1.0.22.4
 done
 try python3.12 '[*map(int, platform.libc_ver()[1].split("."))] >= [2, 38]' 1.6.1.0.24.4
-if command -v micromamba >/dev/null; then
-  micromamba create --quiet --yes --prefix "$(realpath "$target")-python" -c conda-forge python=3.10
-  try "$target-python/bin/python" True 1.6.1.0.22.4
+if [ "$(uname -m)" = x86_64 ]; then # Any other Python gets 3.10 from conda-forge.
+  root=$(dirname "$0")/../..
+  conda=$(realpath "$target")-python
+  rm -rf "$conda"
+  python3 -m venv --clear "$target" &&
+    "$target/bin/python" -m pip install --quiet --requirement "$root/requirements/rattler.txt" &&
+    "$target/bin/python" -I "$root/src/cipherbench_toolchain/conda.py" "$conda" python=3.10 &&
+    try "$conda/bin/python" True 1.6.1.0.22.4
 fi
-echo "OpenFHE needs Python 3.10, or 3.12 on glibc 2.38, or micromamba; its cells are skipped." >&2
+echo "OpenFHE's wheel needs x86-64, and Python 3.10 from conda-forge; its cells are skipped." >&2
 exit 1

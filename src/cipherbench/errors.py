@@ -33,3 +33,7 @@ class CannotMeasure(CipherbenchError):
 
 class BuildFailed(CannotMeasure):
     """A variant's own build ran and failed. Unlike a missing tool, that makes a sweep fail."""
+
+
+class CardUnusable(CannotMeasure):
+    """A supported card is there, but this build or its driver cannot use it. A sweep then fails."""

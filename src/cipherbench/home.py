@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from cipherbench import _engine
+from cipherbench_toolchain.choice import Choice
 
 LIBRARIES = Path(_engine.__file__).parent / "lib"
 
@@ -18,6 +19,7 @@ class Build(BaseModel):
     flags: str
     cuda_flags: str
     cuda_archs: str
+    cuda: Choice
     emulator: str
     checkout: str
     folder: str

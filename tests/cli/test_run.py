@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cipherbench import home, load_parameters
+from cipherbench import load_parameters
 from cipherbench.host import machine
 from cipherbench.parameters import named_sets
-from cipherbench.variants import Variant, find_variant
+from cipherbench.variants import find_variant
 from cipherbench.workloads import WORKLOADS
 
 
@@ -193,16 +193,3 @@ def test_every_core_is_used_whatever_openmp_is_told(tmp_path):
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OMP_PROC_BIND": "true"}
     record = json.loads(subprocess.check_output([sys.executable, *line.split()], env=environment))
     assert record["effective"]["threads"] == record["platform"]["threads"] == machine.threads()
-
-
-def test_doctor_tries_each_backend_on_a_scheme_that_it_has_and_knows_old_drivers(cli, monkeypatch):
-    built = home.build().model_copy(update={"cuda_archs": "90", "compiler": "nvcc 13.0"})
-    monkeypatch.setattr(home, "build", lambda: built)
-    if not (home.LIBRARIES / "libmulti_gpu_emulated.so").exists():
-        pytest.skip("needs the CUDA emulator, which `make test` builds")
-    monkeypatch.setattr(Variant, "obstacle", lambda v: "")
-    monkeypatch.setattr(Variant, "library_path", lambda v: v.built_library(v.device == "gpu"))
-    for driver, expected in (("580.1", "multi_gpu ready"), ("550.1", "needs a driver from 580")):
-        gpu = machine.Gpu("Card", "id", 10**10, "9.0", driver)
-        monkeypatch.setattr(machine, "gpu", lambda gpu=gpu: gpu)
-        assert expected in " ".join(cli("doctor").out.split())

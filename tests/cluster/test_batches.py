@@ -102,3 +102,11 @@ def test_planning_and_reporting_grow_linearly(tmp_path, monkeypatch):
         calls.append(pstats.Stats(profile).total_calls)
     _, small, medium, large = calls
     assert 0 < large - medium < 2.2 * (medium - small)
+
+
+def test_a_submit_hosts_cards_do_not_change_a_clusters_plan(nvml):
+    def planned(cards, on_cluster):
+        nvml(cards=["9.0"] * cards)
+        return cells_of(EXHIBITS.values(), "quick", on_cluster)
+
+    assert planned(4, True) == planned(0, True) == planned(1, False) != planned(4, False)

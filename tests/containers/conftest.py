@@ -21,7 +21,8 @@ from cipherbench.variants import SEARCH_PATH
 HERE = Path(__file__).parent
 LOADED = """
 import io, sys, json, runpy, pkgutil, socket, threading, encodings.ascii, encodings.utf_8_sig
-import numpy, cipherbench_kit
+import numpy, cipherbench_kit, ctypes, subprocess, shutil, importlib.metadata, email.parser
+importlib.metadata.version("numpy")
 numpy.save(file := io.BytesIO(), [1]), file.seek(0), numpy.load(file)
 for module in list(sys.modules.values()):
     print(getattr(module, "__file__", ""), getattr(module, "__cached__", ""), sep="\\n")
@@ -30,7 +31,7 @@ for module in list(sys.modules.values()):
 
 @pytest.fixture(autouse=True)
 def plain_environment(monkeypatch):
-    for name in ("BASE_IMAGE", "MICROMAMBA_IMAGE", "CUDA_ARCHS", "HELIB_PREFIX"):
+    for name in ("BASE_IMAGE", "CUDA_ARCHS", "CUDA_DRIVER", "HELIB_PREFIX"):
         monkeypatch.delenv(f"CIPHERBENCH_{name}", raising=False)
 
 
@@ -61,11 +62,12 @@ def tiny_base(engine):
     programs = [python, *filter(lambda path: path.endswith(".so"), loaded)]
     linked = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
     libraries = set(map(os.path.normpath, re.findall(r"(/\S+) \(0x", linked)))
-    archive = io.BytesIO()
+    archive, site = io.BytesIO(), sysconfig.get_path("purelib")
     with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
         for path in filter(os.path.isfile, {python, *loaded, *libraries}):
             # Not at their own paths, which may be under the /tmp that a cell hides.
             tar.add(path, path if Path(path).name.startswith("ld-linux") else f"host{path}")
+        tar.add(numpy_facts := next(Path(site).glob("numpy-*/METADATA")), f"host{numpy_facts}")
         link = tarfile.TarInfo("tiny/python3")
         link.type, link.linkname = tarfile.SYMTYPE, f"/host{python}"
         tar.addfile(link)
@@ -73,11 +75,17 @@ def tiny_base(engine):
     mark = uuid.uuid4().hex[:8]
     settings = [
         "ENV PATH=/tiny",
-        f"ENV PYTHONPATH=/host{sysconfig.get_path('purelib')}",
+        f"ENV PYTHONPATH=/host{site}",
         f"ENV LD_LIBRARY_PATH={':'.join(folders)}",
         f"LABEL cipherbench.test={mark}",
     ]
-    command = ["docker", "import", *(f"--change={s}" for s in settings), "-", f"tiny-{mark}"]
+    command = [
+        docker.command(),
+        "import",
+        *(f"--change={s}" for s in settings),
+        "-",
+        f"tiny-{mark}",
+    ]
     subprocess.run(command, input=archive.getvalue(), check=True, capture_output=True)
     yield f"tiny-{mark}"
     docker.ask("image", "prune", "--all", "--force", f"--filter=label=cipherbench.test={mark}")
@@ -89,7 +97,11 @@ def tiny_files(tmp_path_factory):
     root = tmp_path_factory.mktemp("tiny")
     (root / ".dockerignore").write_text("*\n!containers\n")
     (root / "containers").mkdir()
-    (root / "containers/Dockerfile").write_text("ARG BASE_IMAGE\nFROM $BASE_IMAGE AS cpu-sdk\n")
+    (root / "containers/Dockerfile").write_text(
+        "ARG BASE_IMAGE\nFROM $BASE_IMAGE AS cpu-sdk\n"
+        "FROM $BASE_IMAGE AS cpu-package\nCOPY absent /\n"
+        "FROM cpu-package AS cpu\nFROM cpu-package AS gme\n"
+    )
     (root / "containers/plugin.Dockerfile").write_text(
         'ARG PARENT\nFROM $PARENT\nCOPY . /plugin\nENTRYPOINT ["python3", "/plugin/probe.py"]\n'
     )

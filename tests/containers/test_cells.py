@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,17 +11,18 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy
 import pytest
 from batch import measured
 
-from cipherbench.errors import CannotMeasure
 from cipherbench.host import machine
-from cipherbench.measure.containers import docker, images
+from cipherbench.measure.containers import docker, images, probes, sandbox
+from cipherbench.measure.containers.recipes import ImageRecipes
 from cipherbench.measure.job import job_for, make_job
 from cipherbench.measure.runner import measure
 from cipherbench.records import Cell
 from cipherbench.store import Store
-from cipherbench.variants import SEARCH_PATH
+from cipherbench.variants import SEARCH_PATH, find_variant
 from cipherbench.workflow import measuring
 from cipherbench.workflow.planning import Policy
 
@@ -28,7 +30,7 @@ RUN = "run hadd --variant mock --params toy --containers --json"
 HARNESS = """
 import sys
 from dataclasses import replace
-from cipherbench.measure.containers.docker import Image
+from cipherbench.measure.containers.docker import Engine, Image
 from cipherbench.measure.containers.sandbox import Sandbox
 from cipherbench.measure.job import make_job
 from cipherbench.measure.runner import measure
@@ -72,6 +74,7 @@ def test_a_cell_is_confined_and_has_what_its_record_names(tiny, cli, engine, mon
     assert ran.code == 0, ran.err
     record, facts = ran.record, json.loads(ran.record["description"])
     assert docker.find(record["provenance"]["image"]).id == record["provenance"]["image"]
+    assert record["provenance"]["packages"]["python"] == {"numpy": numpy.__version__}
     assert (facts["interfaces"], facts["writable"]) == (["lo"], ["/tmp", "/cell"])
     assert "{}:{}".format(*facts["user"]) == engine.user
     assert (facts["cpus"], record["platform"]["threads"]) == (list(machine.CPUS), 1)
@@ -108,18 +111,18 @@ def test_a_cell_that_runs_out_of_time_leaves_no_container(tiny, cells_of, timeou
 
 
 def test_a_killed_harness_leaves_no_container(tiny, cells_of, tmp_path):
-    sandbox = contained().sandbox
-    command = [sys.executable, "-c", HARNESS, repr(sandbox)]
+    image = (given := contained().sandbox).image.id
+    command = [sys.executable, "-c", HARNESS, repr(given)]
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as harness:
         try:
-            wait_for(lambda: cells_of(sandbox.image.id))
-            (name,) = cells_of(sandbox.image.id)
+            wait_for(lambda: cells_of(image))
+            (name,) = cells_of(image)
             wait_for(lambda: docker.ask("top", name).stdout.count("probe.py") == 2)
             time.sleep(1)
-            assert (harness.poll(), cells_of(sandbox.image.id)) == (None, [name])
+            assert (harness.poll(), cells_of(image)) == (None, [name])
         finally:
             harness.kill()
-    wait_for(lambda: not cells_of(sandbox.image.id))
+    wait_for(lambda: not cells_of(image))
 
 
 def test_a_container_that_cannot_start_says_why(tiny):
@@ -128,7 +131,7 @@ def test_a_container_that_cannot_start_says_why(tiny):
     record = measure(replace(job, sandbox=replace(job.sandbox, image=gone))).record
     assert record.status == "crashed"
     assert "the container did not start" in record.reason
-    assert "No such image" in record.reason
+    assert re.search("No such image|image not known", record.reason)
 
 
 def test_an_image_is_built_once_and_again_for_an_edit(tiny, cli, tmp_path, monkeypatch):
@@ -143,9 +146,7 @@ def test_an_image_is_built_once_and_again_for_an_edit(tiny, cli, tmp_path, monke
     assert again.record["provenance"]["image"] != first.out.split()[-1]
 
 
-def test_a_plugin_that_does_not_build_costs_its_cells_but_a_base_that_does_not_is_fatal(
-    tiny, cli, tmp_path, monkeypatch
-):
+def test_a_plugin_that_does_not_build_says_why(tiny, cli, tmp_path, monkeypatch):
     shutil.copytree(tiny / "plugins", tmp_path / "mine")
     monkeypatch.setenv(SEARCH_PATH, str(tmp_path / "mine"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
@@ -154,18 +155,62 @@ def test_a_plugin_that_does_not_build_costs_its_cells_but_a_base_that_does_not_i
     assert (ran.code, ran.record["status"]) == (4, "crashed")
     assert "does not build" in ran.record["reason"]
     assert "absent" in ran.record["reason"]
-    monkeypatch.setenv("CIPHERBENCH_BASE_IMAGE", "Not A Name")
-    ran = cli(RUN)
-    assert (ran.code, ran.out) == (4, "")
-    assert "the image cipherbench-cpu-sdk does not build" in ran.err
 
 
-def test_a_gpu_that_docker_cannot_give_is_refused_with_the_fix(tiny, monkeypatch):
-    image = contained().sandbox.image
-    monkeypatch.setattr(machine, "gpu", lambda: machine.Gpu("Card", "GPU-none", 10**10, "9.0", "1"))
-    monkeypatch.setattr(images, "provide", lambda recipe: image)
-    with pytest.raises(CannotMeasure, match=r"NVIDIA Container Toolkit.*Docker says: .*(?i:gpu)"):
-        images.contain([make_job("hadd", "toy", "tuned")])
+def test_an_image_that_fails_costs_only_its_cells_and_is_tried_once(tiny, tmp_path, capsys):
+    """`cpu` and `gme` both need a stage that does not build here."""
+    jobs = [make_job("hadd", "toy", name) for name in ("cpu", "mock")]
+    jobs.append(make_job("hadd", "gme", "gme", kind="model"))
+    for _ in ("one batch", "the next"):
+        records = [measure(job).record for job in images.contain(jobs, tmp_path)]
+        assert [record.status for record in records] == ["crashed", "ok", "crashed"]
+        assert all("cipherbench-cpu-package does not build" in r.reason for r in records[::2])
+    assert capsys.readouterr().err.count("Building the image cipherbench-cpu-package") == 1
+
+
+def test_a_card_that_containers_cannot_see_is_probed_once_and_costs_only_its_cells(
+    tiny, nvml, tmp_path, monkeypatch
+):
+    recipe, looks, look = ImageRecipes().variant(find_variant("mock")), [], probes.look_at_card
+    monkeypatch.setattr(ImageRecipes, "variant", lambda *_: recipe)
+    monkeypatch.setattr(probes, "look_at_card", lambda *given: looks.append(1) or look(*given))
+    nvml()
+    for name in ("tuned", "hundred_x"):
+        jobs = images.contain([make_job("hadd", "toy", v) for v in (name, "mock")], tmp_path)
+        lost, kept = (measure(job).record for job in jobs)
+        assert (lost.status, kept.status, looks) == ("card_unusable", "ok", [1])
+        assert re.search(
+            r"does not see it \(.*(?i:gpu).*\): install the NVIDIA Container", lost.reason
+        )
+
+
+def test_an_engine_with_a_temporary_folder_of_its_own_is_explained(tiny, monkeypatch):
+    mount = sandbox._mount
+    monkeypatch.setattr(sandbox, "_mount", lambda source, to: mount(Path(f"/absent{source}"), to))
+    assert "set TMPDIR to a folder that it can see" in measure(contained()).record.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "is_rootless", "user", "wanted"),
+    [
+        ("Docker", False, 0, {"--gpus=device=GPU-0-0", "--cap-add=SYS_ADMIN", "--user=0:0"}),
+        ("Docker", False, 1000, {"--gpus=device=GPU-0-0", "--user=1000:1000"}),
+        ("Podman", True, 1000, {"--device=nvidia.com/gpu=GPU-0-0", "--user=0:0"}),
+    ],
+)
+def test_a_container_gets_the_card_and_no_more_rights_than_its_user_has(
+    nvml, monkeypatch, tmp_path, name, is_rootless, user, wanted
+):
+    nvml()
+    for identity in ("getuid", "getgid"):
+        monkeypatch.setattr(os, identity, lambda: user)
+    engine = docker.Engine(name, "1", is_rootless, frozenset())
+    given = sandbox.Sandbox(engine, docker.Image("id", (), None), needs_gpu=True)
+    counting, timing = (set(given.flags(tmp_path, counts)) for counts in (True, False))
+    assert {
+        f for f in counting if re.match("--(gpus|device|cap-add|user|cpuset-cpus)=", f)
+    } == wanted
+    assert timing == counting - {"--cap-add=SYS_ADMIN"}
 
 
 def test_a_native_record_does_not_serve_a_sweep_in_containers(mock, tmp_path):

@@ -14,7 +14,7 @@ from batch import measured
 
 from cipherbench import home
 from cipherbench.host import machine
-from cipherbench.measure.containers import recipes
+from cipherbench.measure.containers import docker, recipes
 from cipherbench.measure.containers.images import provide
 from cipherbench.measure.containers.recipes import ImageRecipes
 from cipherbench.measure.containers.sandbox import Sandbox
@@ -23,10 +23,11 @@ from cipherbench.measure.runner import measure
 from cipherbench.records import Cell
 from cipherbench.store import Store, read_record
 from cipherbench.variants import all_variants, find_variant
+from cipherbench_toolchain.downloads import cufft_name
 
 ROOT = Path(__file__).parents[2]
 BASE, HELIB = os.environ.get("CIPHERBENCH_TEST_BASE"), os.environ.get("CIPHERBENCH_HELIB_PREFIX")
-MICROMAMBA = os.environ.get("CIPHERBENCH_MICROMAMBA_IMAGE", "")
+DRIVER = os.environ.get("CIPHERBENCH_CUDA_DRIVER", "")
 GPU_VARIANTS = [name for name, v in all_variants().items() if v.device == "gpu" and v.library]
 pytestmark = pytest.mark.skipif(
     not BASE, reason="builds every image: set CIPHERBENCH_TEST_BASE to a Debian 12 image"
@@ -37,7 +38,7 @@ needs_helib = pytest.mark.skipif(not HELIB, reason="set CIPHERBENCH_HELIB_PREFIX
 @pytest.fixture(autouse=True)
 def bases(plain_environment, engine, monkeypatch):
     monkeypatch.setenv("CIPHERBENCH_BASE_IMAGE", BASE)
-    monkeypatch.setenv("CIPHERBENCH_MICROMAMBA_IMAGE", MICROMAMBA)
+    monkeypatch.setenv("CIPHERBENCH_CUDA_DRIVER", DRIVER)
     monkeypatch.setenv("CIPHERBENCH_OPENFHE_PYTHON", "/absent")
 
 
@@ -52,7 +53,7 @@ def output_of(*command, **keys):
 
 
 def inside(image, script):
-    return output_of("docker", "run", "--rm", "--entrypoint=sh", image.id, "-ec", script)
+    return output_of(docker.command(), "run", "--rm", "--entrypoint=sh", image.id, "-ec", script)
 
 
 def stored(folder=Path()):
@@ -144,7 +145,7 @@ def test_the_cuda_build_goes_on_from_the_cpu_build():
     times = "find /build -name '*.o' -printf '%p %Ts\\n'"
     stages = ["cpu-objects", "cuda-objects", "cuda-package"]
     cpu, cuda, package = (
-        set(inside(ImageRecipes()._stage(s, {"CUDA_ARCHS": "90"}).build(), times).splitlines())
+        set(inside(ImageRecipes()._stage(s, recipes._cuda_arguments()).build(), times).splitlines())
         for s in stages
     )
     assert cpu < cuda == package
@@ -180,36 +181,37 @@ def test_a_gpu_image_starts_and_loads_its_backend(cli, engine, name):
     cli("variant new mine --form cuda")
     image = image_of(name)
     assert inside(image, "id -u; nsys --version").startswith("10001\nNVIDIA Nsight Systems")
-    sandbox = Sandbox(image, engine.user, needs_gpu=bool(machine.gpu()))
+    sandbox = Sandbox(engine, image, needs_gpu=bool(machine.gpu()))
     record = measure(replace(make_job("hmult", "toy-bgv", name), sandbox=sandbox)).record
     if machine.gpu():
         assert record.ok, record.reason
     else:  # The CUDA runtime inside the backend is what finds no driver.
-        assert (record.status, "driver" in record.reason) == ("unsupported", True), record.reason
+        assert (record.status, "driver" in record.reason) == ("card_unusable", True), record.reason
 
 
 @pytest.mark.parametrize("name", ["plain", "lite", "tuned"])
 def test_an_image_of_kernels_loads_them(engine, name):
     job = make_job("mm", "lite-toy", name)
-    image = ImageRecipes().variant(job.variant).build()
+    image = provide(ImageRecipes().variant(job.variant))
     assert "Nsight Compute" in inside(image, "ncu --version")
-    sandbox = Sandbox(image, engine.user, needs_gpu=bool(machine.gpu()))
+    sandbox = Sandbox(engine, image, needs_gpu=bool(machine.gpu()))
     record = measure(replace(job, sandbox=sandbox)).record
-    assert record.ok if machine.gpu() else "no usable NVIDIA GPU" in record.reason, record.reason
+    assert record.ok if machine.gpu() else "cannot use the GPU" in record.reason, record.reason
 
 
 def test_only_boostcoms_image_has_cufft():
-    found = "ls /usr/local/cuda/lib64/libcufft.so.12 || true"
+    found = "ls /usr/local/cuda/lib64/libcufft.so.* || true"
     assert [name for name in GPU_VARIANTS if inside(image_of(name), found)] == ["boostcom"]
-    load = "import ctypes; ctypes.CDLL('/usr/local/cuda/lib64/libcufft.so.12').cufftPlanMany"
+    name = cufft_name(int(recipes._cuda_arguments()["CUDA"]))
+    load = f"import ctypes; ctypes.CDLL('/usr/local/cuda/lib64/{name}').cufftPlanMany"
     inside(image_of("boostcom"), f'python -c "{load}"')
 
 
 def test_a_profile_is_taken_by_the_images_nsys(engine, monkeypatch):
     """With `cpu`, so that it needs no card. The export is whole, but has no kernels."""
     monkeypatch.setenv("CIPHERBENCH_NSYS", "/absent")
-    cpu, sdk = image_of("cpu"), ImageRecipes()._stage("gpu-sdk", {"CUDA_ARCHS": "90"}).build()
-    sandbox = Sandbox(replace(cpu, id=sdk.id), engine.user, needs_gpu=False)
+    cpu, sdk = image_of("cpu"), ImageRecipes()._stage("gpu-sdk", recipes._cuda_arguments()).build()
+    sandbox = Sandbox(engine, replace(cpu, id=sdk.id), needs_gpu=False)
     job = make_job("hmult", "toy", "cpu", kind="profile")
     record = measure(replace(job, sandbox=sandbox)).record
     assert record.check, record.reason

@@ -9,7 +9,6 @@ import pytest
 
 from cipherbench import home
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.host import machine
 from cipherbench.measure.containers import images, recipes
 from cipherbench.measure.containers.recipes import ImageRecipes
 from cipherbench.store import REFERENCE, Store, read_record, record_text
@@ -25,10 +24,6 @@ COMMANDS = [
 
 def tag(name):
     return ImageRecipes().variant(find_variant(name)).tag
-
-
-def card(monkeypatch, capability):
-    monkeypatch.setattr(machine, "gpu", lambda: machine.Gpu("Card", "GPU-1", 1, capability, "1"))
 
 
 @pytest.fixture
@@ -63,14 +58,30 @@ def test_a_tag_follows_the_sources_and_nothing_else(tmp_path, monkeypatch):
     assert tag("cpu") != before
 
 
-def test_a_tag_follows_the_card_and_the_installation(monkeypatch, helib):
-    card(monkeypatch, "9.0")
+def test_a_tag_follows_the_card_and_the_installation(monkeypatch, nvml, helib):
+    nvml(cards=["9.0"])
     before = {name: tag(name) for name in ("cpu", "tuned", "helib")}
-    card(monkeypatch, "8.6")
+    nvml(cards=["8.6"])
     (helib / "libhelib.a").write_text("new")
     assert [name for name in before if tag(name) != before[name]] == ["tuned", "helib"]
     monkeypatch.setenv("CIPHERBENCH_CUDA_ARCHS", "90")
     assert tag("tuned") == before["tuned"]
+
+
+@pytest.mark.parametrize(("driver", "cuda"), [("535.1", "12"), ("570.1", "12"), ("590.1", "13")])
+def test_the_images_cuda_follows_the_driver(nvml, driver, cuda):
+    nvml(driver=driver)
+    found = [ImageRecipes().variant(find_variant(name)) for name in ("tuned", "boostcom", "lite")]
+    assert {recipe.arguments["CUDA"] for recipe in found} == {cuda}
+    assert len({recipe.shared.tag for recipe in found}) == 1
+
+
+def test_an_image_that_this_machine_could_not_run_is_not_built(nvml, monkeypatch):
+    nvml(driver="525.1")
+    monkeypatch.setattr(recipes.platform, "machine", lambda: "aarch64")
+    assert "from 535 on, and the driver is 525" in obstacle(find_variant("tuned"))
+    assert "only for x86-64" in obstacle(find_variant("openfhe"))
+    assert obstacle(find_variant("cpu")) == ""
 
 
 def obstacle(variant):
@@ -81,15 +92,15 @@ def obstacle(variant):
     return ""
 
 
-def test_what_only_an_image_can_run_has_no_obstacle(monkeypatch):
+def test_what_only_an_image_can_run_has_no_obstacle(monkeypatch, nvml):
     monkeypatch.setenv("CIPHERBENCH_OPENFHE_PYTHON", "/absent")
-    card(monkeypatch, "9.0")
+    nvml(cards=["9.0"])
     obstacles = {name: obstacle(variant) for name, variant in all_variants().items()}
     assert "set CIPHERBENCH_HELIB_PREFIX" in obstacles.pop("helib")
     assert set(obstacles.values()) == {""}
-    card(monkeypatch, "7.5")
+    nvml(cards=["7.5"])
     assert "8.0 or more" in obstacle(find_variant("tuned"))
-    monkeypatch.setattr(machine, "gpu", lambda: None)
+    nvml(cards=[])
     assert "needs an NVIDIA GPU" in obstacle(find_variant("tuned"))
 
 
@@ -98,7 +109,8 @@ def test_what_only_an_image_can_run_has_no_obstacle(monkeypatch):
     [
         ("helib", "HELIB_PREFIX", "/absent", "must be a folder"),
         ("helib", "HELIB_PREFIX", str(Path(__file__).parent), "with a helibConfig.cmake"),
-        ("tuned", "CUDA_ARCHS", "sm_90", "such as 90"),
+        ("tuned", "CUDA_ARCHS", "hopper", "such as 90"),
+        ("tuned", "CUDA_DRIVER", "12.2", "such as 535"),
         ("cpu", "BUILD_FLAGS", "'open", "no closing quotation"),
     ],
 )
@@ -131,6 +143,7 @@ def test_an_unknown_image_is_refused(cli):
 )
 def test_without_docker_nothing_is_measured_and_the_fix_is_given(cli, monkeypatch, said, fix):
     Path("bin").mkdir()
+    monkeypatch.delenv("CIPHERBENCH_CONTAINER_ENGINE", raising=False)
     monkeypatch.setenv("PATH", str(Path("bin").absolute()))
     if said:
         Path("bin/docker").write_text(f"#!/bin/sh\necho '{said}' >&2\nexit 1\n")

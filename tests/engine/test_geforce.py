@@ -1,8 +1,5 @@
 """The paths of Ampere and Ada cards, taken on another by CIPHERBENCH_AS_GEFORCE."""
 
-import importlib.util
-from pathlib import Path
-
 import numpy as np
 import pytest
 from agreement import CHAINS, check
@@ -85,18 +82,8 @@ def test_clusters_are_declined(make, geforce):
         make(ring(levels=1))
 
 
-def test_such_a_platform_is_named_apart(geforce, monkeypatch):
-    spec = importlib.util.spec_from_file_location(
-        "nvml", Path(__file__).parents[1] / "mock_node/pynvml.py"
-    )
-    spec.loader.exec_module(nvml := importlib.util.module_from_spec(spec))
-    monkeypatch.setattr(machine, "pynvml", nvml)
-    monkeypatch.setattr(
-        nvml, "nvmlDeviceGetMemoryInfo", lambda _: type("", (), {"total": 80 << 30})
-    )
-    monkeypatch.setattr(machine, "_card", machine._card.__wrapped__)
-    for name in ("SLURMD_NODENAME", "CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID"):
-        monkeypatch.setenv(name, "0")
+def test_such_a_platform_is_named_apart(geforce, nvml):
+    nvml(memory=80 << 30)
     assert (machine.gpu().name, machine.gpu().memory_bytes) == ("Mock card", 80 << 30)
     geforce()
     assert machine.gpu().name == "GeForce limits on Mock card"

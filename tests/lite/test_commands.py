@@ -80,6 +80,12 @@ def test_a_set_takes_its_real_input_where_there_is_one(cli, graph, monkeypatch):
     assert len({job.digest for job in (without, before, make_job("fw", "lite-paper", "cpu"))}) == 3
 
 
+def test_a_graph_of_pannotia_is_found_under_its_own_name(tmp_path):
+    (tmp_path / "ecology1.graph").write_text("3 2\n2\n1 3\n2\n")
+    job = make_job("mis", "lite-paper", "cpu", data=tmp_path)
+    assert (job.data, job.benchmark.vertices) == ("ecology1.graph", 3)
+
+
 def test_the_large_set_has_200_mb():
     sizes = {k: make_job(k, "lite-large", "cpu").benchmark.cost.working_bytes for k in BENCHMARKS}
     assert {name for name, size in sizes.items() if not 200e6 <= size < 210e6} == {"tpacf", "fw"}

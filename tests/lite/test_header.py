@@ -11,21 +11,26 @@ import pytest
 from aes_oracles import textbook, vectors
 
 from cipherbench import _lite, home
+from cipherbench.errors import CannotMeasure
 from cipherbench.host import machine
 from cipherbench.lite.domain import Domain, include_folder
 from cipherbench.variants import toolchain
+from cipherbench_toolchain.compilers import numbers
 
 TABLES = {"cached": 0, "wide": 1, "narrow": 2}
 THREADS = 96
 
 
+def compiler():
+    try:
+        return toolchain.cuda_compiler()
+    except CannotMeasure as error:
+        pytest.skip(str(error))
+
+
 def nvcc(architecture, *words):
-    if (compiler := toolchain.nvcc()) is None:
-        pytest.skip("needs nvcc")
-    flags = ["-std=c++20", f"-arch=sm_{architecture}", f"-L{compiler.parents[1] / 'lib'}"]
-    subprocess.run(
-        [compiler, *flags, "-Werror=all-warnings", "-I", include_folder(), *words], check=True
-    )
+    flags = ["-std=c++20", f"-arch=sm_{architecture}", "-Werror=all-warnings"]
+    subprocess.run([*compiler().command, *flags, "-I", include_folder(), *words], check=True)
 
 
 def card():
@@ -66,7 +71,7 @@ def kernels(request, tmp_path_factory):
     source, target = Path(__file__).with_name("header.cu"), tmp_path_factory.mktemp("h") / "h.so"
     if request.param == "gpu":
         nvcc(card(), "-shared", "-Xcompiler=-fPIC", source, "-o", target)
-        return Kernels(target, card() >= 90)
+        return Kernels(target, card() >= 90 and numbers(compiler().version) >= (12, 4))
     emulator = home.data() / "impls/shared/emulator"
     flags = ["-std=c++20", "-O1", "-fno-strict-aliasing", "-shared", "-fPIC", "-I", emulator]
     sources = ["-xc++", source, emulator / "emulator.cpp"]

@@ -1,6 +1,5 @@
 """The variants of LITE's kernels through the harness. Without a card, their emulated twins."""
 
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,17 +10,10 @@ from cipherbench import home
 from cipherbench.exhibits import all_exhibits
 from cipherbench.host import machine
 from cipherbench.measure.job import make_job, problems
-from cipherbench.measure.profilers import counters
 from cipherbench.measure.runner import measure
 from cipherbench.store import Store
 from cipherbench.variants import find_variant
 from cipherbench.workflow import measuring
-
-HEADING = '"ID","Kernel Name","Section Name","Metric Name","Metric Unit","Metric Value"'
-ROWS = [
-    f'"0","benchmark<A, B>","x","{m}","","1,02{i}.5"'
-    for i, m in enumerate(counters.METRICS.values())
-]
 
 
 @pytest.fixture
@@ -102,31 +94,6 @@ def test_nsight_compute_counts_a_stream(cli):
         pytest.skip(record.reason)
     assert record.counters["dram_read_bytes"] == pytest.approx(2**29, rel=0.15)
     assert record.median_s is None
-
-
-@pytest.mark.parametrize(
-    ("lines", "code", "status", "reason"),
-    [
-        (["==PROF== Connected", HEADING, *ROWS], 0, "ok", ""),
-        ([HEADING, *ROWS[1:]], 0, "no_kernel_data", "no value of 'sm__throughput"),
-        (["==WARNING== No kernels were profiled."], 0, "no_kernel_data", "No kernel data"),
-        (["==ERROR== ERR_NVGPUCTRPERM - no permission"], 1, "skipped", "NVreg_Restrict"),
-    ],
-)
-def test_a_profiler_s_log_is_read_or_explained(twins, monkeypatch, lines, code, status, reason):
-    tool = Path("ncu").resolve()
-    tool.write_text(
-        f"#!{sys.executable}\nimport subprocess, sys\n"
-        "(at,) = (i for i, word in enumerate(sys.argv) if word.startswith('--log-file='))\n"
-        f"print(*{lines}, sep='\\n', file=open(sys.argv[at].partition('=')[2], 'w'))\n"
-        f"sys.exit({code} or subprocess.call(sys.argv[at + 1 :]))\n"
-    )
-    tool.chmod(0o755)
-    monkeypatch.setenv("CIPHERBENCH_NCU", str(tool))
-    record = measure(make_job("mm", "lite-toy", "Plain", kind="counters")).record
-    assert record.status == status
-    assert reason in record.reason
-    assert record.counters.get("dram_percent") == (1021.5 if status == "ok" else None)
 
 
 def test_a_sweep_solves_each_problem_once_and_sets_its_cells_up_together(twins, cli, monkeypatch):

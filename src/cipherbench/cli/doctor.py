@@ -13,24 +13,9 @@ from cipherbench.measure.profilers import counters, nsight
 from cipherbench.store import this_platform
 from cipherbench.variants import Variant, all_variants
 
-_CUDA_13_DRIVER = 580
+_SHORT = 60
+"""A longer obstacle is given in full only for the first variant that has it."""
 _PROBES = {"bgv": "toy-bgv", "bfv": "toy-bfv", "ckks": "toy"}
-
-
-def _card_obstacle() -> str:
-    gpu, built = machine.gpu(), home.build().cuda_archs
-    if gpu is None or not built:
-        return ""
-    if "nvcc 13." in home.build().compiler and int(gpu.driver.split(".")[0]) < _CUDA_13_DRIVER:
-        return (
-            f"is built with CUDA 13, which needs a driver from {_CUDA_13_DRIVER} on; update it, or"
-            " install again with an older toolkit's nvcc on PATH"
-        )
-    card = int(gpu.capability.replace(".", ""))
-    archs = [int(arch) for arch in built.split(",") if arch.isdigit()]
-    if not archs or card >= min(archs):
-        return ""
-    return f"is built for {built}; install again with CIPHERBENCH_CUDA_ARCHS={card} (80 at least)"
 
 
 def _start_obstacle(variant: Variant) -> str:
@@ -51,14 +36,17 @@ def doctor(arguments: Namespace) -> int:
         "CPU": f"{host.cpu}, {host.threads} threads, {host.memory_bytes / 2**30:.0f} GB",
         "GPU": f"{gpu.name}, compute capability {gpu.capability}, driver {gpu.driver}"
         if gpu
-        else "none",
-        "build": f"{build.type}, {build.compiler}, CUDA for {build.cuda_archs or 'no card'},"
-        f" commit {build.commit}" + "; the next measurement rebuilds" * (not rebuild.is_current()),
+        else machine.gpu_fault() or "none",
+        "build": f"{build.type}, {build.compiler}, commit {build.commit}"
+        + ("" if rebuild.is_current() else "; the next measurement rebuilds"),
+        "CUDA": str(build.cuda),
     }
-    rows = list(lines.items())
+    rows, first_with = list(lines.items()), dict[str, str]()
     for name, variant in all_variants().items():
-        obstacle = variant.obstacle() or (_card_obstacle() if variant.device == "gpu" else "")
-        obstacle = obstacle or _start_obstacle(variant)
+        obstacle = variant.obstacle() or _start_obstacle(variant)
+        first = first_with.setdefault(obstacle, name)
+        if first != name and len(obstacle) > _SHORT:
+            obstacle = f"as for {first}"
         rows.append((name, f"unavailable: {obstacle}" if obstacle else "ready"))
     for name, tool in (("profiler", nsight), ("counters", counters)):
         try:
@@ -66,8 +54,7 @@ def doctor(arguments: Namespace) -> int:
         except CannotMeasure as error:
             rows.append((name, f"unavailable: {error}"))
     try:
-        version = docker.engine().version
-        rows.append(("containers", f"ready: Docker {version}; `cipherbench images` lists them"))
+        rows.append(("containers", f"ready: {docker.engine()}; `cipherbench images` lists them"))
     except CannotMeasure as error:
         rows.append(("containers", f"unavailable: {error}"))
     width = max(len(name) for name, _ in rows) + 2

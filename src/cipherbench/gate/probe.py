@@ -19,6 +19,9 @@ from cipherbench.variants import Manifest, Variant
 from cipherbench.workloads import Settings, Task, find_workload
 from cipherbench_kit import Json
 
+_FAULTS = ("BuildFailed", "CardUnusable")
+"""By name, since an earlier revision lacks these classes."""
+
 
 def _known(question: Json) -> Json:
     """The parameters and settings, without fields that only a later revision has."""
@@ -75,7 +78,7 @@ def answer(question: Json) -> Json:
     try:
         return _program(question) if "variant" in question else _counts(question)
     except CipherbenchError as error:
-        is_broken = type(error).__name__ == "BuildFailed"  # An earlier revision lacks the class.
+        is_broken = type(error).__name__ in _FAULTS
         return {"obstacle": str(error), "exit_code": error.exit_code, "is_broken": is_broken}
 
 

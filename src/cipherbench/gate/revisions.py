@@ -5,12 +5,14 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +27,7 @@ from cipherbench.measure.cleanup import cell_folder
 from cipherbench.measure.job import Job
 from cipherbench.variants import Variant
 from cipherbench_kit import Json
+from cipherbench_toolchain.choice import REQUIRED_VARIABLE
 
 MAX_UNPACKED_BYTES = 4 << 30
 _BUILD_FACTS = "cipherbench/lib/build.json"
@@ -40,6 +43,7 @@ class Revision:
     repository: Path | None = None
     tree: Path | None = None
     """The repository's files at this commit."""
+    committed: datetime | None = None
 
     def own_folder(self, variant: Variant) -> Path | None:
         """Where this revision has, or would have, its copy of a user's variant."""
@@ -108,12 +112,14 @@ def _described(build: Json) -> str:
 
 
 def _head(repository: Path | None) -> Revision:
-    commit = home.build().commit
+    commit, committed = home.build().commit, None
     if repository and (repository / ".git").exists():
         commit = _git(repository, "rev-parse", "--short=12", "HEAD")
         changed = _git(repository, "--no-optional-locks", "status", "--porcelain", "-uno")
         commit += "-dirty" * bool(changed)
-    return Revision(commit, _described(home.build().model_dump()))
+        date = _git(repository, "log", "-1", "--no-show-signature", "--format=%cI")
+        committed = datetime.fromisoformat(date)
+    return Revision(commit, _described(home.build().model_dump()), committed=committed)
 
 
 def _cached(target: Path, make: Callable[[Path], None]) -> Path:
@@ -176,7 +182,11 @@ def _build(tree: Path, settings: dict[str, str], site: Path) -> None:
         command.append("--no-build-isolation")
     command += [f"--config-settings={name}={value}" for name, value in settings.items()]
     tools = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    done = _run([*command, f"--wheel-dir={site.parent}", tree], {"PATH": tools})
+    variables = {"PATH": tools, REQUIRED_VARIABLE: "1"}
+    if nvcc := home.build().cuda.compiler:  # Any revision's build heeds these names of CMake's.
+        flags = shlex.join([*nvcc.flags, *shlex.split(os.environ.get("CUDAFLAGS", ""))])
+        variables |= {"CUDACXX": nvcc.nvcc, "CUDAHOSTCXX": nvcc.host, "CUDAFLAGS": flags}
+    done = _run([*command, f"--wheel-dir={site.parent}", tree], variables)
     if done.returncode:
         log = tree.with_suffix(".log")
         log.write_text(done.stdout + done.stderr)

@@ -16,6 +16,12 @@ import pynvml
 _CGROUP = Path("/sys/fs/cgroup")
 _MOST_GPUS = 100
 _GEFORCE_BYTES = 24 << 30
+_NO_SUCH_CARD = {
+    pynvml.NVML_ERROR_LIBRARY_NOT_FOUND,
+    pynvml.NVML_ERROR_DRIVER_NOT_LOADED,
+    pynvml.NVML_ERROR_INVALID_ARGUMENT,
+    pynvml.NVML_ERROR_NOT_FOUND,
+}
 LIMITED = "GeForce limits on"
 """Starts the name of a card under CIPHERBENCH_AS_GEFORCE."""
 CPUS = os.sched_getaffinity(0)
@@ -33,9 +39,18 @@ class Gpu:
     """Whether several processes may hold it at once."""
 
 
+def _first_visible() -> str:
+    return os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip()
+
+
 def gpu() -> Gpu | None:
     """The first visible NVIDIA card, in PCI order."""
-    return _card(os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip())
+    return _card(_first_visible())
+
+
+def gpu_fault() -> str:
+    """Give NVML's error if there is such a card, but it cannot be described."""
+    return found if isinstance(found := _card_or_fault(_first_visible()), str) else ""
 
 
 def gpus() -> list[Gpu]:
@@ -47,24 +62,55 @@ def gpus() -> list[Gpu]:
     return [first, *filter(None, takewhile(bool, map(_card, others)))]
 
 
-@cache
 def _card(visible: str) -> Gpu | None:
+    return found if isinstance(found := _card_or_fault(visible), Gpu) else None
+
+
+def _handles(visible: str) -> tuple[object, object]:
+    """What CUDA runs on, and the whole card. They differ if MIG has divided the card."""
+    if visible.startswith("MIG-"):
+        part = pynvml.nvmlDeviceGetHandleByUUID(visible)
+        return part, pynvml.nvmlDeviceGetDeviceHandleFromMigDeviceHandle(part)
+    if visible.isdigit():
+        card = pynvml.nvmlDeviceGetHandleByIndex(int(visible))
+    else:
+        card = pynvml.nvmlDeviceGetHandleByUUID(visible)
+    parts = 0
+    with suppress(pynvml.NVMLError):  # Most cards do not know of MIG.
+        if pynvml.nvmlDeviceGetMigMode(card)[0]:
+            parts = pynvml.nvmlDeviceGetMaxMigDeviceCount(card)
+    for number in range(parts):  # CUDA takes the first part that this process may use.
+        with suppress(pynvml.NVMLError):
+            return pynvml.nvmlDeviceGetMigDeviceHandleByIndex(card, number), card
+    return card, card
+
+
+def _card_memory(handle: object) -> int:
+    try:
+        return int(pynvml.nvmlDeviceGetMemoryInfo(handle).total)
+    except pynvml.NVMLError as error:
+        if error.value != pynvml.NVML_ERROR_NOT_SUPPORTED:
+            raise
+        return memory_bytes()  # It shares the host's, as in a DGX Spark.
+
+
+@cache
+def _card_or_fault(visible: str) -> Gpu | str | None:
+    if not (visible.isdigit() or visible.startswith(("GPU-", "MIG-"))):  # CUDA then sees none.
+        return None
     try:
         pynvml.nvmlInit()
-        if visible.isdigit():
-            handle = pynvml.nvmlDeviceGetHandleByIndex(int(visible))
-        else:
-            handle = pynvml.nvmlDeviceGetHandleByUUID(visible)
+        part, whole = _handles(visible)
         card = Gpu(
-            pynvml.nvmlDeviceGetName(handle),
-            pynvml.nvmlDeviceGetUUID(handle),
-            pynvml.nvmlDeviceGetMemoryInfo(handle).total,
-            "{}.{}".format(*pynvml.nvmlDeviceGetCudaComputeCapability(handle)),
+            pynvml.nvmlDeviceGetName(part),
+            pynvml.nvmlDeviceGetUUID(part),
+            _card_memory(part),
+            "{}.{}".format(*pynvml.nvmlDeviceGetCudaComputeCapability(whole)),
             pynvml.nvmlSystemGetDriverVersion(),
-            pynvml.nvmlDeviceGetComputeMode(handle) == 0,
+            pynvml.nvmlDeviceGetComputeMode(whole) == 0,
         )
-    except pynvml.NVMLError:
-        return None
+    except pynvml.NVMLError as error:
+        return None if error.value in _NO_SUCH_CARD else str(error)
     if os.environ.get("CIPHERBENCH_AS_GEFORCE") != "1":  # The kernels' side is card.cuh.
         return card
     memory_bytes = min(card.memory_bytes, _GEFORCE_BYTES)

@@ -10,6 +10,7 @@ from filelock import FileLock
 from cipherbench import home
 from cipherbench.errors import CannotMeasure
 from cipherbench.host import sources
+from cipherbench_toolchain.choice import KEPT_VARIABLE, REQUIRED_VARIABLE
 
 
 def is_current() -> bool:
@@ -29,7 +30,8 @@ def rebuild() -> None:
     print("The sources have changed since the last build: rebuilding.", file=sys.stderr)
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        "CIPHERBENCH_CUDA_ARCHS": build.cuda_archs.replace(",", ";") or "none",
+        KEPT_VARIABLE: build.cuda.to_json(),
+        REQUIRED_VARIABLE: "1" if build.cuda.compiler else "0",
         "CIPHERBENCH_EMULATOR": build.emulator,
     }
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]

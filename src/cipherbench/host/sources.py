@@ -5,6 +5,7 @@ The build runs this file as a script, before any dependency is installed, to wri
 
 import hashlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -187,6 +188,7 @@ def _write_build_info(root: Path, target: Path, facts: list[str]) -> None:
     info: dict[str, object] = {k: v.strip() for k, v in (fact.split("=", 1) for fact in facts)}
     info |= {"commit": _commit(root), "sources": checkout_digest(root)}
     info["digests"] = library_digests(root)
+    info["cuda"] = json.loads(os.environ["CIPHERBENCH_CUDA_CHOICE"])
     target.write_text(json.dumps(info, indent=1), encoding="utf-8")
 
 

@@ -3,19 +3,25 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from cipherbench.errors import BuildFailed, CannotMeasure, WrongResult
+from cipherbench.errors import BuildFailed, CannotMeasure, CardUnusable, WrongResult
+from cipherbench.host import cards
 from cipherbench.measure.job import Job
 from cipherbench.measure.profilers import power
 from cipherbench.measure.protocol import Failure
 from cipherbench.records import Status
 
+_FAULTS: dict[type, Status] = {BuildFailed: "crashed", CardUnusable: "card_unusable"}
+
 
 def ending(job: Job, error: Failure | WrongResult | CannotMeasure) -> tuple[Status, str]:
     """Give the status and the reason of a cell that ends with this error."""
     if isinstance(error, CannotMeasure):
-        status: Status = "crashed" if isinstance(error, BuildFailed) else "skipped"
-        return status, f"{job.variant.name} {error}"
-    return error.status if isinstance(error, Failure) else "wrong_result", str(error)
+        return _FAULTS.get(type(error), "skipped"), f"{job.variant.name} {error}"
+    if isinstance(error, WrongResult):
+        return "wrong_result", str(error)
+    if error.status == "unsupported" and (cause := str(error).partition(cards.REFUSAL)[2]):
+        return ending(job, CardUnusable(f"cannot use the GPU: {cause}"))
+    return error.status, str(error)
 
 
 def check_support(job: Job) -> None:
@@ -54,7 +60,8 @@ def foresee(
         check_variant(job)
         if in_image:
             check_image_suits(job)
-        job.profiler(Path(), in_image)
+        else:
+            job.profiler(Path())
         if with_memory:
             check_memory(job)
         if job.cell.kind == "power":

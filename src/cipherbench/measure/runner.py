@@ -203,9 +203,9 @@ class Measurement:
             raise sandbox
         if sandbox:
             check_image_suits(self.job)
-            self._origin["image"] = sandbox.image.id
+            self._origin |= {"image": sandbox.image.id, "packages": sandbox.packages}
             library = sandbox.image.library if variant.library else None
-            profiler = self.job.profiler(CELL_FOLDER, in_image=True)
+            profiler = self.job.profiler(CELL_FOLDER)
             return partial(ContainerExchange, sandbox, profiler), library
         command = variant.command()
         command = self.job.profiler(self._folder) + command

@@ -45,6 +45,7 @@ Status = Literal[
     "timeout",
     "crashed",
     "no_kernel_data",
+    "card_unusable",
     "withheld",
 ]
 WRONG: set[Status] = {"wrong_result", "noise_exhausted"}
@@ -104,7 +105,7 @@ class Platform(Strict):
 
 
 class Provenance(_Sparse):
-    left_out_if_empty = ("image", "data", "options")
+    left_out_if_empty = ("image", "packages", "data", "options")
 
     time: AwareDatetime
     commit: str
@@ -117,6 +118,8 @@ class Provenance(_Sparse):
     flags: str = ""
     image: str = ""
     """The id of the image that it ran in. A native record is written without this field."""
+    packages: dict[str, dict[str, str]] = {}
+    """The versions of that image's `python` and `debian` packages, by name."""
     data: str = ""
     """The input's file, or STAND_IN. It is written only for a workload that has real inputs."""
     options: dict[str, str] = {}
@@ -217,7 +220,8 @@ class Traffic(Strict):
 
     stage: str
     name: str
-    dram_bytes: NonNegativeFloat
+    dram_bytes: NonNegativeFloat | None = None
+    """A card that shares the host's memory does not count these."""
     l2_bytes: NonNegativeFloat
     """Between L2 and the multiprocessors."""
 

@@ -16,7 +16,7 @@ from cipherbench import home
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import Strict, read_yaml, validate
 from cipherbench.files.yaml_loader import Switch
-from cipherbench.host import machine, plugins
+from cipherbench.host import cards, plugins
 from cipherbench.variants import digests, toolchain
 
 SEARCH_PATH = plugins.SEARCH_PATH
@@ -197,7 +197,7 @@ class Variant(Manifest):
     def library_path(self, emulated: bool = False) -> Path:
         """Raises CannotMeasure if the backend cannot run here. A GPU's may be `emulated`."""
         if self.library and not emulated:
-            self.check_device()
+            self._check_build_suits_device()
         return self.built_library(emulated)
 
     def built_library(self, emulated: bool = False) -> Path:
@@ -210,15 +210,12 @@ class Variant(Manifest):
         if emulated and not path.exists():
             raise CannotMeasure("needs a GPU, or the emulator that `make test` builds")
         if not path.exists():
-            raise CannotMeasure(
-                "is not built; install cipherbench again where nvcc and a card of compute"
-                " capability 8.0 or more are present, or with CIPHERBENCH_CUDA_ARCHS set"
-            )
+            raise CannotMeasure(f"is not built: the build has {home.build().cuda}")
         return path
 
     def command(self) -> list[str]:
         """The program that answers requests. Raises CannotMeasure, with the fix."""
-        self.check_device()
+        self._check_build_suits_device()
         return self.built_command()
 
     def built_command(self) -> list[str]:
@@ -255,8 +252,19 @@ class Variant(Manifest):
         return ""
 
     def check_device(self) -> None:
-        if self.device == "gpu" and machine.gpu() is None:
-            raise CannotMeasure("needs an NVIDIA GPU and its driver")
+        """Raises CannotMeasure if this machine lacks its device, whatever the build."""
+        if self.device == "gpu":
+            (cards.require_supported if self._has_engine_cuda else cards.require_card)()
+
+    def _check_build_suits_device(self) -> None:
+        self.check_device()
+        if self.device == "gpu" and self._has_engine_cuda:
+            cards.require_fitting_build()
+
+    @property
+    def _has_engine_cuda(self) -> bool:
+        is_ours = self.built_in or not self.compile
+        return not self.program and (is_ours or any(n.endswith(".cu") for n in self.compile))
 
 
 @cache

@@ -1,13 +1,11 @@
 """Compiles a user's backend against this installation's headers and libraries."""
 
 import hashlib
-import os
-import shutil
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryDirectory
@@ -16,6 +14,9 @@ from cipherbench import home
 from cipherbench.errors import BuildFailed, CannotMeasure
 from cipherbench.host import machine
 from cipherbench.host.sources import BACKEND_KIT
+from cipherbench_toolchain.choice import choose
+from cipherbench_toolchain.compilers import Compiler, default_host
+from cipherbench_toolchain.targets import Target, code_flag
 
 BUILD_FOLDER = ".build"
 HOST_FLAGS = [
@@ -60,13 +61,17 @@ def _once(key: tuple[object, ...], build: Callable[[], None]) -> None:
         raise failure
 
 
-def nvcc() -> Path | None:
-    """The system's, else the one from PyPI, as when cipherbench itself is built."""
-    toolkits = [os.environ.get("CUDA_PATH", "/usr/local/cuda")]
-    toolkits.append(f"{sysconfig.get_path('purelib')}/nvidia/cu13")
-    search = os.pathsep.join([*os.get_exec_path(), *(f"{toolkit}/bin" for toolkit in toolkits)])
-    found = shutil.which(os.environ.get("CUDACXX", "nvcc"), path=search)
-    return Path(found) if found else None
+@cache
+def cuda_compiler() -> Compiler:
+    """Choose one that can link this installation's CUDA code. Raises CannotMeasure."""
+    built = home.build().cuda
+    if built.compiler is None:
+        raise CannotMeasure(f"needs a cipherbench with CUDA code, and this build has {built}")
+    # Whether the driver suits that CUDA is for the cell to say: a machine may only compile.
+    choice = choose(Target(built.archs, None), home.data() / "requirements", built.compiler)
+    if choice.compiler is None:
+        raise BuildFailed(f"needs nvcc, and {choice.reason}")
+    return choice.compiler
 
 
 def _includes() -> list[str]:
@@ -76,7 +81,7 @@ def _includes() -> list[str]:
 
 
 def _host() -> list[str]:
-    return [os.environ.get("CXX", "g++"), *HOST_FLAGS, *_includes()]
+    return [default_host(), *HOST_FLAGS, *_includes()]
 
 
 def _emulator() -> list[str]:
@@ -84,18 +89,10 @@ def _emulator() -> list[str]:
 
 
 def _device() -> list[str]:
-    if not (archs := home.build().cuda_archs):
-        raise CannotMeasure(
-            "needs a cipherbench with CUDA; install it again where nvcc and a card are present,"
-            " or with CIPHERBENCH_CUDA_ARCHS set"
-        )
-    if (compiler := nvcc()) is None:
-        raise CannotMeasure("needs nvcc: put it on PATH, or set CUDACXX to it")
-    targets = (
-        f"--generate-code=arch=compute_{a},code=[compute_{a},sm_{a}]" for a in archs.split(",")
-    )
+    compiler, archs = cuda_compiler(), home.build().cuda.archs
+    targets = map(code_flag, archs)
     options = ["-forward-unknown-to-host-compiler", "-std=c++20", *HOST_FLAGS[1:], *targets]
-    return [str(compiler), *options, f"-L{compiler.parents[1] / 'lib'}", *_includes()]
+    return [*compiler.command, *options, *_includes()]
 
 
 def _key(digest: str = "") -> str:

@@ -90,6 +90,10 @@ class Driver:
             named += [known[path.stem]] if is_an_exhibit else chosen
         return list({e.id: e for e in named}.values()) if self._named_files else chosen
 
+    @cached_property
+    def _cells(self) -> list[Cell]:
+        return cells_of(self._exhibits, self.settings.scale, self.settings.cluster)
+
     # Measuring
 
     @cached_property
@@ -111,7 +115,7 @@ class Driver:
 
     @cached_property
     def _plan(self) -> Plan:
-        settings, cells = self.settings, cells_of(self._exhibits, self.settings.scale)
+        settings, cells = self.settings, self._cells
         _ = self._folder  # Wait for any other run, which may measure some of these cells.
         if cells:
             self.store.check_joins([] if settings.cluster else [this_platform()])
@@ -157,7 +161,7 @@ class Driver:
     @cached_property
     def _groups(self) -> list[batches.Group]:
         absent = set(self._plan.need_gpu)
-        cells = [c for c in cells_of(self._exhibits, self.settings.scale) if c not in absent]
+        cells = [c for c in self._cells if c not in absent]
         return batches.groups_of(cells, exhibits.all_exhibits().values())
 
     def _unsettled(self) -> list[batches.Group]:
@@ -298,9 +302,9 @@ class Driver:
     def finish(self, has_failed: bool) -> None:
         """Say how the run ended, and end Snakemake with our exit code if that is not 0."""
         with self._planning():
-            code = messages.say_outcome(self._run, self._unsettled(), has_failed)
             if not has_failed:
                 messages.say_reports(self._announced)
+            code = messages.say_outcome(self._run, self._unsettled(), has_failed)
             is_cut_short = has_failed or any(m.unfinished for m in manifests.of_run(self._run))
             if self.settings.refresh and not is_cut_short:
                 self._refresh_note.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from cipherbench.host import machine
 from cipherbench.measure import disturbance
@@ -87,11 +88,18 @@ def measure_group(
 
 
 def measure_batch(
-    store: Store, plan: Plan, budget_s: float = math.inf, timeout_s: float = TIMEOUT_S
+    store: Store,
+    plan: Plan,
+    budget_s: float = math.inf,
+    timeout_s: float = TIMEOUT_S,
+    notes: Path | None = None,
 ) -> Iterator[Record]:
-    """Measure and store the due cells in order. Those past the budget are left as they are."""
+    """Measure and store the due cells in order. Those past the budget are left as they are.
+
+    The batches of one run share the folder `notes`, and so what is known of their images.
+    """
     due = [each.job for each in plan.due.values()]
-    jobs = _by_problem(images.contain(due) if plan.policy.containers else due)
+    jobs = _by_problem(images.contain(due, notes) if plan.policy.containers else due)
     starting = [job for job in jobs if plan.due[job.cell].expected_s]
     deadline = time.monotonic() + budget_s
 

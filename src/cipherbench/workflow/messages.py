@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from cipherbench import report
@@ -11,6 +11,7 @@ from cipherbench.exhibits.base import Exhibit
 from cipherbench.store import Store, this_platform
 from cipherbench.workflow import manifests, outcomes
 from cipherbench.workflow.batches import Group
+from cipherbench.workflow.manifests import MeasuredCell
 from cipherbench.workflow.orders import Run
 from cipherbench.workflow.planning import Plan
 from cipherbench.workflow.settings import Configuration, duration
@@ -64,6 +65,16 @@ def say_reports(stores: Iterable[Store]) -> None:
     _say(*map(report.announcement, stores))
 
 
+def _without_card(cells: Sequence[MeasuredCell]) -> list[str]:
+    """One line for all the cells that could not use a card that is there."""
+    causes = [c.summary.partition(" cannot use the GPU: ")[2] for c in cells]
+    return [
+        f"cipherbench: {count} cells could not use the GPU: {cause.rstrip('.')}."
+        " To go without it, set CUDA_VISIBLE_DEVICES empty."
+        for cause, count in reversed(Counter(causes).most_common())
+    ]
+
+
 def say_outcome(run: Run, unsettled: Sequence[Group], has_failed: bool) -> int:
     """Name what a run has lost or left, and return its exit code."""
     found = list(manifests.of_run(run))
@@ -74,11 +85,13 @@ def say_outcome(run: Run, unsettled: Sequence[Group], has_failed: bool) -> int:
         _say(
             f"{disturbed} of the times were disturbed and back no ratio; run again on a quiet host."
         )
-    lost = [f"Lost {c.cell}: {c.summary}" for c in cells if outcomes.exit_code([c.status], True)]
+    failed = [cell for cell in cells if outcomes.exit_code([cell.status], may_skip=True)]
+    lost = [f"Lost {c.cell}: {c.summary}" for c in failed if c.status != "card_unusable"]
     lost += [
         f"The ratios of {group.wanted[0]} mix jobs: a side could not be measured again."
         for group in unsettled
     ]
+    lost += _without_card([cell for cell in failed if cell.status == "card_unusable"])
     sys.stderr.writelines(f"{line}\n" for line in lost)
     codes = {outcomes.exit_code((cell.status for cell in cells), may_skip=True)}
     if has_failed:  # Notes of jobs that succeeded when they were tried again do not count.

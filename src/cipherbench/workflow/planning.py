@@ -71,8 +71,9 @@ class Plan:
     need_gpu: list[Cell] = field(default_factory=list)
 
 
-def cells_of(exhibits: Iterable[Exhibit], scale: Scale) -> list[Cell]:
-    cards = len(machine.gpus())
+def cells_of(exhibits: Iterable[Exhibit], scale: Scale, on_cluster: bool = False) -> list[Cell]:
+    """A cluster's job gets one card, however many the host that submits it has."""
+    cards = 1 if on_cluster else len(machine.gpus())
     each = ([*e.cells(scale), *e.cells_across(scale, cards)] for e in exhibits)
     return list(dict.fromkeys(cell for cells in each for cell in cells))
 
@@ -104,7 +105,7 @@ def make_plan(
 ) -> Plan:
     """If another host will measure, `remote_gpu` says whether it has a GPU."""
     plan = Plan(policy)
-    if not (machine.gpu() if remote_gpu is None else remote_gpu):
+    if not (machine.gpu() or machine.gpu_fault() if remote_gpu is None else remote_gpu):
         plan.need_gpu = [cell for cell in cells if find_variant(cell.variant).device == "gpu"]
         cells = [cell for cell in cells if find_variant(cell.variant).device != "gpu"]
     # A job's cell is the one that its record will have: without the options that are defaults.

@@ -27,8 +27,8 @@ from cipherbench.workflow.progress import Progress
 
 
 def _image(order: JobOrder, output: Path) -> None:
-    """A plug-in whose image does not build has its reason noted, and costs only its own cells."""
-    (job,) = images.contain([job_for(order.cells[0], order.run.settings.data)])
+    """An image that does not build has its reason noted, and costs only its own cells."""
+    (job,) = images.contain([job_for(order.cells[0], order.run.settings.data)], order.run.notes)
     found = job.sandbox
     facts = {"id": found.image.id} if isinstance(found, Sandbox) else {"failure": str(found)}
     write_atomically(output, json.dumps(facts) + "\n")
@@ -52,7 +52,7 @@ def _measure(order: JobOrder, output: Path) -> None:
 
     def measure(plan: Plan) -> Iterator[Record]:
         planned.update({str(cell): due.expected_s for cell, due in plan.due.items()})
-        return measure_batch(store, plan, progress.left_s, run.settings.timeout)
+        return measure_batch(store, plan, progress.left_s, run.settings.timeout, run.notes)
 
     if run.settings.cluster:
         groups = (group for group in order.groups if progress.left_s > 0)
@@ -77,7 +77,7 @@ def _trace(order: JobOrder, output: Path) -> None:
     plan = make_plan(store, order.cells, policy, remote_gpu=bool(machine.gpu()))
     if plan.need_gpu:
         raise CannotMeasure(f"{order.cells[0]}: needs an NVIDIA GPU and its driver")
-    for record in measure_batch(store, plan, timeout_s=run.settings.timeout):
+    for record in measure_batch(store, plan, timeout_s=run.settings.timeout, notes=run.notes):
         said = f"{record.cell}: {outcomes.summary(record)}"
         if not traces.of_record(store.profiles_folder, record):
             raise (WrongResult if record.status in WRONG else CannotMeasure)(said)

@@ -31,7 +31,7 @@ def _cells(scale: Scale) -> list[Cell]:
 
 
 def _bottleneck(results: Results, cell: Cell) -> str:
-    if not (record := results.ok(cell)):
+    if not (record := results.ok(cell)) or "dram_percent" not in record.counters:
         return ""
     return (
         "memory" if record.counters["dram_percent"] > record.counters["sm_percent"] else "compute"

@@ -42,7 +42,7 @@ def _hardware_cells(name: str, params: str) -> list[Cell]:
 
 def _pssm(results: Results, name: str, params: str) -> float | None:
     record = results.ok(counted(_plain(name, params)))
-    return pssm.overhead(record.counters) if record else None
+    return pssm.overhead(record.counters) if record and "dram_percent" in record.counters else None
 
 
 def _crossing(results: Results, name: str, params: str) -> float | None:

@@ -94,7 +94,8 @@ def _draw_savings(results: Results) -> Drawing:
             )
         for (form, at), cell in _COUNTED.items():
             if at == level and (record := results.ok(cell)):
-                table.add(level, form, "measured", "DRAM", *_counted(record, "dram_bytes"))
+                if all(kernel.dram_bytes is not None for kernel in record.traffic):
+                    table.add(level, form, "measured", "DRAM", *_counted(record, "dram_bytes"))
                 table.add(level, form, "measured", "L2", *_counted(record, "l2_bytes"))
 
     figure, [panels] = style.new_figure(8, 3.2, 1, 2, sharey=True)

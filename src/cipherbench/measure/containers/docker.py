@@ -1,8 +1,9 @@
-"""The Docker engine, through its command line."""
+"""The container engine, which is Docker or Podman, through its command line."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -11,18 +12,31 @@ from pathlib import Path
 from subprocess import DEVNULL, STDOUT
 from tempfile import NamedTemporaryFile
 
-from cipherbench.errors import CannotMeasure
+from cipherbench.errors import BadInput, CannotMeasure
 
 LIBRARY_LABEL = "cipherbench.library"
+ENGINE_VARIABLE = "CIPHERBENCH_CONTAINER_ENGINE"
+_COMMANDS = ("docker", "podman")
+_DOCKER_LIMITS = {"cpuset": "CPUSet", "cpu": "CpuCfsQuota", "memory": "MemoryLimit"}
 _ANSWER_S = 120
 _SHOWN_LINES = 25
 
 
 @dataclass(frozen=True)
 class Engine:
+    name: str
     version: str
-    user: str
-    """The user and group in a container whose files are the caller's."""
+    is_rootless: bool
+    limits: frozenset[str]
+    """The control groups in which it can limit a container, such as `memory`."""
+
+    @property
+    def user(self) -> str:
+        """The user and group in a container whose files are the caller's."""
+        return "0:0" if self.is_rootless else f"{os.getuid()}:{os.getgid()}"
+
+    def __str__(self) -> str:
+        return f"{'rootless ' if self.is_rootless else ''}{self.name} {self.version}"
 
 
 @dataclass(frozen=True)
@@ -34,43 +48,66 @@ class Image:
     """The path of its backend."""
 
 
+def command() -> str:
+    """Name the engine's program. Raises CannotMeasure, with the fix, or BadInput."""
+    named = os.environ.get(ENGINE_VARIABLE, "").lower()
+    if named and named not in _COMMANDS:
+        raise BadInput(f"{ENGINE_VARIABLE} = {named}: must be {' or '.join(_COMMANDS)}")
+    choices = [named] if named else _COMMANDS
+    if found := next(filter(shutil.which, choices), None):
+        return found
+    raise CannotMeasure(
+        f"containers need {' or '.join(map(str.title, choices))}: install it, and put"
+        f" {' or '.join(f'`{name}`' for name in choices)} on PATH"
+    )
+
+
 def ask(*words: str) -> subprocess.CompletedProcess[str]:
-    """Runs a short `docker` command. Raises CannotMeasure, with the fix, if there is no answer."""
+    """Run a short command of the engine. Raises CannotMeasure if there is no answer."""
+    line = [command(), *words]
     try:
         return subprocess.run(
-            ["docker", *words], stdin=DEVNULL, capture_output=True, text=True, timeout=_ANSWER_S
+            line, stdin=DEVNULL, capture_output=True, text=True, timeout=_ANSWER_S
         )
-    except FileNotFoundError:
-        raise CannotMeasure(
-            "containers need Docker: install it (https://docs.docker.com/engine/install/),"
-            " and put `docker` on PATH"
-        ) from None
     except subprocess.TimeoutExpired:
-        raise CannotMeasure(f"Docker gave no answer in {_ANSWER_S} s: restart its engine") from None
+        raise CannotMeasure(f"{line[0]} gave no answer in {_ANSWER_S} s: restart it") from None
 
 
 def complaint(output: str) -> str:
-    """Docker's own error, without the advice that follows it."""
+    """The engine's own error, without the advice that follows it."""
     lines = [line for line in output.splitlines() if line.strip() and "--help" not in line]
-    return lines[-1].removeprefix("docker: ").strip(" .")[:400] if lines else "no message"
+    said = lines[-1].removeprefix("docker: ").removeprefix("Error: ") if lines else "no message"
+    return said.strip(" .")[:400]
+
+
+def _unreachable(said: str) -> CannotMeasure:
+    if command() == "podman":
+        return CannotMeasure(f"containers need a working Podman, which says: {complaint(said)}")
+    if "permission denied" in said.lower():
+        return CannotMeasure(
+            "containers need permission to use Docker: run `sudo usermod -aG docker $USER` and log"
+            " in again, or use rootless Docker or Podman"
+        )
+    return CannotMeasure(
+        "containers need a running Docker engine: start it, as with `sudo systemctl start"
+        f" docker`, or correct DOCKER_HOST. Docker says: {complaint(said)}"
+    )
 
 
 def engine() -> Engine:
     """Raises CannotMeasure, with the fix."""
-    done = ask("version", "--format", "{{.Server.Version}}")
-    if done.returncode and "permission denied" in done.stderr.lower():
-        raise CannotMeasure(
-            "containers need permission to use Docker: run `sudo usermod -aG docker $USER` and log"
-            " in again, or use rootless Docker"
-        )
+    done = ask("info", "--format", "{{json .}}")
     if done.returncode:
-        raise CannotMeasure(
-            "containers need a running Docker engine: start it, as with `sudo systemctl start"
-            f" docker`, or correct DOCKER_HOST. Docker says: {complaint(done.stderr)}"
-        )
-    # A rootless engine maps the caller to the container's root.
-    rootless = "name=rootless" in ask("info", "--format", "{{.SecurityOptions}}").stdout
-    return Engine(done.stdout.strip(), "0:0" if rootless else f"{os.getuid()}:{os.getgid()}")
+        raise _unreachable(done.stderr)
+    facts = json.loads(done.stdout)
+    if errors := facts.get("ServerErrors"):  # Docker before 28 then still exits with 0.
+        raise _unreachable(errors[0])
+    if host := facts.get("host"):  # Podman answers so, even when it is installed as `docker`.
+        limits = frozenset(host.get("cgroupControllers") or ())
+        return Engine("Podman", facts["version"]["Version"], host["security"]["rootless"], limits)
+    is_rootless = "name=rootless" in (facts.get("SecurityOptions") or ())
+    limits = frozenset(name for name, key in _DOCKER_LIMITS.items() if facts.get(key))
+    return Engine("Docker", facts["ServerVersion"], is_rootless, limits)
 
 
 def find(name: str) -> Image | None:
@@ -81,15 +118,16 @@ def find(name: str) -> Image | None:
     facts = json.loads(done.stdout)[0]
     settings = facts.get("Config") or {}
     labels = settings.get("Labels") or {}
-    return Image(facts["Id"], tuple(settings.get("Entrypoint") or ()), labels.get(LIBRARY_LABEL))
+    digest = f"sha256:{facts['Id'].removeprefix('sha256:')}"  # Podman leaves that prefix out.
+    return Image(digest, tuple(settings.get("Entrypoint") or ()), labels.get(LIBRARY_LABEL))
 
 
 def build(tag: str, words: Sequence[str | Path]) -> Image:
-    """Runs `docker build`. Raises CannotMeasure, having shown the end of its log."""
+    """Build an image. Raises CannotMeasure, having shown the end of its log."""
     with NamedTemporaryFile(prefix="cipherbench-build-", suffix=".log", delete=False) as log:
         print(f"Building the image {tag}; its log is {log.name}", file=sys.stderr, flush=True)
         failed = subprocess.call(
-            ["docker", "build", "--force-rm", "--tag", tag, *words],
+            [command(), "build", "--force-rm", "--tag", tag, *words],
             env=os.environ | {"BUILDKIT_PROGRESS": "plain"},
             stdin=DEVNULL,
             stdout=log,

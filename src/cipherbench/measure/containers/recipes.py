@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import re
 import shlex
 from collections.abc import Iterator, Mapping
@@ -10,15 +11,19 @@ from functools import cached_property
 from pathlib import Path
 
 from cipherbench import home
-from cipherbench.errors import BadInput, CannotMeasure
+from cipherbench.errors import BadInput, CannotMeasure, CardUnusable
 from cipherbench.host import machine
 from cipherbench.measure.containers import docker
 from cipherbench.records import slug
 from cipherbench.variants import Variant, all_variants, digests, toolchain
+from cipherbench_toolchain import targets
 
 WORKFLOW = "workflow"
 MAX_CONTEXT_BYTES = 2 << 30
-_BASES = ("BASE_IMAGE", "MICROMAMBA_IMAGE")
+_REFERENCE_ARCH = "90"
+_SHARED = {"cuda-package": ("gpu", "gpu-sdk", "boostcom", WORKFLOW), "cpu-package": ("cpu", "gme")}
+"""The stages that compile, each with those that copy from it."""
+_X86_ONLY = ("openfhe", WORKFLOW)
 _DERIVED = {"__pycache__", toolchain.BUILD_FOLDER}
 
 
@@ -32,6 +37,12 @@ class ImageRecipe:
     arguments: Mapping[str, "str | ImageRecipe"]
     """A recipe stands for its image, which is built first."""
     flags: tuple[str, ...] = ()
+    shared: "ImageRecipe | None" = None
+    """A stage that other images need too. It is built first, so that it can fail only once."""
+
+    @property
+    def parents(self) -> list["ImageRecipe"]:
+        return [r for r in (self.shared, *self.arguments.values()) if isinstance(r, ImageRecipe)]
 
     @property
     def _options(self) -> list[str]:
@@ -48,13 +59,9 @@ class ImageRecipe:
         return f"{self.repository}:{hashlib.sha256(repr(facts).encode()).hexdigest()[:12]}"
 
     def build(self) -> docker.Image:
-        """Unless the engine has it already. Raises CannotMeasure."""
-        if image := docker.find(self.tag):
-            return image
-        for parent in self.arguments.values():
-            if isinstance(parent, ImageRecipe):
-                parent.build()
-        return docker.build(self.tag, ["--file", self.dockerfile, *self._options, self.context])
+        """Build it from its parents, unless the engine has it already. Raises CannotMeasure."""
+        words: list[str | Path] = ["--file", self.dockerfile, *self._options, self.context]
+        return docker.find(self.tag) or docker.build(self.tag, words)
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -89,22 +96,22 @@ def _folder_digest(folder: Path, subject: str) -> str:
     return state.hexdigest()
 
 
-def _cuda_archs() -> str:
-    """Those asked for, else the card's, else the H100's. Raises BadInput or CannotMeasure."""
-    asked, gpu = os.environ.get("CIPHERBENCH_CUDA_ARCHS") or "auto", machine.gpu()
-    if asked == "none":
-        raise CannotMeasure("has no image while CIPHERBENCH_CUDA_ARCHS is none")
-    if asked == "auto":
-        card = gpu.capability.replace(".", "") if gpu else "90"
-        if int(card) < 80:
-            raise CannotMeasure("needs a card of compute capability 8.0 or more")
-        return card
-    if not re.fullmatch(r"\d+[a-z]?(;\d+[a-z]?)*", asked):
-        raise BadInput(
-            f"CIPHERBENCH_CUDA_ARCHS = {asked}: must be auto, none,"
-            " or compute capabilities such as 90 or 80;90"
-        )
-    return asked
+def _cuda_arguments() -> dict[str, str]:
+    """Choose the images' CUDA from the driver. Raises BadInput or CannotMeasure."""
+    try:
+        target = targets.wanted()
+    except targets.BadSettingError as error:
+        raise BadInput(str(error)) from None
+    if not target.archs and (target.is_declined or machine.gpu()):
+        raise CannotMeasure(f"has no image, because {target.why_empty}")
+    if not (majors := targets.majors_for(target.driver)):
+        obstacle = targets.driver_obstacle(min(targets.OLDEST_DRIVER), target.driver)
+        raise CardUnusable(f"cannot use the GPU: {obstacle}: update it")
+    return {
+        "CUDA": str(majors[0]),
+        "CUDA_DRIVER": str(targets.OLDEST_DRIVER[majors[0]]),
+        "CUDA_ARCHS": ";".join(target.archs) or _REFERENCE_ARCH,
+    }
 
 
 def _user_flags() -> tuple[str, ...]:
@@ -125,12 +132,13 @@ class ImageRecipes:
         self._root = home.data()
         self._folder = self._root / "containers"
         self._flags = _user_flags()
-        self._bases = {k: base for k in _BASES if (base := os.environ.get(f"CIPHERBENCH_{k}"))}
+        base = os.environ.get("CIPHERBENCH_BASE_IMAGE")
+        self._bases = {"BASE_IMAGE": base} if base else {}
 
     def variant(self, variant: Variant) -> ImageRecipe:
         name, device = variant.name, variant.device
         library = variant.on(variant.schemes[0]).library
-        cuda = {"CUDA_ARCHS": _cuda_archs()} if device == "gpu" else {}
+        cuda = _cuda_arguments() if device == "gpu" else {}
         if not variant.built_in:
             return self._plugin(variant, self._stage(f"{device}-sdk", cuda))
         if self._takes_installation(variant):
@@ -144,7 +152,7 @@ class ImageRecipes:
 
     def workflow(self) -> ImageRecipe:
         """It also has those of the user's installations that are named."""
-        arguments = {"CUDA_ARCHS": _cuda_archs(), "COMMIT": home.build().commit}
+        arguments = _cuda_arguments() | {"COMMIT": home.build().commit}
         recipe = self._stage(WORKFLOW, arguments)
         for name, variant in all_variants().items():
             if self._takes_installation(variant) and os.environ.get(_prefix_variable(name)):
@@ -162,9 +170,14 @@ class ImageRecipes:
         return _sources_digest(self._root), *(base.id for base in bases if base)
 
     def _stage(self, target: str, arguments: dict[str, str], name: str = "") -> ImageRecipe:
+        if target in _X86_ONLY and platform.machine() != "x86_64":
+            raise CannotMeasure("has no image: OpenFHE's wheel is built only for x86-64")
+        first = next((stage for stage, users in _SHARED.items() if target in users), None)
+        common = {key: value for key, value in arguments.items() if key.startswith("CUDA")}
+        shared = self._stage(first, common) if first else None
         flags, arguments = (f"--target={target}", *self._flags), self._bases | arguments
         return ImageRecipe(
-            name or target, self._dockerfile, self._root, self._inputs, arguments, flags
+            name or target, self._dockerfile, self._root, self._inputs, arguments, flags, shared
         )
 
     def _takes_installation(self, variant: Variant) -> bool:

@@ -107,12 +107,13 @@ class Job(ABC):
         """How many calls a profile makes, before its range and in it."""
         return {"warm_up_calls": self.copies, "calls": nsight.CALLS}
 
-    def profiler(self, folder: Path, in_image: bool = False) -> list[str]:
+    def profiler(self, folder: Path) -> list[str]:
         """Give the start of the command that runs its program. Raises CannotMeasure."""
+        sandbox = self.sandbox if isinstance(self.sandbox, Sandbox) else None
         if self.cell.kind == "profile":
-            return nsight.prefix(folder, in_image, samples_cpu=self.variant.device == "cpu")
+            return nsight.prefix(folder, bool(sandbox), samples_cpu=self.variant.device == "cpu")
         if self.cell.kind == "counters":
-            return counters.prefix(folder, self._counted, in_image)
+            return counters.prefix(folder, self._counted, sandbox.metrics if sandbox else None)
         return []
 
     @property

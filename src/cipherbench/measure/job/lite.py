@@ -1,6 +1,7 @@
 """Jobs of LITE's benchmarks."""
 
 import hashlib
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -125,8 +126,10 @@ def _input_file(
     reshaped = sorted(general.keys() & kind.stand_in_keys)
     if given and reshaped:
         raise BadInput(f"--set {reshaped[0]} = {general[reshaped[0]]}: {given} already fixes it")
-    real = (data or data_folder()) / keys.get("file", "")
-    return given or (real if real.is_file() and not reshaped else None)
+    # Pannotia's large graphs end in .graph, where the thesis names them .gr.
+    name = keys.get("file", "")
+    real = ((data or data_folder()) / n for n in (name, re.sub(r"\.gr$", ".graph", name)))
+    return given or (None if reshaped else next(filter(Path.is_file, real), None))
 
 
 def lite_job(

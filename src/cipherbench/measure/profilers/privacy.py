@@ -7,18 +7,21 @@ from contextlib import suppress
 from functools import cache
 
 _KEPT = re.compile(
-    r"HOME|LANG|PATH|TMPDIR|USER|PYTHON(HOME|PATH)|CIPHERBENCH_\w+"
-    r"|(CUDA|GOMP|LC|LD|MALLOC|OMP|OPENBLAS)_\w+|NVIDIA_(DRIVER_CAPABILITIES|VISIBLE_DEVICES)"
+    r"HOME|PATH|TMPDIR|USER|PYTHON(HOME|PATH)|CIPHERBENCH_\w+"
+    r"|(CUDA|GOMP|LD|MALLOC|OMP|OPENBLAS)_\w+|NVIDIA_(DRIVER_CAPABILITIES|VISIBLE_DEVICES)"
 )
 _ALSO_KEPT = "CIPHERBENCH_PROFILE_VARIABLES"
 _NEW_PROCESS_TABLE = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
 
 
 def without_variables() -> list[str]:
-    """Start a command without the user's other variables, which a report would hold."""
+    """Start a command without the user's other variables, which a report would hold.
+
+    It runs in the C locale, since Nsight Compute writes its numbers as the locale has them.
+    """
     asked = os.environ.get(_ALSO_KEPT, "").replace(",", " ").split()
     private = (name for name in os.environ if not (_KEPT.fullmatch(name) or name in asked))
-    return ["env", *(f"--unset={name}" for name in private)]
+    return ["env", *(f"--unset={name}" for name in private), "LC_ALL=C"]
 
 
 @cache
