@@ -8,6 +8,7 @@ from cipherbench.cli import (
     data,
     doctor,
     gate,
+    history,
     images,
     listing,
     measuring,
@@ -28,6 +29,6 @@ def make_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=version("cipherbench"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     measure = reproduce, measuring, compare, results
-    for module in (*measure, listing, doctor, variant, gate, images, data, synthesis):
+    for module in (*measure, listing, doctor, variant, gate, history, images, data, synthesis):
         module.register(commands)
     return parser

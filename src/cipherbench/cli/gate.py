@@ -5,17 +5,19 @@ import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from cipherbench.cli import flags
 from cipherbench.cli.measuring import parse_entrant, parse_pairs, say
 from cipherbench.errors import BadInput
-from cipherbench.files import outputs
-from cipherbench.gate import calibration, counts, declaration, revisions, timing
+from cipherbench.files import outputs, printable
+from cipherbench.gate import calibration, counts, declaration, kept, revisions, timing
 from cipherbench.gate.decision import MAX_PAIRS, MIN_PAIRS
-from cipherbench.gate.declaration import Baseline, Declaration, GatePlan, Timed
+from cipherbench.gate.declaration import Baseline, Declaration, FloorCheck, GatePlan, Timed
 from cipherbench.gate.findings import GateFinding, GateVerdict, Report
+from cipherbench.gate.kept import KeptRun
 from cipherbench.gate.revisions import Revision
 from cipherbench.gate.sampling import Pairing
 from cipherbench.host import machine
@@ -70,7 +72,7 @@ def _sides(arguments: Namespace, plan: GatePlan, timed: bool = True) -> tuple[Re
     return revisions.base_and_head(arguments.base, arguments.cache, with_cuda)
 
 
-def _timed(arguments: Namespace, plan: GatePlan, pairing: Pairing) -> list[GateFinding]:
+def _sample(arguments: Namespace, pairing: Pairing) -> None:
     pairs = arguments.pairs
     with exclusive(pairing.device):
         start = time.monotonic()
@@ -80,7 +82,6 @@ def _timed(arguments: Namespace, plan: GatePlan, pairing: Pairing) -> list[GateF
             pairing.add_round(arguments.timeout)
             left = duration((time.monotonic() - start) / done * (pairs - done))
             _progress(f"[{done}/{pairs} pairs, {left} left]")
-    return timing.findings_of(plan, pairing)
 
 
 def _against_base(arguments: Namespace, plan: GatePlan) -> tuple[dict[str, str], list[GateFinding]]:
@@ -89,15 +90,29 @@ def _against_base(arguments: Namespace, plan: GatePlan) -> tuple[dict[str, str],
     facts = {"Base": f"{base.commit} ({base.build})", "Head": f"{head.commit} ({head.build})"}
     # In a user's repository both sides have one engine, whose counts could not differ.
     findings = counts.against_base(plan, base) if base.site else []
-    if timed:
-        facts |= {"Platform": str(this_platform()), "Pairs": f"{arguments.pairs} of each cell"}
-        pairing = Pairing(plan, base, head, arguments.seed)
-        findings = _timed(arguments, plan, pairing) + findings
-        if pairing.busy_rounds:
-            facts["Host"] = (
-                f"busy in {pairing.busy_rounds} of the rounds, in which CPU cells took one thread"
-                " unless they name a number"
-            )
+    if not timed:
+        return facts, findings
+    facts |= {"Platform": str(this_platform()), "Pairs": f"{arguments.pairs} of each cell"}
+    pairing = Pairing(plan, base, head, arguments.seed)
+    _sample(arguments, pairing)
+    findings = timing.findings_of(plan, pairing) + findings
+    if pairing.busy_rounds:
+        facts["Host"] = (
+            f"busy in {pairing.busy_rounds} of the rounds, in which CPU cells took one thread"
+            " unless they name a number"
+        )
+    if arguments.keep:
+        run = KeptRun(
+            time=datetime.now(UTC),
+            commit=head.commit,
+            committed=head.committed,
+            base=base.commit,
+            build=head.build,
+            platform=this_platform(),
+            verdict=Report(facts, findings).verdict,
+            readings=timing.readings_of(plan, pairing),
+        )
+        _progress(f"Kept in {printable(run.write(arguments.out / arguments.keep))}")
     return facts, findings
 
 
@@ -117,6 +132,10 @@ def gate(arguments: Namespace) -> int:
         raise BadInput("give --base REF_OR_WHEEL, or --counts to check the counts against a file")
     if arguments.base and (arguments.update or arguments.baseline):
         raise BadInput("--update and --baseline go with --counts, and not with --base")
+    if arguments.keep and arguments.counts:
+        raise BadInput("--keep keeps times, and so does not go with --counts")
+    if arguments.keep:
+        outputs.destination(arguments.out / arguments.keep / "run")
     named = {outputs.GATE_MARKDOWN: arguments.markdown, outputs.GATE_JUNIT: arguments.junit}
     files = {output: arguments.out / name for output, name in named.items() if name}
     outputs.check_all(files)
@@ -145,6 +164,8 @@ def collect(arguments: Namespace) -> int:
     """Collect a pool of pairs on unchanged code, or add to one."""
     deadline, path = time.monotonic() + arguments.budget, arguments.out / arguments.pool
     plan = _plan(arguments)
+    # A floor tests the head alone, and a pool says how well two revisions are told apart.
+    plan.checks = [check for check in plan.checks if not isinstance(check, FloorCheck)]
     pairing = Pairing(plan, *_sides(arguments, plan), arguments.seed)
     pool = calibration.collect(
         path, plan, pairing, arguments.pairs, deadline, arguments.timeout, _progress
@@ -183,8 +204,8 @@ def _pairing_flags(parser: ArgumentParser, pairs: int, needs_base: bool) -> None
     add("--device", choices=["cpu", "gpu"], help="time only the cells of such variants")
     _resampling_flags(parser, pairs, None)
     add("--timeout", type=flags.seconds, default=TIMEOUT_S, metavar="TIME", help="for one sample")
-    kept = "where bases are kept (default: %(default)s)"
-    add("--cache", type=Path, default=revisions.default_cache(), metavar="DIR", help=kept)
+    where = "where bases are kept (default: %(default)s)"
+    add("--cache", type=Path, default=revisions.default_cache(), metavar="DIR", help=where)
 
 
 def register(commands: Any) -> None:
@@ -199,6 +220,8 @@ def register(commands: Any) -> None:
     add("--allow-inconclusive", action="store_true", help="exit with 0 instead of 4 for that")
     add("--markdown", type=Path, metavar="FILE", help="also write the result for a pull request")
     add("--junit", type=Path, metavar="FILE", help="also write the result as JUnit XML")
+    about = f"also keep the times in a folder, for `history` (default: {kept.FOLDER})"
+    add("--keep", type=Path, nargs="?", const=kept.FOLDER, metavar="DIR", help=about)
 
     group = commands.add_parser("calibrate", help="Measure how well the gate works on a machine.")
     actions = group.add_subparsers(required=True, metavar="ACTION")

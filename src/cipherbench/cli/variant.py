@@ -5,6 +5,7 @@ import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,41 +18,81 @@ from cipherbench.conformance.kernels import check_kernels
 from cipherbench.conformance.outcome import CheckResult
 from cipherbench.conformance.workloads import check_workload
 from cipherbench.errors import BadInput, CannotMeasure
-from cipherbench.files import printable
+from cipherbench.files import printable, write_atomically
+from cipherbench.gate import counts, declaration, scaffold
 from cipherbench.host import machine, plugins
 from cipherbench.measure.job import catalogue
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
 from cipherbench.variants import TEMPLATES, Value, Variant, all_variants, find_variant, toolchain
 
+_UPDATE = "cipherbench gate --counts --update"
 _LOOKS = [("#000000", "*"), ("#999933", "X"), ("#882255", "*"), ("#44aa99", "X")]
 """Colours and markers that no built-in variant has."""
 
 
-def new(arguments: Namespace) -> int:
-    """Write a variant that already builds and passes, to start your own from."""
-    name, known = arguments.name, all_variants()
-    if not re.fullmatch(r"[A-Za-z][\w-]{0,39}", name, re.ASCII):
-        raise BadInput(f"name = {name}: use a letter, then up to 39 letters, digits, _ and -")
-    folder: Path = arguments.out / plugins.FOLDER / name
-    if name.lower() in map(str.lower, known):
-        raise BadInput(f"name = {name}: there is already a variant of that name")
+def _write_variant(folder: Path, form: str) -> None:
+    known = all_variants()
+    if folder.name.lower() in map(str.lower, known):
+        raise BadInput(f"name = {folder.name}: there is already a variant of that name")
     if folder.exists() or folder.is_symlink():
         raise BadInput(f"{folder}: already exists; choose another name")
-    template = TEMPLATES / arguments.form
     folder.mkdir(parents=True)
-    for file in filter(Path.is_file, template.iterdir()):
+    for file in filter(Path.is_file, (TEMPLATES / form).iterdir()):
         shutil.copyfile(file, folder / file.name)
     colour, marker = _LOOKS[sum(not v.built_in for v in known.values()) % len(_LOOKS)]
     with (folder / "variant.yaml").open("a", encoding="utf-8") as manifest:
         manifest.write(f'colour: "{colour}"\nmarker: "{marker}"\n')
     (folder / ".gitignore").write_text(f"/{toolchain.BUILD_FOLDER}/\n__pycache__/\n")
     say(f"Wrote {printable(folder)}: {', '.join(sorted(p.name for p in folder.glob('[!.]*')))}")
+
+
+def _write_ci(name: str) -> None:
+    """Add the gate's files to the repository in the current folder, and replace none."""
+    for path, text in scaffold.files_for(find_variant(name)).items():
+        if not (path.exists() or path.is_symlink()):
+            write_atomically(path, text, replace=False)
+            say(f"Wrote {path}")
+        elif path == scaffold.DECLARATION:
+            entry = text[text.index("cells:") :].rstrip()
+            say(f"Kept {path}. If it lacks {name}, add this and run `{_UPDATE}`:\n{entry}")
+        else:
+            say(f"Kept {path}")
+    if not (counted := scaffold.DECLARATION.with_suffix(".counts.json")).exists():
+        declared = declaration.read_declaration(scaffold.DECLARATION)
+        counts.update_file(declaration.make_plan(declared, scaffold.DECLARATION), counted)
+        say(f"Wrote {counted}")
+    say("The workflow's first lines say what it needs in the repository's settings.")
+
+
+def new(arguments: Namespace) -> int:
+    """Write a variant that already builds and passes, to start your own from."""
+    name = arguments.name
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,39}", name, re.ASCII):
+        raise BadInput(f"name = {name}: use a letter, then up to 39 letters, digits, _ and -")
+    folder: Path = arguments.out / plugins.FOLDER / name
+    if arguments.ci and (folder / "variant.yaml").exists():
+        say(f"Kept {printable(folder)}")
+    else:
+        _write_variant(folder, arguments.form)
+    if arguments.ci:
+        with chdir(arguments.out):
+            _write_ci(name)
     if name not in all_variants():
         parent = printable(folder.parent.resolve())
         say(f"To use it from here, add {parent} to {plugins.SEARCH_PATH}.")
     say(f"Next: cipherbench variant check {name}")
     return 0
+
+
+def _compile_for_a_card(variant: Variant) -> None:
+    """The emulator needs only g++, so a machine that cannot get nvcc goes on without."""
+    try:
+        toolchain.cuda_compiler()
+    except CannotMeasure as error:
+        say(f"It is not compiled for a card, as that {error}.")
+    else:
+        variant.compiled()
 
 
 def _outcomes(
@@ -77,8 +118,8 @@ def _outcomes(
             "There is no GPU, so the kernels run on an emulator. It finds faults of indexing, range"
             " and barriers, but not of memory ordering."
         )
-        if variant.compile and home.build().cuda_archs and toolchain.nvcc():
-            variant.compiled()
+        if variant.compile and home.build().cuda.compiler:
+            _compile_for_a_card(variant)
     library = variant.library_path(emulated) if variant.library else None
     if not emulated:
         variant.command()
@@ -128,6 +169,11 @@ def register(commands: Any) -> None:
         choices=["cpu", "cuda", "program"],
         default="cpu",
         help="a backend for the CPU or for CUDA, or a separate program (default: cpu)",
+    )
+    sub.add_argument(
+        "--ci",
+        action="store_true",
+        help="also write gate.yaml and a GitHub workflow; for a variant that exists, only those",
     )
 
     sub = flags.command(actions, "check", check)

@@ -64,7 +64,7 @@ def _stop(name: str, reason: Dropped) -> CipherbenchError:
 
 
 def _empty_pool(plan: GatePlan, pairing: Pairing) -> Pool:
-    reasons = {check: pairing.obstacle(check.cells) for check in plan.checks}
+    reasons = {check: pairing.obstacle(check) for check in plan.checks}
     checks = [check for check, reason in reasons.items() if reason is None]
     for check, reason in reasons.items():
         if reason and not (

@@ -23,6 +23,7 @@ Alpha = Annotated[float, Field(gt=0, lt=0.5)]
 class Baseline(Strict):
     variant: str
     options: dict[str, Value] = {}
+    at_least: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
 
 class Counted(Strict):
@@ -66,6 +67,16 @@ class GateCheck(Strict):
         if not self.over:
             return "time"
         return f"speedup over {self.over.split(maxsplit=2)[2]}"
+
+
+class FloorCheck(GateCheck):
+    """The hypothesis that the head's own speedup is at least some figure, whatever the base's."""
+
+    at_least: float
+
+    @property
+    def measure(self) -> str:
+        return f"{super().measure}, at least {self.at_least:g}x"
 
 
 @dataclass(frozen=True)
@@ -143,6 +154,8 @@ def _add_timed(
         if over == name:
             raise BadInput(f"speedup_over = {other.variant}: must differ from the cell itself")
         plan.checks.append(GateCheck(cell=name, over=over, margin=margin))
+        if other.at_least:
+            plan.checks.append(FloorCheck(cell=name, over=over, margin=0, at_least=other.at_least))
 
 
 def make_plan(

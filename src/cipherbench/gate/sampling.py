@@ -3,7 +3,6 @@
 import os
 import random
 from collections import deque
-from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import PositiveFloat
 
-from cipherbench.gate.declaration import Entrant, GatePlan
+from cipherbench.gate.declaration import Entrant, FloorCheck, GateCheck, GatePlan
 from cipherbench.gate.findings import GateVerdict
 from cipherbench.gate.revisions import Revision, question
 from cipherbench.host import machine
@@ -65,8 +64,6 @@ class Side(NamedTuple):
 
 def _dropped(status: Status, reason: str, side: str = "") -> Dropped:
     verdict = GateVerdict.WRONG if status in WRONG else GateVerdict.FAILED
-    if side == "base" and status == "unsupported":
-        verdict = GateVerdict.MISSING
     return Dropped(verdict, ": ".join(filter(None, [side, status, reason])))
 
 
@@ -79,8 +76,10 @@ class Series:
             is_lacking = "obstacle" in base.program and not head.program["is_broken"]
             verdict = GateVerdict.LEFT_OUT if is_lacking else GateVerdict.FAILED
             raise Dropped(verdict, head.program["obstacle"])
+        self.lacks_base: Dropped | None = None
+        """Why only the head is timed. Each pair then has its time twice."""
         if "obstacle" in base.program:
-            raise Dropped(GateVerdict.MISSING, f"base: {base.program['obstacle']}")
+            self.lacks_base = Dropped(GateVerdict.MISSING, f"base: {base.program['obstacle']}")
         self.job, self.base, self.head = job, base, head
         try:
             check_memory(job)
@@ -95,13 +94,20 @@ class Series:
 
     def add_pair(self, base_first: bool, timeout_s: float, is_busy: bool) -> None:
         """Raises Dropped."""
-        sides = [self.base, self.head] if base_first else [self.head, self.base]
+        both = [self.base, self.head] if base_first else [self.head, self.base]
+        sides = [self.head] if self.lacks_base else both
         for group in [sides] if self._together else [[side] for side in sides]:
             for side, record in zip(group, self._measured(group, timeout_s, is_busy), strict=True):
-                if not record.ok:
+                if record.ok:
+                    self.records[side.name].append(record)
+                elif side is self.base and record.status == "unsupported":
+                    self.lacks_base = Dropped(
+                        GateVerdict.MISSING, f"base: unsupported: {record.reason}"
+                    )
+                else:
                     raise _dropped(record.status, record.reason, side.name)
-                self.records[side.name].append(record)
-        old, new = (records[-1] for records in self.records.values())
+        new = self.records[self.head.name][-1]
+        old = new if self.lacks_base else self.records[self.base.name][-1]
         if (ratio := ratios.speedup(old, new)).value is None:
             raise Dropped(GateVerdict.FAILED, f"the head against the base: {ratio.note}")
         self.pairs.append(Pair(_time_s(old, is_busy), _time_s(new, is_busy), base_first))
@@ -179,12 +185,17 @@ class Pairing:
             except Dropped as reason:
                 self.dropped[name] = reason
 
-    def obstacle(self, cells: Iterable[str]) -> Dropped | None:
-        """Why there is no check of the first of these cells against the rest."""
-        subject, *others = cells
-        if reasons := [self.dropped[name] for name in (subject, *others) if name in self.dropped]:
-            return min(reasons, key=lambda reason: list(GateVerdict).index(reason.verdict))
-        if not self._base.covers(variant := self._plan.entrants[subject].job.variant):
+    def obstacle(self, check: GateCheck) -> Dropped | None:
+        """Why this check cannot be made."""
+        subject, needs_base = check.cell, not isinstance(check, FloorCheck)
+        reasons = [
+            self.dropped.get(name) or (self.series[name].lacks_base if needs_base else None)
+            for name in check.cells
+        ]
+        if found := [reason for reason in reasons if reason]:
+            return min(found, key=lambda reason: list(GateVerdict).index(reason.verdict))
+        variant = self._plan.entrants[subject].job.variant
+        if needs_base and not self._base.covers(variant):
             return Dropped(
                 GateVerdict.MISSING, f"the base has no version of its own of {variant.name}"
             )
@@ -193,7 +204,7 @@ class Pairing:
     @property
     def wanted(self) -> list[str]:
         """The cells that some check can still use."""
-        checks = [check for check in self._plan.checks if not self.obstacle(check.cells)]
+        checks = [check for check in self._plan.checks if not self.obstacle(check)]
         return list(dict.fromkeys(name for check in checks for name in check.cells))
 
     @property
