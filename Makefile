@@ -93,7 +93,7 @@ pins: $(VENV)/.dev
 $(VENV)/.made:
 	@test -n "$(PYTHON)" || { echo "cipherbench needs Python 3.11 or newer: set PYTHON"; exit 2; }
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || \
-		{ echo "$(PYTHON) cannot make a virtual environment: install the package python3-venv"; exit 2; }
+		{ echo "$(PYTHON) cannot make a virtual environment: install the package $(notdir $(PYTHON))-venv"; exit 2; }
 	@$(PIP) --version >/dev/null 2>&1 || \
 		{ rm -rf "$(VENV)"/lib/python3*/site-packages/pip-*.dist-info && $(PYTHON) -m venv "$(VENV)"; }
 	@touch $@

@@ -84,10 +84,13 @@ FROM base AS conda
 COPY requirements/rattler.txt src/cipherbench_toolchain/conda.py /opt/conda/
 RUN python3 -m venv /opt/conda && /opt/conda/bin/pip install --requirement /opt/conda/rattler.txt
 
+# The legacy builder passes through here on its way to a GPU image, which must not fail with it.
 FROM conda AS openfhe-python
-RUN /opt/conda/bin/python /opt/conda/conda.py /opt/openfhe python=3.10 pip \
+ARG WITH_OPENFHE=yes
+RUN mkdir /opt/openfhe && { test "$WITH_OPENFHE" = no || { \
+    /opt/conda/bin/python /opt/conda/conda.py /opt/openfhe python=3.10 pip \
  && /opt/openfhe/bin/python -m pip install numpy==2.2.6 openfhe==1.6.1.0.22.4 \
- && /opt/openfhe/bin/python -c 'import openfhe'
+ && /opt/openfhe/bin/python -c 'import openfhe'; }; }
 
 FROM base AS openfhe
 COPY --from=openfhe-python /opt/openfhe /opt/openfhe

@@ -56,7 +56,8 @@ def _check_host() -> None:
     if compilers.numbers(version := compilers.host_version(host))[0] < OLDEST_GCC:
         raise UnusableError(f"{host} is {version}: set CXX to a g++ from {OLDEST_GCC} on")
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
-        raise UnusableError("the build needs Python's headers: install the package python3-dev")
+        package = f"python{sysconfig.get_python_version()}-dev"
+        raise UnusableError(f"the build needs Python's headers: install the package {package}")
 
 
 def _has_cufft(compiler: Compiler) -> bool:
@@ -70,9 +71,13 @@ def _has_cufft(compiler: Compiler) -> bool:
     return True
 
 
-def _with_cufft(choice: Choice) -> Choice:
-    """Only `boostcom` needs it, and only to run, so a machine without a card goes without."""
-    if choice.compiler is None or not targets.installed().archs or _has_cufft(choice.compiler):
+def _with_cufft(choice: Choice, is_required: bool) -> Choice:
+    """Only `boostcom` needs it, and only to run.
+
+    A build that requires CUDA and has no card is for a bundle, an image or CI, and goes without.
+    """
+    is_for_elsewhere = is_required and not targets.installed().archs
+    if choice.compiler is None or is_for_elsewhere or _has_cufft(choice.compiler):
         return choice
     try:
         return replace(choice, cufft=str(downloads.cufft(choice.compiler.major, _REQUIREMENTS)))
@@ -115,16 +120,16 @@ def _attempt(hook: Callable[[Settings], str], settings: Settings, choice: Choice
 
 
 def _build(hook: Callable[[Settings], str], settings: Settings) -> str:
+    is_required = os.environ.get(REQUIRED_VARIABLE) == "1"
     try:
         _check_host()
         if kept := os.environ.get(KEPT_VARIABLE):
             choice = Choice.from_json(kept)
         else:
             target = targets.wanted(str(settings.get(_ARCHS, "")))
-            choice = _with_cufft(choose(target, _REQUIREMENTS))
+            choice = _with_cufft(choose(target, _REQUIREMENTS), is_required)
     except (UnusableError, targets.BadSettingError) as error:
         sys.exit(f"cipherbench: {error}")
-    is_required = os.environ.get(REQUIRED_VARIABLE) == "1"
     if is_required and choice.archs and choice.compiler is None:
         sys.exit(f"cipherbench: there would be {choice}")
     try:

@@ -107,8 +107,8 @@ def installed_nvccs() -> list[str]:
 
 
 def default_host() -> str:
-    """Name the compiler of all our C++ code."""
-    return os.environ.get("CXX") or "g++"
+    """Name the compiler of all our C++ code, without any launcher or flags that CXX has."""
+    return ["g++", *(w for w in os.environ.get("CXX", "").split() if not w.startswith("-"))][-1]
 
 
 def host_version(host: str) -> str:

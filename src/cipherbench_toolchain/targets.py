@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pynvml
@@ -65,13 +66,16 @@ def installed() -> Target:
     """Describe this machine's supported cards, whether or not this process may use them."""
     try:
         pynvml.nvmlInit()
-        cards = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
-        capabilities = set(map(tuple, map(pynvml.nvmlDeviceGetCudaComputeCapability, cards)))
-        driver = branch(pynvml.nvmlSystemGetDriverVersion())
+        count, driver = pynvml.nvmlDeviceGetCount(), branch(pynvml.nvmlSystemGetDriverVersion())
     except pynvml.NVMLError as error:
         return Target((), None, f"no NVIDIA GPU was found ({error})")
-    numbers = sorted(10 * major + minor for major, minor in capabilities)
-    if archs := tuple(str(number) for number in numbers if number >= OLDEST_ARCH):
+    numbers = set()
+    for index in range(count):
+        with suppress(pynvml.NVMLError):  # A card that is lost or forbidden hides no other.
+            card = pynvml.nvmlDeviceGetHandleByIndex(index)
+            major, minor = pynvml.nvmlDeviceGetCudaComputeCapability(card)
+            numbers.add(10 * major + minor)
+    if archs := tuple(str(number) for number in sorted(numbers) if number >= OLDEST_ARCH):
         return Target(archs, driver)
     return Target((), driver, "no GPU of compute capability 8.0 or more was found")
 

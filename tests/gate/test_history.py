@@ -65,6 +65,13 @@ def test_a_floor_is_checked_when_the_base_lacks_the_variant(
     assert {side for side, _ in repository.runs()} == {"head"}
 
 
+def test_a_floor_whose_baseline_cannot_run_does_not_pass(cli, repository, nvml):
+    nvml(cards=[])
+    repository.declare({"speedup_over": [{"variant": "hundred_x", "at_least": 2}]})
+    repository.commit()
+    assert (cli(GATE, "HEAD").code, verdicts()) == (4, ["pass", "left out", "not measured"])
+
+
 def test_a_floor_is_not_judged_on_fewer_threads_than_it_was_set_for(cli, repository, monkeypatch):
     monkeypatch.setattr(machine, "threads", lambda: 2)
     monkeypatch.setattr(sampling.disturbance, "is_ignored", lambda: False)

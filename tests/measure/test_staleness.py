@@ -256,6 +256,11 @@ def test_flags_count_only_on_the_host_that_would_measure_again(cli):
     assert (record.provenance.flags, stale_cells([record])) == (home.build().flags, {})
     other = with_origin(record, flags="-O1")
     assert stale_cells([other]) == {record.cell: "the compiler's flags have changed"}
+    older = with_origin(record, compiler="GNU 1.0")
+    assert stale_cells([older]) == {record.cell: "the compiler has changed"}
+    unused = with_origin(record, compiler=f"{home.build().compiler.split(',')[0]}, nvcc 1.0")
+    assert stale_cells([unused]) == {}
+    assert stale_cells([unused.model_copy(update={"device": "gpu"})])
     elsewhere = {"platform": record.platform.model_copy(update={"cpu": "Other"})}
     assert stale_cells([other.model_copy(update=elsewhere)]) == {}
 

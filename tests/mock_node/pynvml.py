@@ -24,13 +24,13 @@ class NVMLError(Exception):
 
 
 def _machine():
-    """`cards` are capabilities. `parts` are those of MIG, by their places, with their memory."""
+    """`cards` are capabilities, or None if forbidden. `parts` are MIG's, with their memory."""
     keys = {"cards": ["9.0"], "driver": "580.1", "name": "Mock card", "memory": 10**10}
     keys |= {"parts": {}, "error": None, "node": "0"}
     if "MOCK_NVML" in os.environ:
         return SimpleNamespace(**keys | json.loads(os.environ["MOCK_NVML"]))
     if not {"SLURMD_NODENAME", "CUDA_VISIBLE_DEVICES"} <= os.environ.keys():
-        raise NVMLError(NVML_ERROR_DRIVER_NOT_LOADED)
+        raise NVMLError(NVML_ERROR_LIBRARY_NOT_FOUND)
     node = os.environ["SLURMD_NODENAME"]
     # The driver tells a record's reader where it came from.
     keys |= {"driver": f"job {os.environ['SLURM_JOB_ID']} on {node}", "node": node}
@@ -55,6 +55,8 @@ def nvmlDeviceGetCount():
 def nvmlDeviceGetHandleByIndex(index):
     if index >= nvmlDeviceGetCount():
         raise NVMLError(NVML_ERROR_INVALID_ARGUMENT)
+    if _machine().cards[index] is None:
+        raise NVMLError(NVML_ERROR_NO_PERMISSION)
     return SimpleNamespace(index=index, part=None)
 
 

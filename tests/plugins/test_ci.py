@@ -11,7 +11,7 @@ import yaml
 
 from cipherbench.gate.declaration import make_plan, read_declaration
 
-WORKFLOW = Path(".github/workflows/cipherbench-mine.yml")
+WORKFLOW = Path(".github/workflows/cipherbench.yml")
 
 
 def git(*words):
@@ -57,6 +57,7 @@ def run_job(job, event, runner):
     """
     variables = {"HOME": runner, "GITHUB_STEP_SUMMARY": runner / "summary", "NUMBER": "7"}
     variables |= {"GITHUB_REPOSITORY": "me/mine", "BASE": "0" * 40, "XDG_CACHE_HOME": runner}
+    variables["GITHUB_EVENT_NAME"] = event
     variables["PATH"] = f"{runner}:{sys.prefix}/bin:{os.environ['PATH']}"
     code = 0
     for step in yaml.safe_load(WORKFLOW.read_text())["jobs"][job]["steps"]:
@@ -83,6 +84,7 @@ def test_the_workflow_keeps_a_push_and_reports_a_broken_pull_request(cli, tmp_pa
     git("commit", "--message=first")
     assert run_job("counts", "push", runner) == 0
     assert run_job("times", "push", runner) in (0, 4)  # Three pairs may be inconclusive.
+    assert "timed against itself" in (runner / "summary").read_text()
     assert len(list(runner.glob("gate-history/me/mine/*.json"))) == 1
     assert len(list(Path("history").glob("*.svg"))) == 1
 
@@ -97,4 +99,5 @@ def test_the_workflow_keeps_a_push_and_reports_a_broken_pull_request(cli, tmp_pa
         "### Gate: not measured ",
         "### Gate: pass ",
     ]
-    assert (runner / "summary").read_text().count("### Gate") == 3
+    summary = (runner / "summary").read_text()
+    assert (summary.count("### Gate"), summary.count("against itself")) == (3, 1)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -31,6 +32,7 @@ def test_a_compiler_that_fails_costs_only_the_cuda_variants(tmp_path, bundle_bui
     command = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", ROOT]
     command += [f"--config-settings=build-dir={bundle_build.folder}", f"--wheel-dir={tmp_path}"]
     wanted = {"CUDACXX": str(nvcc), "CIPHERBENCH_CUDA_ARCHS": "90"}
+    wanted["CIPHERBENCH_TOOLKITS"] = str(nvcc)  # It is no folder, so cuFFT is not downloaded.
     with bundle_build.lock:
         assert run(*command, **wanted, CIPHERBENCH_CUDA_REQUIRED="1").returncode
         assert not list(tmp_path.glob("*.whl"))
@@ -51,7 +53,8 @@ def test_a_set_up_that_stopped_half_way_goes_on(tmp_path):
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     (tmp_path / "ensurepip.py").write_text("raise ImportError")
     refused = run(*make, PYTHONPATH=str(tmp_path))
-    assert (refused.returncode, "install the package python3-venv" in refused.stdout) == (2, True)
+    assert refused.returncode == 2
+    assert re.search(r"install the package python[\d.]*-venv", refused.stdout)
     assert run(*make).returncode == 0
 
     (module,) = venv.glob("lib/*/site-packages/mlxtend/__init__.py")

@@ -42,6 +42,21 @@ def test_a_card_without_memory_of_its_own_has_the_hosts(nvml):
     assert machine.gpu().memory_bytes == machine.memory_bytes()
 
 
+@pytest.mark.parametrize(
+    ("vendor", "kind", "is_fault"),
+    [("0x10de", "0x030200", True), ("0x10de", "0x068000", False), ("0x1a03", "0x030000", False)],
+)
+def test_a_driver_that_is_not_loaded_is_a_fault_only_beside_a_card(
+    nvml, monkeypatch, tmp_path, vendor, kind, is_fault
+):
+    (device := tmp_path / "0000:01:00.0").mkdir()
+    (device / "vendor").write_text(f"{vendor}\n")
+    (device / "class").write_text(f"{kind}\n")
+    monkeypatch.setattr(machine, "_PCI", tmp_path)
+    nvml(error=9)
+    assert (machine.gpu(), bool(machine.gpu_fault())) == (None, is_fault)
+
+
 @pytest.mark.parametrize("visible", ["", "-1", "1", "NoDevFiles"])
 def test_a_card_that_is_hidden_is_no_fault(nvml, monkeypatch, visible):
     nvml()
@@ -58,7 +73,7 @@ def test_a_card_that_is_hidden_is_no_fault(nvml, monkeypatch, visible):
         (Choice(None, ("90",), "g++ is too new"), {}, "card_unusable", "because g++ is too new"),
         (Choice(None, (), "no GPU was found"), {}, "card_unusable", "again on this machine"),
         (FOR_HOPPER, {"cards": ["7.5"]}, "skipped", "8.0 or more, and the card has 7.5"),
-        (FOR_HOPPER, {"error": 9}, "skipped", "needs an NVIDIA GPU"),
+        (FOR_HOPPER, {"error": 12}, "skipped", "needs an NVIDIA GPU"),
     ],
 )
 def test_a_cell_and_the_doctor_say_why_a_card_is_not_used(

@@ -104,7 +104,7 @@ def test_nothing_is_downloaded_for_a_machine_that_could_not_run_it(host, machine
 
 
 def test_every_supported_card_is_built_for(host):
-    assert host.chosen(cards=["12.0", "7.5", "8.6", "8.6"]).archs == ("86", "120")
+    assert host.chosen(cards=["12.0", "7.5", None, "8.6", "8.6"]).archs == ("86", "120")
 
 
 def test_an_old_toolkit_off_the_path_gives_way_to_a_newer_one(host):

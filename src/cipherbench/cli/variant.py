@@ -54,8 +54,9 @@ def _write_ci(name: str) -> None:
             write_atomically(path, text, replace=False)
             say(f"Wrote {path}")
         elif path == scaffold.DECLARATION:
-            entry = text[text.index("cells:") :].rstrip()
-            say(f"Kept {path}. If it lacks {name}, add this and run `{_UPDATE}`:\n{entry}")
+            entry = text.partition("cells:\n")[2].rstrip()
+            say(f"Kept {path}. If it lacks {name}, add this to its cells and run `{_UPDATE}`:")
+            say(entry)
         else:
             say(f"Kept {path}")
     if not (counted := scaffold.DECLARATION.with_suffix(".counts.json")).exists():

@@ -39,10 +39,11 @@ def files_for(variant: Variant) -> dict[Path, str]:
         undefined=StrictUndefined,
         finalize=lambda value: str(value).rstrip("\n"),
     )
-    values = {"name": variant.name, "on_gpu": variant.device == "gpu", **_cell(variant)}
-    workflow = Path(f".github/workflows/cipherbench-{variant.name}.yml")
+    values = {"name": variant.name, **_cell(variant)}
     return {
         DECLARATION: templates.get_template("gate.yaml.j2").render(values),
-        workflow: templates.get_template("workflow.yml.j2").render(values),
+        Path(".github/workflows/cipherbench.yml"): templates.get_template(
+            "workflow.yml.j2"
+        ).render(),
         Path(".github/actionlint.yaml"): "self-hosted-runner:\n  labels: [gpu]\n",
     }

@@ -37,6 +37,9 @@ def _latest_ratios(check: GateCheck, pairing: Pairing) -> list[ratios.Ratio]:
 def obstacle(check: GateCheck, pairing: Pairing) -> Dropped | None:
     """Why a check cannot be made, once its cells have been sampled."""
     if reason := pairing.obstacle(check):
+        is_unproven = isinstance(check, FloorCheck) and check.cell not in pairing.dropped
+        if is_unproven and reason.verdict == GateVerdict.LEFT_OUT:  # Only its baseline is lacking.
+            return Dropped(GateVerdict.FAILED, str(reason))
         return reason
     unlike = [ratio.note for ratio in _latest_ratios(check, pairing) if ratio.value is None]
     return Dropped(GateVerdict.FAILED, unlike[0]) if unlike else None
@@ -66,9 +69,10 @@ def _losses(check: GateCheck, pairing: Pairing) -> Floats:
 def _was_busy(check: GateCheck, pairing: Pairing) -> bool:
     """A busy host's rounds compare two revisions fairly, but may time a CPU cell on one thread."""
     jobs = (pairing.series[name].job for name in check.cells)
-    return bool(pairing.busy_rounds) and any(
-        j.variant.device == "cpu" and j.threads > 1 for j in jobs
+    on_all_cores = (
+        j for j in jobs if j.variant.device == "cpu" and "threads" not in j.cell.options
     )
+    return bool(pairing.busy_rounds) and any(job.threads > 1 for job in on_all_cores)
 
 
 def _cautions(check: GateCheck, pairing: Pairing) -> list[str]:

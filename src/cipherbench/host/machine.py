@@ -14,11 +14,12 @@ import psutil
 import pynvml
 
 _CGROUP = Path("/sys/fs/cgroup")
+_PCI = Path("/sys/bus/pci/devices")
+_NVIDIA_DISPLAY = "0x10de\n0x03"
 _MOST_GPUS = 100
 _GEFORCE_BYTES = 24 << 30
 _NO_SUCH_CARD = {
     pynvml.NVML_ERROR_LIBRARY_NOT_FOUND,
-    pynvml.NVML_ERROR_DRIVER_NOT_LOADED,
     pynvml.NVML_ERROR_INVALID_ARGUMENT,
     pynvml.NVML_ERROR_NOT_FOUND,
 }
@@ -85,6 +86,11 @@ def _handles(visible: str) -> tuple[object, object]:
     return card, card
 
 
+def _has_card_on_bus() -> bool:
+    kinds = ((d / "vendor").read_text() + (d / "class").read_text() for d in _PCI.glob("*"))
+    return any(kind.startswith(_NVIDIA_DISPLAY) for kind in kinds)
+
+
 def _card_memory(handle: object) -> int:
     try:
         return int(pynvml.nvmlDeviceGetMemoryInfo(handle).total)
@@ -110,7 +116,9 @@ def _card_or_fault(visible: str) -> Gpu | str | None:
             pynvml.nvmlDeviceGetComputeMode(whole) == 0,
         )
     except pynvml.NVMLError as error:
-        return None if error.value in _NO_SUCH_CARD else str(error)
+        # A cluster's login node often has the driver's library, and no card for the driver.
+        is_bare = error.value == pynvml.NVML_ERROR_DRIVER_NOT_LOADED and not _has_card_on_bus()
+        return None if is_bare or error.value in _NO_SUCH_CARD else str(error)
     if os.environ.get("CIPHERBENCH_AS_GEFORCE") != "1":  # The kernels' side is card.cuh.
         return card
     memory_bytes = min(card.memory_bytes, _GEFORCE_BYTES)

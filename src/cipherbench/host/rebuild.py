@@ -11,6 +11,7 @@ from cipherbench import home
 from cipherbench.errors import CannotMeasure
 from cipherbench.host import sources
 from cipherbench_toolchain.choice import KEPT_VARIABLE, REQUIRED_VARIABLE
+from cipherbench_toolchain.targets import ARCHS_VARIABLE
 
 
 def is_current() -> bool:
@@ -26,12 +27,14 @@ def require_current() -> None:
 
 def rebuild() -> None:
     """Build again with the same settings. This process still has the old engine loaded."""
-    build = home.build()
+    build, cuda = home.build(), home.build().cuda
     print("The sources have changed since the last build: rebuilding.", file=sys.stderr)
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        KEPT_VARIABLE: build.cuda.to_json(),
-        REQUIRED_VARIABLE: "1" if build.cuda.compiler else "0",
+        # A build that wanted CUDA code and got none tries again.
+        KEPT_VARIABLE: cuda.to_json() if cuda.compiler or not cuda.archs else "",
+        ARCHS_VARIABLE: ";".join(cuda.archs),
+        REQUIRED_VARIABLE: "1" if cuda.compiler else "0",
         "CIPHERBENCH_EMULATOR": build.emulator,
     }
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]

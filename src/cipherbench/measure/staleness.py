@@ -49,8 +49,11 @@ def _of_flags(job: Job, record: Record) -> str:
     origin, build = record.provenance, home.build()
     if origin.image or job.variant.program or not origin.build_type:
         return ""
-    is_same = origin.build_type == build.type and origin.flags in map(build.flags_for, _DEVICES)
-    return "" if is_same else "the compiler's flags have changed"
+    if origin.build_type != build.type or origin.flags not in map(build.flags_for, _DEVICES):
+        return "the compiler's flags have changed"
+    used = 1 if record.device == "cpu" else None  # A build names g++ first, and then nvcc.
+    is_same = origin.compiler.split(", ")[:used] == build.compiler.split(", ")[:used]
+    return "" if is_same else "the compiler has changed"
 
 
 def why_stale(job: Job, record: Record, is_local: bool = True) -> str:

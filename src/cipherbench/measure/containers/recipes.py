@@ -23,7 +23,7 @@ MAX_CONTEXT_BYTES = 2 << 30
 _REFERENCE_ARCH = "90"
 _SHARED = {"cuda-package": ("gpu", "gpu-sdk", "boostcom", WORKFLOW), "cpu-package": ("cpu", "gme")}
 """The stages that compile, each with those that copy from it."""
-_X86_ONLY = ("openfhe", WORKFLOW)
+_WITH_OPENFHE = ("openfhe", WORKFLOW)
 _DERIVED = {"__pycache__", toolchain.BUILD_FOLDER}
 
 
@@ -170,11 +170,13 @@ class ImageRecipes:
         return _sources_digest(self._root), *(base.id for base in bases if base)
 
     def _stage(self, target: str, arguments: dict[str, str], name: str = "") -> ImageRecipe:
-        if target in _X86_ONLY and platform.machine() != "x86_64":
+        if target in _WITH_OPENFHE and platform.machine() != "x86_64":
             raise CannotMeasure("has no image: OpenFHE's wheel is built only for x86-64")
         first = next((stage for stage, users in _SHARED.items() if target in users), None)
         common = {key: value for key, value in arguments.items() if key.startswith("CUDA")}
         shared = self._stage(first, common) if first else None
+        if common and target not in _WITH_OPENFHE:
+            arguments = arguments | {"WITH_OPENFHE": "no"}
         flags, arguments = (f"--target={target}", *self._flags), self._bases | arguments
         return ImageRecipe(
             name or target, self._dockerfile, self._root, self._inputs, arguments, flags, shared
