@@ -22,6 +22,7 @@ OLDEST_GCC = 11
 SYSTEM_TOOLKITS = Path("/usr/local")
 _GLIBC_WITH_C23_MATH, _NVCC_THAT_EXPECTS_IT = (2, 41), (13, 2)
 _ANSWER_S = 300
+_FAILS = "it fails on a small program"
 _TRIAL = """\
 #include <cooperative_groups.h>
 #include <nvtx3/nvToolsExt.h>
@@ -164,7 +165,7 @@ def _explained(failure: str, host: str, version: str) -> str:
     if limit := re.search(r"gcc versions later than (\d+)", failure):
         newest = f"g++-{limit[1]}"
         return f"it takes no g++ after {limit[1]}, and {host} is {version}: install {newest}"
-    return f"it fails on a small program with {host} {version}: {failure}"
+    return f"{_FAILS} with {host} {version}: {failure}"
 
 
 def tried(nvcc: str, target: Target) -> Compiler:
@@ -186,4 +187,7 @@ def tried(nvcc: str, target: Target) -> Compiler:
             failures.append(_explained(str(error), Path(host).name, compiler.host_version))
         else:
             return compiler
-    raise UnusableError(failures[0] if failures else "it needs g++, and there is none on PATH")
+    if not failures:
+        raise UnusableError("it needs g++, and there is none on PATH")
+    # A g++ that is merely too new says less than one that it takes, and then fails with.
+    raise UnusableError(next((f for f in failures if f.startswith(_FAILS)), failures[0]))

@@ -123,6 +123,18 @@ def test_an_older_gcc_is_found_for_an_nvcc_that_needs_one(host):
     assert (found.version, Path(found.host).name) == ("12.0.1", "g++-12")
 
 
+def test_a_gcc_that_is_taken_and_then_fails_is_what_the_reason_names(host, monkeypatch):
+    def trial(compiler, arch):
+        too_new = compiler.host_version == "13"
+        raise UnusableError("gcc versions later than 12 are not supported" if too_new else "no ld")
+
+    monkeypatch.setenv("CUDACXX", str(host.nvcc("12.0")))
+    monkeypatch.setattr(compilers, "_try", trial)
+    host.gcc(13)
+    host.gcc(12, "g++-12")
+    assert host.chosen().reason.endswith("fails on a small program with g++-12 12: no ld")
+
+
 def test_a_gcc_that_is_too_new_is_named_with_the_one_to_install(host):
     host.gcc(15)
     choice = host.chosen(driver="550.1")

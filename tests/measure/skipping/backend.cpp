@@ -36,7 +36,9 @@ class Skipping final : public Sound {
     if (fault_ == "stops" && calls_ > 20) return;
     if (fault_ == "odd" && calls_ > 8 && calls_ % 2 == 1) return;
     if (fault_ == "even" && calls_ > 8 && calls_ % 2 == 0) return;
-    if (fault_ == "once" && calls_ == 24) return;
+    // The untimed calls, whose number varies, take the operands of the timed one before them.
+    const bool is_timed = std::exchange(last_operand_, &a.storage()) != &a.storage();
+    if (fault_ == "once" && calls_ >= 24 && is_timed && !std::exchange(has_skipped_, true)) return;
     if (fault_ == "late") {
       later_.emplace_back([=, this, &plan] { Sound::multiply(out, a, b, key, plan); });
       return;
@@ -89,6 +91,8 @@ class Skipping final : public Sound {
 
   std::string fault_;
   int calls_ = 0;
+  const Storage* last_operand_ = nullptr;
+  bool has_skipped_ = false;
   std::map<const Storage*, Polys> known_;
   std::vector<double> norms_;
   std::vector<std::function<void()>> later_;

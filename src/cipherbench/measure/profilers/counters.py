@@ -75,7 +75,8 @@ def offered_in(answer: str) -> frozenset[str]:
     if _FORBIDDEN in answer:
         raise CannotMeasure(_NOT_PERMITTED)
     if not (names := frozenset(re.findall(r"(?m)^[a-z0-9]+__\w+", answer))):
-        said = "".join(answer.strip().splitlines()[:1]).removeprefix("==ERROR== ") or "nothing"
+        errors = re.findall(r"==ERROR== (.*)", answer)
+        said = errors[0] if errors else " ".join(answer.split())[-200:] or "nothing"
         raise CannotMeasure(f"gets no metrics of this card from Nsight Compute, which says: {said}")
     return names
 
