@@ -4,14 +4,6 @@
 #include "lite/domain.hpp"
 #include "lite/tables.cuh"
 
-// Whether the compiler has the 128-bit compare-and-swap of compute capability 9.0, and its atomic
-// addition of four floats.
-#if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
-#define LITE_WIDE_ATOMICS 0
-#else
-#define LITE_WIDE_ATOMICS 1
-#endif
-
 namespace lite {
 
 /// Words of device memory, zeroed once, that stand in for a 128-bit compare-and-swap.

@@ -5,6 +5,14 @@
 
 #include "lite/aes.hpp"
 
+// Whether the compiler has PTX's 128-bit type with its compare-and-swap, and the atomic addition
+// of four floats.
+#if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
+#define LITE_WIDE_ATOMICS 0
+#else
+#define LITE_WIDE_ATOMICS 1
+#endif
+
 namespace lite {
 
 inline constexpr unsigned kWholeWarp = 0xffffffff;
@@ -40,13 +48,22 @@ __device__ __forceinline__ const char* uniform(const char* shared) {
   return static_cast<const char*>(__cvta_shared_to_generic(offset));
 }
 
+// PTX promises that only its 128-bit type is moved whole. An older compiler has only the vector
+// form, from which ptxas makes the same single instruction.
+#if LITE_WIDE_ATOMICS
+#define LITE_LOAD_WHOLE \
+  "{ .reg .b128 v; ld.relaxed.gpu.global.b128 v, [%2]; mov.b128 {%0, %1}, v; }"
+#define LITE_STORE_WHOLE \
+  "{ .reg .b128 v; mov.b128 v, {%0, %1}; st.relaxed.gpu.global.b128 [%2], v; }"
+#else
+#define LITE_LOAD_WHOLE "ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+#define LITE_STORE_WHOLE "st.relaxed.gpu.global.v2.u64 [%2], {%0, %1};"
+#endif
+
 /// Never a mixture of two blocks, and not from the first-level cache.
 __device__ __forceinline__ Block load_whole(const Block* at) {
   std::uint64_t halves[2];
-  asm volatile("{ .reg .b128 v; ld.relaxed.gpu.global.b128 v, [%2]; mov.b128 {%0, %1}, v; }"
-               : "=l"(halves[0]), "=l"(halves[1])
-               : "l"(at)
-               : "memory");
+  asm volatile(LITE_LOAD_WHOLE : "=l"(halves[0]), "=l"(halves[1]) : "l"(at) : "memory");
   Block block;
   memcpy(&block, halves, sizeof block);
   return block;
@@ -55,10 +72,7 @@ __device__ __forceinline__ Block load_whole(const Block* at) {
 __device__ __forceinline__ void store_whole(Block* at, const Block& block) {
   std::uint64_t halves[2];
   memcpy(halves, &block, sizeof block);
-  asm volatile("{ .reg .b128 v; mov.b128 v, {%0, %1}; st.relaxed.gpu.global.b128 [%2], v; }"
-               :
-               : "l"(halves[0]), "l"(halves[1]), "l"(at)
-               : "memory");
+  asm volatile(LITE_STORE_WHOLE : : "l"(halves[0]), "l"(halves[1]), "l"(at) : "memory");
 }
 
 #else
