@@ -37,21 +37,20 @@ class NeoBackend final : public tensorfhe::TensorFheBackend<u64> {
 
   void extend(const Polys& out, const Polys& x, const Conversion& conversion) override {
     if (!dataflow_) return Backend::extend(out, x, conversion);
-    bconv(out, x, conversion, {.prepare = scalars(conversion)});
+    bconv(out, x, conversion, {scalars(conversion)});
   }
 
   void recover(const Polys& out, const Polys& x, const Recovery& recovery) override {
     if (!dataflow_) return Backend::recover(out, x, recovery);
     const auto& top =
         tops_.get(&recovery, [&] { return cuda::Buffer<u64>(device(), recovery.top.matrix[0]); });
-    bconv(out, x, recovery.conversion,
-          {.prepare = scalars(recovery.conversion), .top = top.data()});
+    bconv(out, x, recovery.conversion, {scalars(recovery.conversion), top.data()});
   }
 
   void divide_coefficients(const Polys& out, const Polys& x, const Division& division) override {
     if (!dataflow_) return Backend::divide_coefficients(out, x, division);
     bconv(out, x, division.correction,
-          {.prepare = scalars(division.correction), .kept = kept_factors(division)});
+          {scalars(division.correction), /*top=*/nullptr, kept_factors(division)});
   }
 
   void key_matrix(const Polys& out, const Polys& digits, const Polys& key,

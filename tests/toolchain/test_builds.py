@@ -63,3 +63,14 @@ def test_a_set_up_that_stopped_half_way_goes_on(tmp_path):
     assert run(*make).returncode == 0
     assert module.exists()
     assert "is up to date" in run(*make).stdout
+
+
+def test_cuda_code_has_no_designated_initialisers():
+    """nvcc 12.0 silently drops one that follows a skipped member, which gives wrong results."""
+    designator = re.compile(r"[{,]\s*\.\w+\s*[={]")
+    assert designator.search("f({.first = 1,\n .third = 3})")
+    folders = [ROOT / name for name in ("impls", "src", "tests")]
+    sources = [path for f in folders for end in ("cu", "cuh") for path in f.rglob(f"*.{end}")]
+    sources += [*ROOT.glob("impls/engine/include/**/*.hpp"), *ROOT.glob("impls/lite/**/*.hpp")]
+    assert len(sources) > 100
+    assert [path.name for path in sources if designator.search(path.read_text())] == []
