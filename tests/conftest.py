@@ -42,6 +42,7 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     # One worker takes a whole file, so the longest go first.
     longest = {"test_docs.py", "test_agreement.py", "test_tutorial.py", "test_variant.py"}
+    longest |= {"test_runs.py", "test_gate.py", "test_run.py", "test_hcnn.py", "test_batch.py"}
     items.sort(key=lambda item: item.path.name not in longest)
 
 

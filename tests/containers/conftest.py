@@ -71,6 +71,11 @@ def tiny_base(engine):
         link = tarfile.TarInfo("tiny/python3")
         link.type, link.linkname = tarfile.SYMTYPE, f"/host{python}"
         tar.addfile(link)
+        # Rootless Docker would make the folders that are only implied, and let nobody enter them.
+        for name in sorted({str(p) for name in tar.getnames() for p in Path(name).parents[:-1]}):
+            folder = tarfile.TarInfo(name)
+            folder.type, folder.mode = tarfile.DIRTYPE, 0o755
+            tar.addfile(folder)
     folders = {f"/host{Path(path).parent}" for path in libraries}
     mark = uuid.uuid4().hex[:8]
     settings = [

@@ -27,6 +27,11 @@ from cipherbench.workflow import measuring
 from cipherbench.workflow.planning import Policy
 
 RUN = "run hadd --variant mock --params toy --containers --json"
+# `top` needs control groups, which a rootless engine may lack.
+COMMAND_LINES = """
+from pathlib import Path
+print([path.read_text() for path in Path("/proc").glob("[0-9]*/cmdline")])
+"""
 HARNESS = """
 import sys
 from dataclasses import replace
@@ -117,7 +122,8 @@ def test_a_killed_harness_leaves_no_container(tiny, cells_of, tmp_path):
         try:
             wait_for(lambda: cells_of(image))
             (name,) = cells_of(image)
-            wait_for(lambda: docker.ask("top", name).stdout.count("probe.py") == 2)
+            listing = ["exec", name, "python3", "-c", COMMAND_LINES]
+            wait_for(lambda: docker.ask(*listing).stdout.count("probe.py") == 2)
             time.sleep(1)
             assert (harness.poll(), cells_of(image)) == (None, [name])
         finally:
