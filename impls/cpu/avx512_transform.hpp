@@ -68,15 +68,20 @@ class VectorTransform {
     return {repeat<Count>(values_ + Count * node), repeat<Count>(quotients_ + Count * node)};
   }
 
+  /// Picks among the lanes of a, which are numbered from 0, and those of b, from 8.
+  CB_LANES static Lanes shuffle(Lanes a, Lanes b, Lanes picks) {
+    return lanes(_mm512_permutex2var_epi64(raw(a), raw(picks), raw(b)));
+  }
+
   CB_LANES static void interleave(Lanes& a, Lanes& b) {
-    const Lanes low = __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
-    b = __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+    const Lanes low = shuffle(a, b, Lanes{0, 8, 1, 9, 2, 10, 3, 11});
+    b = shuffle(a, b, Lanes{4, 12, 5, 13, 6, 14, 7, 15});
     a = low;
   }
 
   CB_LANES static void deinterleave(Lanes& a, Lanes& b) {
-    const Lanes even = __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
-    b = __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+    const Lanes even = shuffle(a, b, Lanes{0, 2, 4, 6, 8, 10, 12, 14});
+    b = shuffle(a, b, Lanes{1, 3, 5, 7, 9, 11, 13, 15});
     a = even;
   }
 
