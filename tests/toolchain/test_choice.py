@@ -228,3 +228,18 @@ def test_a_tool_is_explained_by_its_first_error():
     script = "print('note'); print('a.cu(3): error: it is wrong'); exit('1 error detected')"
     with pytest.raises(UnusableError, match=r"^a\.cu\(3\): error: it is wrong$"):
         compilers.output_of([sys.executable, "-c", script])
+
+
+@pytest.mark.parametrize(
+    ("arch", "flag"),
+    [
+        ("86", "compute_86,code=[compute_86,sm_86]"),
+        ("90a-real", "compute_90a,code=sm_90a"),
+        ("120-virtual", "compute_120,code=compute_120"),
+    ],
+)
+def test_a_plugin_is_compiled_for_what_cmake_made_of_an_architecture(nvml, arch, flag):
+    nvml()
+    assert list(map(targets.code_flag, targets.wanted(arch).archs)) == [
+        f"--generate-code=arch={flag}"
+    ]

@@ -81,9 +81,10 @@ def _panel(axes: "Axes", track: Track, commits: list[str]) -> None:
         axes.axvline(at[0], color=colour, lw=0.8, ls=":")
         axes.plot(*at, "^" if step.change > 1 else "v", color=colour, ms=8, zorder=4)
         side = "right" if at[0] > len(commits) / 2 else "left"
-        offset = -6 if side == "right" else 6, 6
+        offset = -6 if side == "right" else 6, 9
         text = _described(track, step)
-        axes.annotate(text, at, offset, textcoords="offset points", ha=side, color=colour, size=8)
+        label = axes.annotate(text, at, offset, textcoords="offset points", ha=side, size=8)
+        label.set(color=colour, zorder=5, bbox={"color": "white", "alpha": 0.8, "pad": 1})
     if least := track.latest.at_least:
         axes.axhline(least, color="#444444", lw=0.8, ls="--", label=f"at least {least:g}x")
         axes.legend(fontsize=8)
