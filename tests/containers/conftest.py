@@ -72,7 +72,7 @@ def tiny_base(engine):
         link.type, link.linkname = tarfile.SYMTYPE, f"/host{python}"
         tar.addfile(link)
         # Rootless Docker would make the folders that are only implied, and let nobody enter them.
-        for name in sorted({str(p) for name in tar.getnames() for p in Path(name).parents[:-1]}):
+        for name in sorted({str(p) for file in tar.getnames() for p in Path(file).parents[:-1]}):
             folder = tarfile.TarInfo(name)
             folder.type, folder.mode = tarfile.DIRTYPE, 0o755
             tar.addfile(folder)
