@@ -10,7 +10,7 @@ from typing import Self
 
 from cipherbench_toolchain import compilers, downloads
 from cipherbench_toolchain.compilers import Compiler, UnusableError, numbers
-from cipherbench_toolchain.targets import OLDEST_DRIVER, Target, driver_obstacle
+from cipherbench_toolchain.targets import OLDEST_DRIVER, Target, driver_obstacle, update_needed
 
 KEPT_VARIABLE = "CIPHERBENCH_CUDA_CHOICE"
 """Holds a choice as JSON. A build takes it as it is, and embeds it."""
@@ -61,9 +61,8 @@ def _candidates(
     if named := os.environ.get("CUDACXX"):
         yield f"CUDACXX = {named}", partial(str, named), "CUDACXX names it"
         return
-    own = [like.nvcc] if like and Path(like.nvcc).exists() else []
-    for path in own:
-        yield path, partial(str, path), "it built cipherbench"
+    if like and Path(like.nvcc).exists():
+        yield like.nvcc, partial(str, like.nvcc), "it built cipherbench"
     for path in compilers.installed_nvccs():
         yield path, partial(str, path), "it is installed here and suits the driver and the card"
     for major in [like.major] if like else OLDEST_DRIVER:
@@ -85,8 +84,8 @@ def choose(target: Target, requirements: Path, like: Compiler | None = None) -> 
     """
     if not target.archs:
         return Choice(None, (), target.why_empty)
-    if obstacle := driver_obstacle(min(OLDEST_DRIVER), target.driver):
-        return Choice(None, target.archs, f"{obstacle}: update it")
+    if obstacle := update_needed(target.driver):
+        return Choice(None, target.archs, obstacle)
     refused = []
     for name, path, reason in _candidates(target, requirements, like):
         try:

@@ -20,9 +20,13 @@ ORIGINS = {13: "PyPI", 12: "conda-forge"}
 _CUDA_12 = ["cuda-nvcc-impl=12.9.86", "cuda-cudart-dev=12.9.79", "cuda-nvtx-dev=12.9.79"]
 
 
+def user_cache() -> Path:
+    """Name the folder of all that cipherbench keeps for this user."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cipherbench"
+
+
 def cache() -> Path:
-    user = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get(FOLDER_VARIABLE) or user / "cipherbench/toolkits").absolute()
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_cache() / "toolkits").absolute()
 
 
 def _kept(name: str, pins: str, install: Callable[[Path, Path], None]) -> Path:

@@ -62,6 +62,12 @@ def driver_obstacle(major: int, driver: int | None) -> str:
     return f"CUDA {major} needs a driver from {OLDEST_DRIVER[major]} on, and the driver is {driver}"
 
 
+def update_needed(driver: int | None) -> str:
+    """Say why a driver runs no supported CUDA. The text is empty if it runs one."""
+    obstacle = driver_obstacle(min(OLDEST_DRIVER), driver)
+    return f"{obstacle}: update it" if obstacle else ""
+
+
 def installed() -> Target:
     """Describe this machine's supported cards, whether or not this process may use them."""
     try:

@@ -28,6 +28,7 @@ from cipherbench.measure.job import Job
 from cipherbench.variants import Variant
 from cipherbench_kit import Json
 from cipherbench_toolchain.choice import REQUIRED_VARIABLE
+from cipherbench_toolchain.downloads import user_cache
 
 MAX_UNPACKED_BYTES = 4 << 30
 _BUILD_FACTS = "cipherbench/lib/build.json"
@@ -88,7 +89,7 @@ def question(job: Job) -> Json:
 
 
 def default_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cipherbench/gate"
+    return user_cache() / "gate"
 
 
 def _run(

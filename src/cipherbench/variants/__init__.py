@@ -257,9 +257,10 @@ class Variant(Manifest):
             (cards.require_supported if self._has_engine_cuda else cards.require_card)()
 
     def _check_build_suits_device(self) -> None:
-        self.check_device()
         if self.device == "gpu" and self._has_engine_cuda:
             cards.require_fitting_build()
+        else:
+            self.check_device()
 
     @property
     def _has_engine_cuda(self) -> bool:

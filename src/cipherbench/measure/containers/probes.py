@@ -11,16 +11,6 @@ from cipherbench.measure.containers import docker, inspector
 from cipherbench.measure.containers.sandbox import CELL_FOLDER, Sandbox
 from cipherbench.measure.profilers import counters
 
-_TOOLKIT = "install the NVIDIA Container Toolkit"
-_GPU_FIX = {
-    ("Docker", False): f"{_TOOLKIT}, run `sudo nvidia-ctk runtime configure`, and restart Docker",
-    ("Docker", True): f"{_TOOLKIT}, and follow its guide's steps for rootless mode",
-    **dict.fromkeys(
-        [("Podman", False), ("Podman", True)],
-        f"{_TOOLKIT}, and run `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`",
-    ),
-}
-
 
 class Sighting(BaseModel):
     """What `inspector` prints."""
@@ -57,6 +47,14 @@ def look_at_image(engine: docker.Engine, image: docker.Image) -> Sighting:
         raise CannotMeasure(f"its container does not start: {error}") from None
 
 
+def _toolkit_set_up(engine: docker.Engine) -> str:
+    if engine.name == "Podman":
+        return "and run `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`"
+    if engine.is_rootless:
+        return "and follow its guide's steps for rootless mode"
+    return "run `sudo nvidia-ctk runtime configure`, and restart Docker"
+
+
 def look_at_card(engine: docker.Engine, image: docker.Image) -> Sighting:
     """Raises CardUnusable, with the fix, unless a container of this image can use the card."""
     try:
@@ -66,6 +64,6 @@ def look_at_card(engine: docker.Engine, image: docker.Image) -> Sighting:
     except CannotMeasure as error:
         raise CardUnusable(
             f"cannot use the GPU: a container of {engine.name} does not see it ({error}):"
-            f" {_GPU_FIX[engine.name, engine.is_rootless]}"
+            f" install the NVIDIA Container Toolkit, {_toolkit_set_up(engine)}"
         ) from None
     return found

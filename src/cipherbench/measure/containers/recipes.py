@@ -104,12 +104,12 @@ def _cuda_arguments() -> dict[str, str]:
         raise BadInput(str(error)) from None
     if not target.archs and (target.is_declined or machine.gpu()):
         raise CannotMeasure(f"has no image, because {target.why_empty}")
-    if not (majors := targets.majors_for(target.driver)):
-        obstacle = targets.driver_obstacle(min(targets.OLDEST_DRIVER), target.driver)
-        raise CardUnusable(f"cannot use the GPU: {obstacle}: update it")
+    if obstacle := targets.update_needed(target.driver):
+        raise CardUnusable(f"cannot use the GPU: {obstacle}")
+    major = targets.majors_for(target.driver)[0]
     return {
-        "CUDA": str(majors[0]),
-        "CUDA_DRIVER": str(targets.OLDEST_DRIVER[majors[0]]),
+        "CUDA": str(major),
+        "CUDA_DRIVER": str(targets.OLDEST_DRIVER[major]),
         "CUDA_ARCHS": ";".join(target.archs) or _REFERENCE_ARCH,
     }
 
