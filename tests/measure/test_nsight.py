@@ -26,8 +26,9 @@ def export(tmp_path):
             (2, 3, 1), (13, 14, 2), (40, 41, 3), (53, 54, 4), (80, 81, 5);
         INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (20, 900, 1, 1),
             (1000, 1300, 2, 1), (1100, 1400, 3, 2), (2000, 2500, 4, 1), (2600, 2700, 5, 2);
-        ALTER TABLE CUPTI_ACTIVITY_KIND_RUNTIME ADD globalTid DEFAULT 0x1000007000009;
-        ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD globalPid DEFAULT 0x1000007000000;
+        ALTER TABLE NVTX_EVENTS ADD globalTid DEFAULT 281475094151177;
+        ALTER TABLE CUPTI_ACTIVITY_KIND_RUNTIME ADD globalTid DEFAULT 281475094151177;
+        ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD globalPid DEFAULT 281475094151168;
         INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (3000, 3900, 2, 1, 0x1000008000000);
     """)
     db.close()
@@ -37,6 +38,17 @@ def export(tmp_path):
 def test_kernels_go_to_their_innermost_range_without_overlap(export):
     found = [(k.stage, k.name, k.launches, k.seconds) for k in breakdown(export, "timed 1", 2)]
     assert found == [("mod_up", "rows", 1, 400e-9), ("other", "add", 1, 100e-9)]
+
+
+def test_a_thread_has_its_own_ranges_and_a_worker_those_of_the_others(export):
+    db = sqlite3.connect(export)
+    db.executescript("""
+        INSERT INTO NVTX_EVENTS VALUES (39, 42, 'norm', 281475094151178);
+        UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET globalTid = 281475094151179 WHERE start = 53;
+    """)
+    db.close()
+    found = [(k.stage, k.name, k.launches) for k in breakdown(export, "timed 1", 2)]
+    assert found == [("mod_up", "rows", 1), ("other", "add", 1)]
 
 
 def test_a_stale_export_has_no_kernel_data(export):

@@ -26,14 +26,14 @@ Path(f"{flags['--output']}.nsys-rep").write_text(" ".join(seen))
 with sqlite3.connect(f"{flags['--output']}.sqlite") as db:
     db.executescript("""
         CREATE TABLE StringIds (id, value);
-        CREATE TABLE NVTX_EVENTS (start, end, text);
+        CREATE TABLE NVTX_EVENTS (start, end, text, globalTid);
         CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, correlationId, globalTid);
         CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end, correlationId, shortName, globalPid);
         INSERT INTO StringIds VALUES (1, 'brief'), (2, 'benchmark');
         INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1, 1, 0), (2, 2, 0);
     """)
     if mode != "no_range":
-        db.execute("INSERT INTO NVTX_EVENTS VALUES (0, 9, ?)", [request["range"]])
+        db.execute("INSERT INTO NVTX_EVENTS VALUES (0, 9, ?, 0)", [request["range"]])
     if mode != "no_kernels":
         us = 1000 * request["calls"]
         rows = [(0, us, 1, 1), (us, 4 * us, 2, 2)]

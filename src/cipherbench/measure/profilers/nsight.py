@@ -16,7 +16,7 @@ from cipherbench.records import Kernel
 CALLS = 24
 
 _RANGES = """
-SELECT stage.start, stage.end, stage.text
+SELECT stage.start, stage.end, stage.text, stage.globalTid
 FROM NVTX_EVENTS AS whole
 JOIN NVTX_EVENTS AS stage ON stage.start > whole.start AND stage.start <= whole.end
 WHERE whole.text = ? AND stage.end IS NOT NULL
@@ -25,7 +25,7 @@ ORDER BY stage.start
 # Launches that the host made inside the range. A correlation id is unique only within its process,
 # which a global id has above its lowest 24 bits.
 _KERNELS = """
-SELECT kernel.start, kernel.end, name.value, launch.start
+SELECT kernel.start, kernel.end, name.value, launch.start, launch.globalTid
 FROM NVTX_EVENTS AS whole
 JOIN CUPTI_ACTIVITY_KIND_RUNTIME AS launch ON launch.start BETWEEN whole.start AND whole.end
 JOIN CUPTI_ACTIVITY_KIND_KERNEL AS kernel USING (correlationId)
@@ -34,7 +34,7 @@ WHERE whole.text = ? AND launch.globalTid >> 24 = kernel.globalPid >> 24
 ORDER BY kernel.start
 """
 _ALL_KERNELS = """
-SELECT kernel.start, kernel.end, name.value, kernel.start
+SELECT kernel.start, kernel.end, name.value, kernel.start, NULL
 FROM CUPTI_ACTIVITY_KIND_KERNEL AS kernel
 JOIN StringIds AS name ON name.id = kernel.shortName
 ORDER BY kernel.start
@@ -66,7 +66,7 @@ def prefix(folder: Path, in_image: bool = False, samples_cpu: bool = False) -> l
     return [*start, executable(), "profile", *options]
 
 
-def _stages(ranges: list[tuple[int, int, str]], moments: list[int]) -> dict[int, str]:
+def _narrowest(ranges: list[Any], moments: list[int]) -> dict[int, str]:
     """The narrowest range round each moment that has one."""
     found, begun, waiting = {}, [], ranges[::-1]
     for moment in sorted(moments):
@@ -77,6 +77,24 @@ def _stages(ranges: list[tuple[int, int, str]], moments: list[int]) -> dict[int,
         if begun:
             found[moment] = begun[-1][2]
     return found
+
+
+def _stages(ranges: list[Any], launches: list[tuple[int, int]]) -> dict[tuple[int, int], str]:
+    """Give each launch, by its moment and thread, the narrowest range of that thread round it.
+
+    A thread that opens no ranges is a worker, whose launches take the ranges of the others.
+    """
+    own: dict[int, list[Any]] = defaultdict(list)
+    moments: dict[int, list[int]] = defaultdict(list)
+    for row in ranges:
+        own[row[3]].append(row)
+    for moment, thread in launches:
+        moments[thread].append(moment)
+    return {
+        (moment, thread): stage
+        for thread, its in moments.items()
+        for moment, stage in _narrowest(own.get(thread, ranges), its).items()
+    }
 
 
 def _query(export: Path, query: str, *values: str) -> list[Any]:
@@ -106,10 +124,12 @@ def _summed(rows: list[Any], ranges: list[Any], calls: int) -> list[Kernel]:
     if not rows:
         raise Failure("no_kernel_data", "No kernel data: the export holds none from this run")
     spans: dict[tuple[str, str], list[int]] = defaultdict(list)
-    busy_until, stages = 0, _stages(ranges, [launched for *_, launched in rows])
-    for start, end, name, launched in rows:
+    busy_until, stages = 0, _stages(ranges, [row[3:] for row in rows])
+    for start, end, name, launched, thread in rows:
         # A kernel launched early waits for the one before it, whose time that is.
-        spans[stages.get(launched) or "other", name].append(max(0, end - max(start, busy_until)))
+        spans[stages.get((launched, thread)) or "other", name].append(
+            max(0, end - max(start, busy_until))
+        )
         busy_until = max(busy_until, end)
     return [
         Kernel(stage=stage, name=name, launches=len(ns) / calls, seconds=sum(ns) / calls / 1e9)
