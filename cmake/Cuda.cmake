@@ -12,6 +12,8 @@ set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 enable_language(CUDA)
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-fopenmp>)
 set(CIPHERBENCH_HAS_CUDA ON)
+set(CIPHERBENCH_CUFFT_PATH ${CIPHERBENCH_CUDA_LIBRARIES} "$ORIGIN/../../nvidia/cu13/lib"
+    "$ORIGIN/../../nvidia/cufft/lib" /usr/local/cuda/lib64)
 
 # nvcc reads these itself. A record names them, so a change must compile everything again. So must
 # another nvcc at the same path.

@@ -37,9 +37,9 @@ function(cipherbench_cuda_library name)
   endif()
 endfunction()
 
-# Sources, then optionally BASE and a CUDA library to build on instead of the engine's.
+# Sources, then optionally BASE and CUDA libraries to build on instead of the engine's.
 function(cipherbench_cuda_backend name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" BASE "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" BASE)
   if(NOT arg_BASE)
     set(arg_BASE cipherbench_cuda)
   endif()
@@ -50,7 +50,8 @@ function(cipherbench_cuda_backend name)
   if(CIPHERBENCH_EMULATOR)
     cipherbench_emulated_sources(sources ${arg_UNPARSED_ARGUMENTS})
     cipherbench_backend(${name}_emulated ${sources})
-    target_link_libraries(${name}_emulated PRIVATE ${arg_BASE}_emulated)
+    list(TRANSFORM arg_BASE APPEND _emulated)
+    target_link_libraries(${name}_emulated PRIVATE ${arg_BASE})
   endif()
 endfunction()
 

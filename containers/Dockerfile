@@ -39,7 +39,8 @@ RUN apt-get update \
 FROM base AS sorted
 COPY . /all
 RUN mkdir /cpp /cuda && cd /all \
- && find impls -name '*.[ch]pp' -o -name '*.h' -o -name CMakeLists.txt | xargs cp --parents -t /cpp \
+ && find impls -name '*.[ch]pp' -o -name '*.h' -o -name CMakeLists.txt -o -name '*.cmake' \
+  | xargs cp --parents -t /cpp \
  && cp -r CMakeLists.txt LICENSE cmake pyproject.toml /cpp \
  && cp -r --parents requirements src/build_backend.py src/cipherbench_toolchain /cpp \
  && find impls -name '*.cu' -o -name '*.cuh' | xargs cp --parents -t /cuda
@@ -154,9 +155,15 @@ LABEL cipherbench.library=/opt/cipherbench/cipherbench/lib/lib${GPU_LIBRARY}.so
 USER 10001
 ENTRYPOINT ["python", "-P", "-m", "cipherbench.measure.worker"]
 
-FROM cuda-runtime AS boostcom
+FROM cuda-runtime AS with-cufft
 COPY --from=cufft /opt/cufft /usr/local/cuda/lib64
 COPY --from=cuda-package /out/core /opt/cipherbench
+
+# helib.Dockerfile adds your HElib to this, which gives cuhelib.
+FROM with-cufft AS offloader
+COPY --from=cuda-package /out/all/cipherbench/lib/libcuhelib.so /opt/cipherbench/cipherbench/lib/
+
+FROM with-cufft AS boostcom
 COPY --from=cuda-package /out/all/cipherbench/lib/libboostcom.so /opt/cipherbench/cipherbench/lib/
 LABEL cipherbench.library=/opt/cipherbench/cipherbench/lib/libboostcom.so
 USER 10001

@@ -1,5 +1,6 @@
-# Our adapter, linked with your installation of HElib, which is the build context.
-# OBJECTS and PARENT are images of the stages `cpu-objects` and `cpu` in the Dockerfile beside this.
+# Our adapters, linked with your installation of HElib, which is the build context.
+# OBJECTS and PARENT are images of stages in the Dockerfile beside this. The first is `cpu-objects`,
+# and the second is `cpu`, or `offloader` for cuhelib.
 
 ARG OBJECTS=cipherbench-cpu-objects
 ARG PARENT=cipherbench-cpu
@@ -20,10 +21,14 @@ RUN mkdir /new /libraries \
 FROM ${PARENT} AS added
 USER 0
 COPY --from=binding /libraries /usr/local/lib
-COPY --from=binding /out/all/cipherbench/_helib*.so /opt/cipherbench/cipherbench/
+COPY --from=binding /out/all/cipherbench/_helib*.so /out/all/cipherbench/_cuhelib* /opt/cipherbench/cipherbench/
 RUN chmod a+r /usr/local/lib/* && ldconfig
 USER 10001
 RUN python -c 'import cipherbench.helib'
 
 FROM added AS helib
 ENTRYPOINT ["python", "/opt/cipherbench/cipherbench/share/impls/helib/helib_program.py"]
+
+FROM added AS cuhelib
+RUN python -c 'import cipherbench.cuhelib'
+ENTRYPOINT ["python", "/opt/cipherbench/cipherbench/share/impls/cuhelib/cuhelib_program.py"]

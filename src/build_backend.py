@@ -72,7 +72,7 @@ def _has_cufft(compiler: Compiler) -> bool:
 
 
 def _with_cufft(choice: Choice, is_required: bool) -> Choice:
-    """Only `boostcom` needs it, and only to run.
+    """Only `boostcom` and `cuhelib` need it, and only to run.
 
     A build that requires CUDA and has no card is for a bundle, an image or CI, and goes without.
     """

@@ -17,11 +17,11 @@ LAYERS = [
     "claims",
     "measure",
     "records store",
-    "workloads lite gme circuits fhe parameters data helib",
+    "workloads lite gme circuits fhe parameters data helib cuhelib",
     "variants",
     "host",
     "arguments errors files home latex tables",
-    "_engine _gme _helib _lite",
+    "_cuhelib _engine _gme _helib _lite",
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 

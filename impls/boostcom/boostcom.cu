@@ -18,7 +18,7 @@ class BoostComBackend final : public offload::OffloadBackend {
         layout_transformation_(settings.flag("layout_transformation")),
         plan_reuse_(settings.flag("plan_reuse")),
         plans_(settings.threads) {
-    if (settings.flag("measure_norms")) FftPlan::require_library();
+    if (settings.flag("measure_norms")) cuda::FftPlan::require_library();
     if (!ring.is_power_of_two()) filter_.emplace(first_lane(), settings.flag("branch_removal"));
   }
 
@@ -77,8 +77,8 @@ class BoostComBackend final : public offload::OffloadBackend {
   void dft(std::span<std::vector<Complex>> signals) override {
     on_lanes(static_cast<int>(signals.size()), [&](Lane& lane, int number, int i) {
       std::vector<Complex>& signal = signals[i];
-      std::unique_ptr<FftPlan>& plan = plans_[number];
-      if (!plan) plan = std::make_unique<FftPlan>(signal.size(), lane.device()->stream());
+      std::unique_ptr<cuda::FftPlan>& plan = plans_[number];
+      if (!plan) plan = std::make_unique<cuda::FftPlan>(signal.size(), lane.device()->stream());
       const cuda::Buffer<Complex> values(lane.device(), signal);
       const void* spectrum = lane.finish([&] { plan->run(values.data()); }, values.data(),
                                          std::span(signal).size_bytes());
@@ -90,7 +90,7 @@ class BoostComBackend final : public offload::OffloadBackend {
   bool layout_transformation_;
   bool plan_reuse_;
   std::optional<Filter> filter_;
-  std::vector<std::unique_ptr<FftPlan>> plans_;  ///< By lane.
+  std::vector<std::unique_ptr<cuda::FftPlan>> plans_;  ///< By lane.
 };
 
 }  // namespace cipherbench::boostcom

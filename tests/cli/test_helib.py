@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cipherbench.fhe.helib import HElibEvaluator
 from cipherbench.parameters import load_parameters
 from cipherbench.variants import find_variant
 
@@ -67,12 +68,11 @@ def test_rotations_that_need_masks(cli, steps):
 
 
 @needs_helib
-def test_a_linear_transform_on_a_ring_that_needs_masks(monkeypatch):
-    monkeypatch.syspath_prepend(find_variant("helib").folder)
-    from helib_evaluator import HElibEvaluator
+def test_a_linear_transform_on_a_ring_that_needs_masks():
+    from cipherbench import helib
 
     parameters = load_parameters({"scheme": "bgv", "m": 1057, "p": 2, "log_q": 200})
-    e, row = HElibEvaluator(parameters), parameters.hypercube.sizes[0]
+    e, row = HElibEvaluator(helib, parameters), parameters.hypercube.sizes[0]
     x, *rows = np.random.default_rng(0).integers(0, 2, (4, parameters.slots))
     diagonals = dict(zip((0, 2, -1), rows, strict=True))
     wanted = sum(d * np.roll(x.reshape(-1, row), -k, axis=1).ravel() for k, d in diagonals.items())

@@ -96,7 +96,8 @@ def test_what_only_an_image_can_run_has_no_obstacle(monkeypatch, nvml):
     monkeypatch.setenv("CIPHERBENCH_OPENFHE_PYTHON", "/absent")
     nvml(cards=["9.0"])
     obstacles = {name: obstacle(variant) for name, variant in all_variants().items()}
-    assert "set CIPHERBENCH_HELIB_PREFIX" in obstacles.pop("helib")
+    for name in ("helib", "cuhelib"):
+        assert "set CIPHERBENCH_HELIB_PREFIX" in obstacles.pop(name)
     assert set(obstacles.values()) == {""}
     nvml(cards=["7.5"])
     assert "8.0 or more" in obstacle(find_variant("tuned"))

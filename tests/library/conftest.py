@@ -1,11 +1,10 @@
-import importlib.util
 import multiprocessing
-import sys
+from functools import partial
 from unittest.mock import MagicMock
 
 import pytest
 
-from cipherbench.variants import find_variant
+from cipherbench.fhe.helib import HElibEvaluator
 
 PATIENCE_S = 60
 
@@ -41,10 +40,6 @@ def forked():
 
 
 @pytest.fixture
-def helib_evaluator(monkeypatch):
-    """The adapter's class, on a stand-in for HElib that accepts anything and computes nothing."""
-    monkeypatch.setitem(sys.modules, "cipherbench.helib", MagicMock())
-    path = find_variant("helib").folder / "helib_evaluator.py"
-    spec = importlib.util.spec_from_file_location("mocked_helib_evaluator", path)
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module.HElibEvaluator
+def helib_evaluator():
+    """Makes the adapter's evaluators, on a stand-in for HElib that computes nothing."""
+    return partial(HElibEvaluator, MagicMock())

@@ -28,6 +28,7 @@ KERNELS = {"plain kernels", "lite kernels", "tuned kernels"}
 ON_GPU = {
     *("compression", "dsm", "hundred_x", "multi_gpu", "neo", "tensorfhe", "tuned", "gpu plug-ins"),
     *OFFLOADING,
+    "cuhelib",
 }
 ON_ENGINE = {"cpu", "gme", "helib", "cpu plug-ins", *ON_GPU}
 CELLS = {
@@ -69,6 +70,9 @@ def checkout(tmp_path):
         ("shared/bfv32/recovery.cu", {"tuned", "multi_gpu"}),
         ("shared/partitions/spread.cpp", {"multi_gpu"}),
         ("shared/offload/lane.cu", OFFLOADING),
+        ("shared/cufft/fft_plan.cu", {"boostcom", "cuhelib"}),
+        ("helib/binding.cpp", {"helib", "cuhelib"}),
+        ("cuhelib/wrappers.cpp", {"cuhelib"}),
         ("shared/emulator/emulator.cpp", set()),
         ("shared/lite_kernels/lite_kernels/rows.cuh", KERNELS),
         ("cpu/norms.cpp", {"cpu", "cpu plug-ins", "gpu plug-ins", *OFFLOADING}),

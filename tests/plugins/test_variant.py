@@ -106,6 +106,8 @@ def test_our_gpu_variants_conform(cli, name):
     if name == "dsm":
         skip_if_declined(name)
     variant = all_variants()[name]
+    if variant.program and variant.obstacle():
+        pytest.skip(f"{name} {variant.obstacle()}")
     subjects = [*KERNELS] * bool(variant.library) + ["sssp"] * bool(variant.kernels)
     ran = cli(f"variant check {name}", *(f"--only={subject}" for subject in subjects))
     assert ran.code == 0, ran.err

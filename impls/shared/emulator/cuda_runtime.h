@@ -164,6 +164,7 @@ struct cudaLaunchConfig_t {
 #define CUDA_DOES_NOTHING(name) \
   inline cudaError_t name(auto&&...) { return cudaSuccess; }
 CUDA_DOES_NOTHING(cudaGetLastError)
+CUDA_DOES_NOTHING(cudaDeviceSynchronize)
 CUDA_DOES_NOTHING(cudaEventSynchronize)
 CUDA_DOES_NOTHING(cudaStreamSynchronize)
 CUDA_DOES_NOTHING(cudaStreamWaitEvent)

@@ -50,7 +50,8 @@ def _card_is_busy(cards: set[int]) -> bool:
 
 def host_threads(record: Record) -> int:
     """A GPU cell drives its card from one thread, unless the host does part of the arithmetic."""
-    uses_host = record.device == "cpu" or record.costs.gpu_busy_s is not None
+    offloads = record.costs.gpu_busy_s is not None or bool(record.steps_s)
+    uses_host = record.device == "cpu" or offloads
     return record.effective.threads if record.effective and uses_host else 1
 
 

@@ -230,10 +230,12 @@ class Variant(Manifest):
         chosen = os.environ.get(f"CIPHERBENCH_{self.name.upper()}_PYTHON")
         beside = (home.checkout() or Path.cwd()) / f".venv-{self.name}/bin/python"
         for python in [chosen] if chosen else [str(beside), sys.executable]:
-            if _can_import(python, tuple(self.program.imports)):
+            if (cause := _import_failure(python, tuple(self.program.imports))) is None:
                 return [python, str(self.folder / self.program.script)]
         lacks = f"{chosen} cannot" if chosen else "needs a Python that can"
-        raise CannotMeasure(f"{lacks} import {', '.join(self.program.imports)}. {self.program.fix}")
+        modules = ", ".join(self.program.imports)
+        why = f" ({cause})" if cause else ""
+        raise CannotMeasure(f"{lacks} import {modules}{why}. {self.program.fix}")
 
     def _located(self, program: Program) -> list[str]:
         """A file of the folder becomes its path, and `python` this interpreter."""
@@ -265,16 +267,22 @@ class Variant(Manifest):
     @property
     def _has_engine_cuda(self) -> bool:
         is_ours = self.built_in or not self.compile
-        return not self.program and (is_ours or any(n.endswith(".cu") for n in self.compile))
+        if self.program:
+            return self.built_in
+        return is_ours or any(n.endswith(".cu") for n in self.compile)
 
 
 @cache
-def _can_import(python: str, modules: tuple[str, ...]) -> bool:
+def _import_failure(python: str, modules: tuple[str, ...]) -> str | None:
+    """Give None if the modules import. If one is there but fails to load, give its reason."""
     command = [python, "-c", "".join(f"import {module}\n" for module in modules)]
     try:
-        return subprocess.run(command, capture_output=True, timeout=120).returncode == 0
+        done = subprocess.run(command, capture_output=True, errors="replace", timeout=120)
     except (OSError, subprocess.TimeoutExpired):
-        return False
+        return ""
+    if done.returncode == 0:
+        return None
+    return "".join(re.findall(r"(?m)^ImportError: (.*)", done.stderr)[-1:])
 
 
 def _load(path: Path) -> Variant:

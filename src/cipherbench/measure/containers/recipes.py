@@ -15,15 +15,20 @@ from cipherbench.errors import BadInput, CannotMeasure, CardUnusable
 from cipherbench.host import machine
 from cipherbench.measure.containers import docker
 from cipherbench.records import slug
-from cipherbench.variants import Variant, all_variants, digests, toolchain
+from cipherbench.variants import Variant, digests, toolchain
 from cipherbench_toolchain import targets
 
 WORKFLOW = "workflow"
 MAX_CONTEXT_BYTES = 2 << 30
 _REFERENCE_ARCH = "90"
-_SHARED = {"cuda-package": ("gpu", "gpu-sdk", "boostcom", WORKFLOW), "cpu-package": ("cpu", "gme")}
+_SHARED = {
+    "cuda-package": ("gpu", "gpu-sdk", "boostcom", "offloader", WORKFLOW),
+    "cpu-package": ("cpu", "gme"),
+}
 """The stages that compile, each with those that copy from it."""
 _WITH_OPENFHE = ("openfhe", WORKFLOW)
+_ON_HELIB = {"helib": "cpu", "cuhelib": "offloader"}
+"""The variants that link the user's HElib, each with the stage that it is added to."""
 _DERIVED = {"__pycache__", toolchain.BUILD_FOLDER}
 
 
@@ -141,8 +146,8 @@ class ImageRecipes:
         cuda = _cuda_arguments() if device == "gpu" else {}
         if not variant.built_in:
             return self._plugin(variant, self._stage(f"{device}-sdk", cuda))
-        if self._takes_installation(variant):
-            return self._installed(name, self._stage("cpu", {}), name)
+        if name in _ON_HELIB:
+            return self._installed("helib", self._stage(_ON_HELIB[name], cuda), name)
         stages = re.findall(r"^FROM .* AS (\S+)$", self._dockerfile.read_text(), re.MULTILINE)
         if name in stages:
             return self._stage(name, cuda)
@@ -151,13 +156,10 @@ class ImageRecipes:
         raise CannotMeasure(f"has no image: add a stage named {name} to {self._dockerfile}")
 
     def workflow(self) -> ImageRecipe:
-        """It also has those of the user's installations that are named."""
-        arguments = _cuda_arguments() | {"COMMIT": home.build().commit}
-        recipe = self._stage(WORKFLOW, arguments)
-        for name, variant in all_variants().items():
-            if self._takes_installation(variant) and os.environ.get(_prefix_variable(name)):
-                recipe = self._installed(name, recipe, "added")
-        return recipe
+        """It also has the user's HElib, if that is named."""
+        recipe = self._stage(WORKFLOW, _cuda_arguments() | {"COMMIT": home.build().commit})
+        is_named = os.environ.get(_prefix_variable("helib"))
+        return self._installed("helib", recipe, "added") if is_named else recipe
 
     @property
     def _dockerfile(self) -> Path:
@@ -182,9 +184,6 @@ class ImageRecipes:
             name or target, self._dockerfile, self._root, self._inputs, arguments, flags, shared
         )
 
-    def _takes_installation(self, variant: Variant) -> bool:
-        return variant.built_in and (self._folder / f"{variant.name}.Dockerfile").exists()
-
     def _installed(self, name: str, parent: ImageRecipe, target: str) -> ImageRecipe:
         """`parent`, with a library that the user has installed. Raises BadInput."""
         variable = _prefix_variable(name)
@@ -197,7 +196,7 @@ class ImageRecipes:
         if not any(path.name == f"{name}Config.cmake" for path in _files(prefix)):
             raise BadInput(f"{subject}: must be an installation, with a {name}Config.cmake in it")
         return ImageRecipe(
-            name if target == name else parent.name,
+            parent.name if target == "added" else target,
             self._folder / f"{name}.Dockerfile",
             prefix,
             (digest,),

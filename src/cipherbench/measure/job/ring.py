@@ -107,6 +107,8 @@ class RingJob(Job):
 
     @property
     def profile(self) -> dict[str, int]:
+        if self.variant.built_in and self.variant.program:  # One call may take a library a minute.
+            return {"warm_up_calls": 0, "calls": self.copies}
         calls = 1 if self.cell.kind == "counters" else math.ceil(nsight.CALLS / self.batch)
         return {"warm_up_calls": self.copies, "calls": max(calls, self.copies)}
 

@@ -4,11 +4,14 @@ A batch is a list. It is worked through in order while HElib's threads share the
 polynomial, unless `digit_threads` gives its ciphertexts threads of their own.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import reduce
-from typing import Any, Self, cast
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,8 +24,10 @@ from cipherbench.fhe.levelled import scheme_of
 from cipherbench.fhe.processes import Runtime
 from cipherbench.fhe.rotations import diagonal_parts, masked_parts
 from cipherbench.fhe.schemes import Bgv
-from cipherbench.helib import Constant, Ctxt, Library, set_threads
 from cipherbench.parameters import Parameters
+
+if TYPE_CHECKING:
+    from cipherbench._helib import Constant, Ctxt, Library
 
 _SHORT_BITS = 3
 """HElib takes log Q as a minimum, and adds a whole prime if its own fall just short of it."""
@@ -36,21 +41,32 @@ class HElibEvaluator(GroupMember):
 
     def __init__(
         self,
+        binding: ModuleType,
         parameters: Parameters,
         galois_elements: Iterable[int] = (),
         threads: int = 1,
         *,
         digit_threads: bool = False,
+        attach: Callable[[Library], None] = lambda library: None,
     ) -> None:
-        """Makes the keys for these automorphisms now, and any others on first use."""
+        """Makes the keys for these automorphisms now, and any others on first use.
+
+        `binding` is the module `cipherbench.helib` or `cipherbench.cuhelib`. `attach` is given the
+        Library of each context as soon as that is made.
+        """
         _HELIB.enter()
         super().__init__(parameters)
+        self._binding, self._attach = binding, attach
+        self._ctxt: type[Ctxt] = binding.Ctxt
         self._threads = whole("threads", threads, 1)
         self._digit_threads = flag("digit_threads", digit_threads)
         self._pools: dict[int, ThreadPoolExecutor] = {}
         self.scheme: Bgv = cast(Bgv, scheme_of(parameters))
         (p, r), bits = parameters.plain_power, round(parameters.log_q) - _SHORT_BITS
-        self.library = Library(parameters.order, p, bits, len(parameters.digits), r)
+        self.library: Library = binding.Library(
+            parameters.order, p, bits, len(parameters.digits), r
+        )
+        attach(self.library)
         self._ones = Plaintext(self.scheme.slots(np.ones(parameters.slots, np.int64)), self._digest)
         self._keyed = {1}
         for galois in galois_elements:
@@ -107,10 +123,10 @@ class HElibEvaluator(GroupMember):
         return self.linear_combination([a, b], [1, -1])
 
     def add_plain(self, x: Ciphertext, plain: Plaintext) -> Ciphertext:
-        return self._with_plain(Ctxt.add_constant, x, plain)
+        return self._with_plain(self._ctxt.add_constant, x, plain)
 
     def multiply_plain(self, x: Ciphertext, plain: Plaintext) -> Ciphertext:
-        return self._with_plain(Ctxt.multiply_constant, x, plain)
+        return self._with_plain(self._ctxt.multiply_constant, x, plain)
 
     def multiply(
         self, a: Ciphertext, b: Ciphertext, *, rescale: bool = False, settle: bool = False
@@ -144,9 +160,11 @@ class HElibEvaluator(GroupMember):
         xs, weights, term = self.weighted_terms(xs, weights, constant)
 
         def combination(first: Ctxt, *others: Ctxt) -> Ctxt:
-            total = self._changed(first, Ctxt.scale, int(weights[0]))
+            total = self._changed(first, self._ctxt.scale, int(weights[0]))
             for item, weight in zip(others, weights[1:], strict=True):
-                part = item if abs(weight) == 1 else self._changed(item, Ctxt.scale, int(weight))
+                part = (
+                    item if abs(weight) == 1 else self._changed(item, self._ctxt.scale, int(weight))
+                )
                 total.add(part, weight == -1)
             if term:
                 total.add_integer(int(term.real))
@@ -161,7 +179,7 @@ class HElibEvaluator(GroupMember):
         self.check(x)
         if _is_settled(x):
             return x
-        return self._batch(self._all_changed(x.data, Ctxt.settle), settled=True)
+        return self._batch(self._all_changed(x.data, self._ctxt.settle), settled=True)
 
     def align(self, xs: Sequence[Ciphertext]) -> list[Ciphertext]:
         """HElib adds ciphertexts on different primes without a transform."""
@@ -210,10 +228,16 @@ class HElibEvaluator(GroupMember):
         """Nothing is ever queued."""
 
     def enter_thread(self) -> None:
-        set_threads(self._threads)
+        self._binding.set_threads(self._threads)
 
     def _new_context(self, parameters: Parameters) -> Self:
-        return type(self)(parameters, threads=self._threads, digit_threads=self._digit_threads)
+        return type(self)(
+            self._binding,
+            parameters,
+            threads=self._threads,
+            digit_threads=self._digit_threads,
+            attach=self._attach,
+        )
 
     def _new_fork(self) -> Self:
         """It shares the library and its keys. Each thread has a pool of its own in NTL."""
@@ -229,7 +253,9 @@ class HElibEvaluator(GroupMember):
             return [work(*row) for row in rows]
         if workers not in self._pools:  # The workers divide HElib's own threads among them.
             each = -(-self._threads // workers)
-            self._pools[workers] = ThreadPoolExecutor(workers, "digit", set_threads, (each,))
+            self._pools[workers] = ThreadPoolExecutor(
+                workers, "digit", self._binding.set_threads, (each,)
+            )
         return list(self._pools[workers].map(lambda row: work(*row), rows))
 
     def _all_changed(
@@ -239,7 +265,7 @@ class HElibEvaluator(GroupMember):
 
     def _changed(self, x: Ctxt, change: Callable[..., None], *arguments: Any) -> Ctxt:
         if self.is_dry:
-            return cast(Ctxt, Idle())
+            return cast("Ctxt", Idle())
         result = x.copy()
         change(result, *arguments)
         return result
@@ -255,11 +281,11 @@ class HElibEvaluator(GroupMember):
 
     def _automorphism(self, x: Ciphertext, galois: int) -> Ciphertext:
         self._add_key(galois)
-        return self._batch(self._all_changed(x.data, Ctxt.automorphism, galois))
+        return self._batch(self._all_changed(x.data, self._ctxt.automorphism, galois))
 
     def _transform(self, x: Ciphertext, parts: list[tuple[int, Plaintext]]) -> Ciphertext:
         def add_term(total: Ctxt | None, item: Ctxt, row: Constant) -> Ctxt:
-            term = self._changed(item, Ctxt.multiply_constant, row)
+            term = self._changed(item, self._ctxt.multiply_constant, row)
             return term if total is None else _accumulate(total, term)
 
         totals: list[Ctxt] = []

@@ -1,8 +1,11 @@
 #include <dlfcn.h>
 
+#include <mutex>
+#include <shared_mutex>
+
 #include "fft_plan.cuh"
 
-namespace cipherbench::boostcom {
+namespace cipherbench::cuda {
 namespace {
 
 // cuFFT's names for these are CUFFT_Z2Z, CUFFT_FORWARD and CUFFT_ALLOC_FAILED.
@@ -33,19 +36,35 @@ void call(const char* name, Arguments... arguments) {
     throw std::runtime_error(name + (" failed with status " + std::to_string(status)));
 }
 
+/// Threads that made and destroyed plans beside each other's transforms have hit an illegal access.
+/// So transforms share this lock, and planning takes it alone and waits for the card.
+std::shared_mutex& turn() {
+  static auto* const shared = new std::shared_mutex;  // A plan may outlive the statics.
+  return *shared;
+}
+
 }  // namespace
 
 void FftPlan::require_library() { library(); }
 
 FftPlan::FftPlan(int length, cudaStream_t stream) {
+  const std::scoped_lock alone(turn());
+  check(cudaDeviceSynchronize(), "waiting to plan a transform");
   call("cufftPlan1d", &handle_, length, kDoubleComplex, /*batch=*/1);
   call("cufftSetStream", handle_, stream);
+  // Our streams do not wait for the default one, on which the plan may fill its tables.
+  check(cudaDeviceSynchronize(), "planning a transform");
 }
 
-FftPlan::~FftPlan() { attempt("cufftDestroy", handle_); }
+FftPlan::~FftPlan() {
+  const std::scoped_lock alone(turn());
+  cudaDeviceSynchronize();
+  attempt("cufftDestroy", handle_);
+}
 
 void FftPlan::run(Complex* values) const {
+  const std::shared_lock beside_others(turn());
   call("cufftExecZ2Z", handle_, values, values, kForward);
 }
 
-}  // namespace cipherbench::boostcom
+}  // namespace cipherbench::cuda

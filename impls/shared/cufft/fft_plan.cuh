@@ -4,7 +4,7 @@
 #include "cipherbench/cuda/device.cuh"
 #include "cipherbench/embedding.hpp"
 
-namespace cipherbench::boostcom {
+namespace cipherbench::cuda {
 
 class FftPlan {
  public:
@@ -23,4 +23,4 @@ class FftPlan {
   int handle_ = 0;
 };
 
-}  // namespace cipherbench::boostcom
+}  // namespace cipherbench::cuda
