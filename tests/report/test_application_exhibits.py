@@ -8,14 +8,14 @@ from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.boostcom import applications
-from cipherbench.exhibits.boostcom.applications.cells import NAMES, bare, reduced
+from cipherbench.exhibits.boostcom.applications.cells import HELIB, MANAGED, NAMES, reduced
 from cipherbench.exhibits.boostcom.cells import comparison
 from cipherbench.records import Cell, Costs
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.workflow.planning import cells_of
 
 OWN = [*applications.THESIS, *applications.PAPER, *applications.ADDED]
-SECONDS = {"helib": 24, "cpu": 1, "he_booster": 6, "boostcom": 3, "tuned": 0.01}
+SECONDS = {"helib": 24, "cpu": 1, "he_booster": 6, "boostcom": 3, "cuhelib": 3, "tuned": 0.01}
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +27,8 @@ def whole():
     records = {}
     for cell in cells_of(OWN, "paper"):
         off = [k for k, v in cell.options.items() if v is False or (k, v) == ("threads", 1)]
+        if cell.options.get("fuse_key_switch"):  # HE-Booster takes twice the time of BoostCom.
+            off = ["offloading", *(k for k in off if k in ("slot_manager", "non_blocking"))]
         factor = 2 ** len(off) if cell.variant != "helib" else 32 ** (cell.workload == "mlp")
         seconds = SECONDS[cell.variant] * factor
         peak = 4e9 if "slot_manager" in off else 3e9
@@ -67,19 +69,23 @@ def test_the_claims_follow_from_the_times(whole):
         "boostcom-claim-05": pytest.approx(4 * blocked),
         "boostcom-claim-06": pytest.approx(25),
     }
-    assert {verdict for _, verdict in found.values()} == {"not comparable"}
+    assert {k[-2:]: verdict for k, (_, verdict) in found.items()} == {
+        **dict.fromkeys(("34", "35", "01", "05", "06"), "reproduced"),
+        **{"02": "exceeded", "03": "missed", "04": "missed"},
+    }
     assert "does best on mlp" in found["boostcom-claim-02"][0].explanation
     assert "ahead, against a published lead of 553%" in found["boostcom-claim-04"][0].explanation
-    reason = found["boostcom-claim-01"][0].explanation
-    assert "offloading slows it to 0.333 of that speed" in reason
-    assert f"multiplies the speed by {2 / blocked:.2f}" in reason
+    first = found["boostcom-claim-01"][0]
+    assert f"threads give {8 * blocked:.2f}x" in first.key_point
+    assert f"multiplies by {2 / blocked:.2f}" in first.explanation
+    assert {record.cell.variant for record in first.records} == {"helib", "cuhelib"}
 
 
 def test_a_faster_he_booster_puts_boostcom_behind(whole):
     faster = {
         cell: record.model_copy(update={"median_s": 1.5, "interval_s": (1.5, 1.5)})
         for cell, record in whole.items()
-        if cell.variant == "he_booster"
+        if cell.options.get("fuse_key_switch")
     }
     finding, _ = findings(whole | faster)["boostcom-claim-04"]
     assert (finding.value, "behind" in finding.explanation) == (pytest.approx(-50), True)
@@ -147,7 +153,7 @@ def test_published_speedups_are_marked_and_quoted(whole, exhibit, values):
 
 
 def test_a_mean_that_lacks_an_application_backs_no_claim(whole):
-    found = findings({c: r for c, r in whole.items() if c != bare("min", "helib")})
+    found = findings({c: r for c, r in whole.items() if c != HELIB("min")})
     assert found["boostcom-claim-01"][0].endswith("this platform has 4 of them.")
     assert [k for k, (_, verdict) in found.items() if verdict != "not measured"] == [
         "boostcom-claim-06"
@@ -155,7 +161,7 @@ def test_a_mean_that_lacks_an_application_backs_no_claim(whole):
 
 
 def test_memory_that_compaction_costs_counts_against_it(whole):
-    cell = reduced("min", "boostcom")
+    cell = MANAGED("min")
     dearer = whole[cell].model_copy(update={"costs": Costs(peak_host_bytes=10e9)})
     finding, _ = findings(whole | {cell: dearer})["boostcom-claim-06"]
     assert finding.value == pytest.approx((4 * 25 - 150) / 5)

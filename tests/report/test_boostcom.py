@@ -11,26 +11,31 @@ from cipherbench.claims import catalogue
 from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS, boostcom, style
 from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.boostcom import applications, charts, schematics
+from cipherbench.exhibits.boostcom import applications, charts, offload, schematics
 from cipherbench.exhibits.boostcom.cells import comparison
-from cipherbench.records import Costs
+from cipherbench.records import Costs, Kernel
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.workflow.planning import cells_of
 
 _APPLIED = {e.draw for e in (*applications.THESIS, *applications.PAPER, *schematics.THESIS)}
-OWN = [boostcom.COMPARE, *(e for e in boostcom.EXHIBITS if e.draw not in _APPLIED)]
-SECONDS = {"helib": 16, "cpu": 1, "he_booster": 3, "boostcom": 2, "tuned": 0.01}
+OWN = [
+    boostcom.COMPARE,
+    offload.ON_OUR_ENGINE,
+    *(e for e in boostcom.EXHIBITS if e.draw not in _APPLIED),
+]
+SECONDS = {"helib": 16, "cpu": 1, "he_booster": 3, "boostcom": 2, "cuhelib": 2, "tuned": 0.01}
 COMPONENTS = {"BluesteinNTT": 8, "BluesteinFFT": 1, "Element-wise": 2, "CRT": 1}
 
 
 def made_up(leave_out=lambda cell: False, weak=(), seconds_of=SECONDS):
-    """Each option that boostcom has off doubles its time, and HElib takes 4 times as long on the
-    even sets. On the sets in `weak`, only HElib has 128 bits of security."""
+    """Each option that a variant has off doubles its time, and digit threads halve HElib's. HElib
+    takes 4 times as long on the even sets. On those in `weak`, only it has 128 bits of security."""
     model = reference_record()
     records = {}
     for cell in (cell for cell in cells_of(OWN, "paper") if not leave_out(cell)):
         seconds = seconds_of[cell.variant] * 2 ** sum(v is False for v in cell.options.values())
         seconds *= 4 if cell.variant == "helib" and cell.params.split("-")[0][-1] in "02468" else 1
+        seconds /= 2 if cell.options.get("digit_threads") else 1
         digits = {"UnivarLT+EQ": 6} if "-U" in cell.params else {"BivarLT": 4, "BivarEQ": 2}
         is_weak = cell.params in weak and cell.variant != "helib"
         records[cell] = model.model_copy(
@@ -39,9 +44,10 @@ def made_up(leave_out=lambda cell: False, weak=(), seconds_of=SECONDS):
                 "effective": model.effective.model_copy(update={"log_pq": 700 if is_weak else 400}),
                 "median_s": seconds,
                 "interval_s": (seconds, seconds),
-                "costs": Costs(gpu_busy_s=0.2),
+                "costs": Costs(gpu_busy_s=0.1 if cell.variant == "boostcom" else None),
+                "kernels": [Kernel(stage="BluesteinNTT", name="rows", launches=1, seconds=0.2)],
                 "steps_s": {"Extraction": 1, **digits, "ShiftMul": 2, "ShiftAdd": 1},
-                "components_s": COMPONENTS,
+                "components_s": {k: s * seconds / 16 for k, s in COMPONENTS.items()},
             }
         )
     return Results("made-up", records)
@@ -93,14 +99,14 @@ def test_the_claims_follow_from_the_times():
     assert {k: (round(f.value, 6), verdict) for k, (f, verdict) in found.items()} == {
         "thesis-claim-32": (495, "reproduced"),
         "thesis-claim-33": (145, "reproduced"),
-        "boostcom-claim-07": (1.25, "not comparable"),
-        "boostcom-claim-08": (8, "not comparable"),
-        "boostcom-claim-09": (2, "not comparable"),
-        "boostcom-claim-10": (2, "not comparable"),
-        "boostcom-claim-11": (16, "not comparable"),
-        "boostcom-claim-12": (16, "not comparable"),
-        "boostcom-claim-13": (100, "not comparable"),
-        "boostcom-claim-14": (100, "not comparable"),
+        "boostcom-claim-07": (0.625, "reproduced"),
+        "boostcom-claim-08": (8, "exceeded"),
+        "boostcom-claim-09": (2, "missed"),
+        "boostcom-claim-10": (2, "reproduced"),
+        "boostcom-claim-11": (16, "exceeded"),
+        "boostcom-claim-12": (16, "exceeded"),
+        "boostcom-claim-13": (100, "reproduced"),
+        "boostcom-claim-14": (100, "reproduced"),
     }
     reason = found["thesis-claim-32"][0].explanation
     assert "For each integer, HElib takes 495x as long" in reason
@@ -114,16 +120,31 @@ def test_a_ring_that_costs_no_more_for_each_integer_contradicts_the_thesis():
     assert (finding.value, verdict) == (pytest.approx(1), "contradicted")
 
 
+def test_a_reason_says_what_digit_threads_and_the_gpu_each_give():
+    finding, _ = verdicts(whole())["boostcom-claim-11"]
+    assert "Single sets give 8x to 32x" in finding.explanation
+    assert "threads alone give 2.00x, and the GPU multiplies that by 8.00" in finding.explanation
+    assert Counter(r.cell.variant for r in finding.records) == {"helib": 20, "cuhelib": 10}
+
+
+def test_no_verdict_depends_on_our_engine():
+    others = made_up(seconds_of=SECONDS | {"cpu": 5, "boostcom": 0.3, "he_booster": 9})
+    assert verdicts(others) == verdicts(whole())
+    means = (r for r in rows(draw("cipherbench-offload", others).table) if "mean" in r["Set"])
+    assert {r["Speedup over cpu"] for r in means if r["Series"] == "all+mt"} == {"16.7"}
+
+
 @pytest.mark.parametrize(
-    ("seconds", "effect"), [(2, "slows it to 0.500 of that speed"), (0.4, "makes it 2.50x as fast")]
+    ("exhibit", "speedups"),
+    [
+        ("thesis-fig-4.11", {"BluesteinNTT": "8.00", "BluesteinNTT, on our engine": "0.500"}),
+        ("thesis-fig-4.12", {"whole matrix": "8.00", "row by row": "4.00"}),
+    ],
 )
-def test_a_reason_says_what_the_engine_and_offloading_each_do(seconds, effect):
-    results = made_up(seconds_of=SECONDS | {"boostcom": seconds})
-    finding, _ = verdicts(results)["boostcom-claim-11"]
-    assert re.search(rf"engine is 32(\.0)?x as fast .* offloading {effect}", finding.explanation)
-    assert Counter(r.cell.variant for r in finding.records) == dict.fromkeys(
-        ("helib", "cpu", "boostcom"), 10
-    )
+def test_single_routines_are_compared_within_their_own_library(exhibit, speedups):
+    found = rows(draw(exhibit, whole()).table)
+    first = {series: next(r for r in found if r["Series"] == series) for series in speedups}
+    assert {series: row["Speedup"] for series, row in first.items()} == speedups
 
 
 def test_a_mean_that_lacks_a_set_backs_no_claim():
@@ -131,7 +152,7 @@ def test_a_mean_that_lacks_a_set_backs_no_claim():
     found = verdicts(results)
     why_not, verdict = found["boostcom-claim-11"]
     assert ("on all 10 parameter sets" in why_not, "has 9 of them" in why_not) == (True, True)
-    assert (verdict, found["boostcom-claim-12"][1]) == ("not measured", "not comparable")
+    assert (verdict, found["boostcom-claim-12"][1]) == ("not measured", "exceeded")
     assert boostcom.COMPARE.draw(results).table.rows[0][0] == "Mean of some sets"
 
 
@@ -164,15 +185,14 @@ def test_with_no_set_at_equal_security_there_is_no_number():
     assert mean["Notes"].startswith("No mean over helib is left of the 20 sets")
 
 
-def test_without_helib_ratios_are_over_cpu_and_the_second_answer_remains():
-    results = made_up(lambda cell: cell.variant == "helib")
+def test_without_helib_no_claim_is_judged_and_the_second_answer_remains():
+    results = made_up(lambda cell: "helib" in cell.variant)
     drawing = draw("thesis-fig-4.10", results)
-    assert {axes.get_ylabel() for axes in drawing.figure.axes} == {"speedup over cpu"}
-    assert marked(drawing.figure) == [[], []]
-    measured = {
-        k[-2:] for k, (_, verdict) in verdicts(results).items() if verdict != "not measured"
-    }
-    assert measured == {"07", "13", "14"}
+    assert drawing.figure is None
+    assert {verdict for _, verdict in verdicts(results).values()} == {"not measured"}
+    on_engine = draw("cipherbench-offload", results).figure
+    assert {axes.get_ylabel() for axes in on_engine.axes} == {"speedup over cpu"}
+    assert marked(on_engine) == [[], []]
     best = drawing.against_best["boostcom-claim-11"]
     assert (best.value, best.baseline) == (pytest.approx(0.005), "tuned")
 
@@ -195,7 +215,7 @@ def test_published_values_are_marked_and_quoted(exhibit, column, values):
 def test_shares_add_up_to_the_whole():
     *parts, together, _ = draw("thesis-fig-4.2", whole()).table.rows
     assert [row[3] for row in parts] == ["50.0", "6.2", "12.5", "6.2", "25.0"]
-    assert together[3] == "68.8"
+    assert together[3:] == ["68.8", "1.38", "0.200"]
     steps = draw("thesis-fig-4.3", whole()).table.rows
     assert steps[0][4:] == ["10.0", "40.0", "20.0", "", "20.0", "10.0"]
 

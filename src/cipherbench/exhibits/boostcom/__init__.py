@@ -31,4 +31,4 @@ _THESIS = (
 _TWINS = {entry.id: entry.same_as for entry in entries() if entry.same_as}
 _REPRINTED = (replace(e, id=_TWINS[e.id]) for e in _THESIS if e.id in _TWINS)
 EXHIBITS = (*_THESIS, *_REPRINTED, *applications.PAPER)
-ADDED = (COMPARE, *applications.ADDED)
+ADDED = (COMPARE, offload.ON_OUR_ENGINE, *applications.ADDED)

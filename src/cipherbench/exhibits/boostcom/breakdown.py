@@ -5,11 +5,19 @@ from typing import Any
 from cipherbench.claims.catalogue import published
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, guests, measured
-from cipherbench.exhibits.boostcom.cells import CIRCUITS, SETS, comparison, has_helib, sets_at
-from cipherbench.records import Record
-from cipherbench.tables import Table, figures
+from cipherbench.exhibits.boostcom.cells import (
+    CIRCUITS,
+    SETS,
+    comparison,
+    has_helib,
+    profile_of,
+    sets_at,
+)
+from cipherbench.records import Cell, Record, Scale
+from cipherbench.tables import Table, figures, shown
 
 _PROFILED = comparison("p1-B", "helib", threads=1)
+_IN_CUHELIB = comparison("p1-B", "cuhelib", threads=1)
 _OFFLOADED = ["BluesteinNTT", "BluesteinFFT", "Element-wise"]
 _COMPONENTS = [*_OFFLOADED, "CRT"]
 _TOGETHER = "First three together"
@@ -21,21 +29,36 @@ def _hosts() -> list[str]:
     return [*_HOSTS, *guests("compare", "cpu")]
 
 
+def _component_cells(scale: Scale) -> list[Cell]:
+    return [_PROFILED, _IN_CUHELIB, profile_of(_IN_CUHELIB)] if scale == "paper" else [_PROFILED]
+
+
 def _component_seconds(record: Record) -> dict[str, float]:
     seconds = {name: record.components_s.get(name, 0) for name in _COMPONENTS}
     seconds["Other"] = (record.median_s or 0) - sum(seconds.values())
     return seconds | {_TOGETHER: sum(seconds[name] for name in _OFFLOADED)}
 
 
+def _in_cuhelib(results: Results, name: str) -> list[str]:
+    """Give a component's time with offloading, and how much of that its kernels take."""
+    timed, profiled = map(results.ok, (_IN_CUHELIB, profile_of(_IN_CUHELIB)))
+    stages = _OFFLOADED if name == _TOGETHER else [name]
+    kernels = sum(k.seconds for k in profiled.kernels if k.stage in stages) if profiled else 0
+    return [shown(_component_seconds(timed)[name] if timed else None), shown(kernels or None)]
+
+
 def _draw_components(results: Results) -> Drawing:
-    table = Table(["Component", "Origin", "Time (s)", "Share (%)"])
+    offloaded = ["In cuhelib (s)", "Its kernels (s)"]
+    table = Table(["Component", "Origin", "Time (s)", "Share (%)", *offloaded])
     record, shares = results.ok(_PROFILED), {}
+    behind = [r.cell for r in measured(results, _component_cells("paper"))]
     if record and record.median_s:
         for name, part in _component_seconds(record).items():
             shares[name] = 100 * part / record.median_s
-            table.add(name, "measured", figures(part), f"{shares[name]:.1f}", cells=[_PROFILED])
+            row = figures(part), f"{shares[name]:.1f}", *_in_cuhelib(results, name)
+            table.add(name, "measured", *row, cells=behind)
     printed = published("thesis-fig-4.2")["offloaded (%)"]
-    table.add(f"{_TOGETHER}, roughly", "quoted", "", printed)
+    table.add(f"{_TOGETHER}, roughly", "quoted", "", printed, "", "")
     if not (record and shares):
         return Drawing(table)
     figure, [[axes]] = style.new_figure(style.PAGE_WIDTH, 2.8, 1, 1)
@@ -94,12 +117,13 @@ COMPONENTS = Exhibit(
     "thesis-fig-4.2",
     "A comparison's time in HElib, by component",
     _draw_components,
-    cells=lambda scale: [_PROFILED],
+    cells=_component_cells,
     method="We read HElib's own timers during one comparison on the set p1-B, with one thread so"
     " that they add up. BluesteinNTT is the number-theoretic transform, in both directions."
     " BluesteinFFT is the floating-point transform with which HElib estimates noise. Element-wise"
     " work is its products of polynomials and sums of ciphertexts. CRT is the conversion of"
-    " residues to big integers and back.",
+    " residues to big integers and back. The table also has the same timers in cuhelib, which"
+    " offloads the first three, and the time of its kernels in a trace by Nsight Systems.",
     deviations=(
         "The paper's caption names the bivariate circuit, and its text the univariate one. We run"
         " the bivariate circuit, which is the one with the caption's d = 6.",

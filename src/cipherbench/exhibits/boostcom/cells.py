@@ -11,7 +11,19 @@ RIVALS = ("tuned", "he_booster", "cpu")
 """With HElib, these are the variants among which a claim's strongest baseline is sought."""
 HELIB_THREADS = (
     "HElib divides the primes of one polynomial among its threads, and handles an integer's digits"
-    " one after another."
+    " one after another unless it has digit threads."
+)
+CUHELIB = (
+    "The variant cuhelib is HElib with its transforms, its noise estimates and its element-wise"
+    " work sent to the GPU."
+)
+DIGIT_THREADS = (
+    "The paper describes threads for the tests of digits. Ours take every step of a circuit that"
+    " has several ciphertexts to work on, which favours BoostCom."
+)
+BUSY = (
+    "The GPU's busy share is the time in which any kernel runs, taken from one run under Nsight"
+    " Systems, over the time of a run without the profiler. Transfers do not count as busy."
 )
 EQUAL_SECURITY = (
     "A ratio is at unequal security if its faster side has under 128 bits and is more than 3 bits"
@@ -34,6 +46,18 @@ def baseline_for(variant: str, params: str, baseline: str) -> Cell:
 def has_helib(results: Results) -> bool:
     """Tell whether HElib is measured. If not, figures show `cpu` in its place, and say so."""
     return any(results.ok(comparison(name, "helib")) for name in SETS)
+
+
+def profile_of(cell: Cell) -> Cell:
+    return cell.model_copy(update={"kind": "profile"})
+
+
+def busy(results: Results, cell: Cell) -> float | None:
+    """Give the percentage of a cell's time in which a kernel ran, if it was also profiled."""
+    timed, profiled = results.ok(cell), results.ok(profile_of(cell))
+    if not (timed and timed.median_s and profiled):
+        return None
+    return 100 * sum(kernel.seconds for kernel in profiled.kernels) / timed.median_s
 
 
 def _ratio(results: Results, baseline: Cell, cell: Cell) -> Ratio:

@@ -11,9 +11,6 @@ if TYPE_CHECKING:
 
 UNEQUAL = "unequal security"
 SHADED = "In shaded groups, a side that beats its baseline has less security, and under 128 bits."
-OTHER_SYSTEM = "The published values are for offloading from HElib, and ours from our own engine."
-_ENGINE = "cpu (our engine, no GPU)"
-_HALF_GROUP = 0.46
 
 
 def shade_unequal(axes: "Axes", places: Iterable[int]) -> None:
@@ -32,44 +29,32 @@ def speedup_bars(
     groups: Sequence[str],
     series: Mapping[str, Speedups],
     over: str,
-    engine: Speedups,
     published: Mapping[str, Mapping[str, float]],
 ) -> None:
     """Draw each series in each group, and then in the mean.
 
     `published` has the paper's values by series under "mean", and perhaps under "best", which adds
-    a group for the largest speedups. They and `engine` are over HElib, so only then are they drawn.
+    a group for the largest speedups.
     """
     summaries = list(published)
     bars = {title: _heights(found, summaries) for title, found in series.items()}
     ones = [1.0 if any(column) else None for column in zip(*bars.values(), strict=True)]
-    marks: dict[str, list[float | None]] = {}
-    if over == "helib":
-        for title in series:
-            marks[title] = [None] * len(groups)
-            marks[title] += [published[name].get(title) for name in summaries]
+    blank: list[float | None] = [None] * len(groups)
+    marks = {title: blank + [published[name].get(title) for name in summaries] for title in series}
     baseline = f"baseline ({over})"
     style.grouped_bars(
         axes, [*groups, *summaries], {baseline: ones, **bars}, {baseline: over}, marks
     )
-    levels = {x: y for x, y in enumerate(_heights(engine, summaries)) if y and over == "helib"}
-    if levels:
-        left, right = ([x + side * _HALF_GROUP for x in levels] for side in (-1, 1))
-        axes.hlines(list(levels.values()), left, right, color="black", lw=1.2, label=_ENGINE)
     shade_unequal(axes, {list(s.pairs).index(name) for s in series.values() for name in s.unequal})
     axes.set_ylabel(f"speedup over {over}")
     style.log_y(axes, (1, 2, 5))
 
 
-def bars_note(series: Iterable[Speedups], over: str) -> str:
+def bars_note(series: Iterable[Speedups]) -> str:
     """Explain a figure of `speedup_bars`, in words that lead up to the list of machines."""
     drawn, sentences = list(series), []
     if any(found.unequal for found in drawn):
         sentences.append(f"{SHADED} The means leave those groups out.")
     if any(found.lacking for found in drawn):
         sentences.append("Missing bars were not measured.")
-    if over == "helib":
-        sentences.append(OTHER_SYSTEM)
-    else:
-        sentences.append("HElib was not measured, so the published speedups over it are not drawn.")
     return " ".join([*sentences, "Our reimplementation was measured on:"])

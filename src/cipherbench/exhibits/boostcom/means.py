@@ -7,7 +7,6 @@ from statistics import geometric_mean
 from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Results, fair_gain, gain, measured
 from cipherbench.records import Cell
-from cipherbench.tables import figures, quantity
 
 MEAN = "Geometric mean"
 Cells = Mapping[str, Cell]
@@ -69,13 +68,12 @@ class Speedups:
         covered = f"{len(self.fair)} of the {len(self.pairs)} {things}"
         return f"The mean over {over} covers {covered} ({rest})."
 
-    def why_no_claim(self, things: str) -> str:
+    def why_no_claim(self, subject: str, things: str) -> str:
         """Say why these speedups over HElib back no claim, or nothing if they may."""
         total = f"{len(self.pairs)} {things}"
         if self.lacking:
-            variant = next(iter(self.pairs.values()))[1].variant
             return (
-                f"This claim needs both {variant} and HElib on all {total}, and this platform has"
+                f"This claim needs both {subject} and HElib on all {total}, and this platform has"
                 f" {len(self.gains) or 'none'} of them."
             )
         if not self.fair:
@@ -103,39 +101,6 @@ def scope(found: Speedups, things: str) -> str:
         return f"On all {len(found.pairs)} {things}"
     some = f"{len(found.fair)} of {len(found.pairs)} {things}"
     return f"On the {some} where the faster side has 128-bit security or matches the other"
-
-
-def _engine_over_helib(results: Results, found: Speedups, engine: Cells) -> Speedups:
-    helib = {name: found.pairs[name][0] for name in found.fair}
-    return speedups(results, helib, {name: engine[name] for name in helib})
-
-
-def engine_alone(results: Results, found: Speedups, engine: Cells) -> str:
-    """Say what the same speedup is without a GPU, if that has been measured."""
-    own = _engine_over_helib(results, found, engine)
-    if own.unequal or not own.mean:
-        return ""
-    return f"With no GPU at all, our engine reaches {quantity(own.mean, 'x')}."
-
-
-def engine_sentence(
-    results: Results, found: Speedups, engine: Cells, offloaded: Cells, offloading: str
-) -> tuple[str, list[Cell]]:
-    """Split speedups over HElib into the engine's share and offloading's. Also give the cells."""
-    own = _engine_over_helib(results, found, engine)
-    net = speedups(results, engine, offloaded).only(found.fair)
-    if own.unequal or net.unequal or not (own.mean and net.mean):
-        return "", []
-    effect = (
-        f"slows it to {figures(net.mean)} of that speed"
-        if net.mean < 1
-        else f"makes it {quantity(net.mean, 'x')} as fast again"
-    )
-    text = (
-        f"Without a GPU, our engine is {quantity(own.mean, 'x')} as fast as HElib there, and"
-        f" {offloading} {effect}."
-    )
-    return text, [*own.cells, *net.cells]
 
 
 def finding(results: Results, value: float, cells: Iterable[Cell], *sentences: str) -> Finding:

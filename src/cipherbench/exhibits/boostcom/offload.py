@@ -1,5 +1,6 @@
-"""What each of BoostCom's optimisations is worth to a comparison."""
+"""What each of BoostCom's optimisations is worth to a comparison, in HElib and on our engine."""
 
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, cast
 
@@ -8,71 +9,88 @@ from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured
 from cipherbench.exhibits.boostcom import charts, offload_claims
 from cipherbench.exhibits.boostcom.cells import (
+    BUSY,
     CIRCUITS,
+    CUHELIB,
+    DIGIT_THREADS,
     EQUAL_SECURITY,
     HELIB_THREADS,
     SETS,
+    busy,
     cautions,
-    has_helib,
+    profile_of,
+    sets_at,
 )
 from cipherbench.exhibits.boostcom.means import MEAN, Speedups, coverage, speedups
 from cipherbench.exhibits.boostcom.offload_series import (
+    BASELINE,
     BASELINES,
+    PLAIN,
+    PROFILED_SET,
     SERIES,
-    all_series,
-    busy,
-    cells,
+    cell_of,
     cells_of,
+    plug_in_series,
+    rivals,
     sets_of,
 )
+from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-
-def _speedups(results: Results, series: str, circuits: str, over: str) -> Speedups:
-    return speedups(results, cells_of(over, circuits), cells_of(series, circuits))
+_PAPERS = "cuhelib"
 
 
-def _published(circuit: str) -> dict[str, float]:
+def _series(variant: str) -> list[str]:
+    return [*(name for name in SERIES if variant == _PAPERS or name != PLAIN), *plug_in_series()]
+
+
+def _speedups(results: Results, variant: str, series: str, circuits: str) -> Speedups:
+    return speedups(results, *(cells_of(name, circuits, variant) for name in (BASELINE, series)))
+
+
+def _published(variant: str, circuit: str) -> dict[str, float]:
     """Give the paper's mean speedup of each series for which its text has one."""
-    about = offload_claims.SPEEDUP_CLAIMS.items()
+    about = offload_claims.SPEEDUP_CLAIMS.items() if variant == _PAPERS else ()
     return {series: claim(id_).value for id_, (series, circuits) in about if circuit in circuits}
 
 
-def _table(results: Results) -> Table:
-    columns = ["Time (s)", "Speedup over helib", "Speedup over cpu", "GPU busy (%)"]
+def _busy(results: Results, cell: Cell) -> float | None:
+    """A backend of the engine times its own kernels, and needs no profile."""
+    r = results.ok(cell)
+    if r and r.median_s and r.costs.gpu_busy_s:
+        return 100 * r.costs.gpu_busy_s / r.median_s
+    return busy(results, cell)
+
+
+def _table(results: Results, variant: str) -> Table:
+    over = BASELINES[variant]
+    columns = ["Time (s)", f"Speedup over {over}", "GPU busy (%)"]
     table = Table(["Set", "Series", "Origin", *columns, "Notes"])
-    by_series = {series: cells_of(series) for series in (*BASELINES, *all_series())}
-    for r in measured(results, [by_series[over][name] for name in SETS for over in BASELINES]):
-        alone = shown(r.median_s), "", "", "", "; ".join(r.cautions)
-        table.add(r.cell.params, f"baseline ({r.cell.variant})", "measured", *alone, cells=[r.cell])
-    for name, series in product(SETS, all_series()):
-        if record := results.ok(cell := by_series[series][name]):
-            baselines = [by_series[over][name] for over in BASELINES]
-            gains = (gain(results, baseline, cell) for baseline in baselines)
-            row = map(shown, (record.median_s, *gains, busy(results, cell)))
-            notes = cautions(results, cell, *baselines)
-            behind = [r.cell for r in measured(results, [cell, *baselines])]
-            table.add(name, series, "measured", *row, notes, cells=behind)
-    for letter, series in product(CIRCUITS, all_series()):
-        found = [_speedups(results, series, letter, over) for over in BASELINES]
-        if whole := [column for column in found if not column.lacking]:
+    for name, series in product(SETS, (BASELINE, *_series(variant))):
+        cell, baseline = (cell_of(name, s, variant) for s in (series, BASELINE))
+        if record := results.ok(cell):
+            row = map(shown, (record.median_s, gain(results, baseline, cell), _busy(results, cell)))
+            title = f"{BASELINE} ({over})" if series == BASELINE else series
+            behind = [r.cell for r in measured(results, [cell, baseline, profile_of(cell)])]
+            table.add(
+                name, title, "measured", *row, cautions(results, cell, baseline), cells=behind
+            )
+    for letter, series in product(CIRCUITS, _series(variant)):
+        if not (found := _speedups(results, variant, series, letter)).lacking:
             start = f"{MEAN}, {CIRCUITS[letter]}", series, "measured", ""
-            means = (shown(column.mean) for column in found)
-            behind = [cell for column in whole for cell in column.cells]
-            table.add(*start, *means, "", coverage(whole, "sets"), cells=behind)
+            table.add(*start, shown(found.mean), "", coverage([found], "sets"), cells=found.cells)
     for letter, circuit in CIRCUITS.items():
-        for series, value in _published(letter).items():
-            note = "The paper offloads from HElib, and its mean covers all ten sets."
-            table.add(f"{MEAN}, {circuit}", series, "quoted", "", value, "", "", note)
+        for series, value in _published(variant, letter).items():
+            note = "The paper's mean covers all ten sets, on an RTX 3090."
+            table.add(f"{MEAN}, {circuit}", series, "quoted", "", value, "", note)
     return table
 
 
-def _figure(results: Results) -> "Figure | None":
-    over = "helib" if has_helib(results) else "cpu"
-    everywhere = {series: _speedups(results, series, "BU", over) for series in all_series()}
+def _figure(results: Results, variant: str) -> "Figure | None":
+    everywhere = {series: _speedups(results, variant, series, "BU") for series in _series(variant)}
     drawn = {s: found for s, found in everywhere.items() if s in SERIES or found.gains}
     if not any(found.gains for found in drawn.values()):
         return None
@@ -80,43 +98,73 @@ def _figure(results: Results) -> "Figure | None":
     for [axes], (letter, circuit) in zip(panels, CIRCUITS.items(), strict=True):
         names = sets_of(letter)
         bars = {series: found.only(names) for series, found in drawn.items()}
-        engine, marks = _speedups(results, "cpu", letter, "helib"), {"mean": _published(letter)}
-        charts.speedup_bars(axes, [name[:-2] for name in names], bars, over, engine, marks)
+        groups, marks = [name[:-2] for name in names], {"mean": _published(variant, letter)}
+        charts.speedup_bars(axes, groups, bars, BASELINES[variant], marks)
         axes.set_title(f"{circuit.capitalize()} circuit")
     panels[-1, 0].set_xlabel("parameter set")
     style.legend_above(figure, *panels[:, 0], columns=4)
-    shown_cells = [cell for series in (*BASELINES, *drawn) for cell in cells_of(series).values()]
-    key = 'The series "all" has the three GPU optimisations, and "mt" has host threads.'
-    note = charts.bars_note(drawn.values(), over)
+    shown_cells = [c for s in (BASELINE, *drawn) for c in cells_of(s, "BU", variant).values()]
+    key = 'The series "all" has the three GPU optimisations, and "mt" has digit threads.'
+    note = charts.bars_note(drawn.values())
     style.origin_line(figure, f"{key} {note}", measured(results, shown_cells))
     return cast("Figure", figure)
 
 
-def _draw(results: Results) -> Drawing:
+def _draw_in_helib(results: Results) -> Drawing:
     answers = offload_claims.findings(results), offload_claims.second_answers(results)
-    return Drawing(_table(results), _figure(results), *answers)
+    return Drawing(_table(results, _PAPERS), _figure(results, _PAPERS), *answers)
+
+
+def _timed(variant: str, scale: Scale) -> list[Cell]:
+    series = BASELINE, *reversed(_series(variant))
+    return [cell_of(name, s, variant) for s in series for name in sets_at(scale)]
+
+
+def _cells_in_helib(scale: Scale) -> list[Cell]:
+    """List the cells that are drawn, their profiles, and what the claims' second answers need."""
+    names, claimed = sets_at(scale), dict(offload_claims.SPEEDUP_CLAIMS.values())
+    profiled = [cell_of(name, series) for series in offload_claims.PROFILED for name in names]
+    profiled += [cell_of(name, PLAIN) for name in names if name == PROFILED_SET]
+    on_engine = [cell_of(name, series, "boostcom") for series in claimed for name in names]
+    others = (cell for name in names for cell in rivals(name))
+    return list(
+        dict.fromkeys([*_timed(_PAPERS, scale), *map(profile_of, profiled), *on_engine, *others])
+    )
+
+
+def _is_quick(cell: Cell) -> bool:
+    return len(cell.options) <= 1 and cell.kind == "timing"
 
 
 OPTIMISATIONS = Exhibit(
     "thesis-fig-4.10",
     "What BoostCom's optimisations are worth to a comparison",
-    _draw,
-    cells=fewer(cells, lambda cell: len(cell.options) <= 1),
-    method="Every series sends the transforms, the noise estimates and element-wise work to the"
-    ' GPU, and has only the optimisations that it names. The series "all" has the first three, and'
-    ' "mt" shares the digits among host threads. The variant cpu is the same engine'
-    " without a GPU, and here it estimates noise too. The speedup over cpu is therefore the net"
-    " effect of offloading, which also gives up the steps that cpu fuses. GPU busy is the share of"
-    f" the time in which any kernel ran, measured by CUDA events. {HELIB_THREADS} {EQUAL_SECURITY}",
+    _draw_in_helib,
+    cells=fewer(_cells_in_helib, _is_quick),
+    method=f'{CUHELIB} Each of its series has only the optimisations that it names, and "all" has'
+    ' the first three. The series "mt" is HElib with threads for each digit and no GPU.'
+    f" {BUSY} {HELIB_THREADS} {EQUAL_SECURITY}",
     deviations=(
-        "Our boostcom offloads from our own engine and not from HElib, so the steps that stay on"
-        " the host are not the paper's.",
         "The paper does not say whether the bar of a single optimisation offloads the other steps"
-        " in their plain form or leaves them on the CPU. We offload them.",
-        'The paper describes "mt" as threads on their own, which may mean without a GPU. Ours'
-        " offloads in the plain form.",
-        "The paper's bound on the GPU's busy share is for offloading with no optimisation. We time"
-        " kernels only with layout transformation, so that series stands in for it.",
-        "The paper counts six bars and names seven. We draw seven.",
+        " in their plain form or leaves them on the CPU. We offload them, and add a bar for plain"
+        " offloading.",
+        "The paper does not say where a transform's values are filtered without branch removal. We"
+        " leave that to the host, which is faster than one thread of a GPU.",
+        DIGIT_THREADS,
+        "The paper also mentions running HElib's small loops in parallel, without saying which."
+        " Linking cannot reach them, so here only digit threads share them out.",
+        "The paper takes the mean of ten runs. Here a run of over five seconds is timed once.",
     ),
+)
+ON_OUR_ENGINE = Exhibit(
+    "cipherbench-offload",
+    "BoostCom's optimisations on a modern engine",
+    lambda results: Drawing(_table(results, "boostcom"), _figure(results, "boostcom")),
+    cells=fewer(partial(_timed, "boostcom"), _is_quick),
+    method="The variant boostcom offloads the paper's three steps from our own engine instead of"
+    " HElib. Every series offloads all three, and has only the optimisations that it names. The"
+    " baseline cpu is the same engine without a GPU, and here it estimates noise too. A speedup"
+    " over it is the net effect of offloading, which also gives up the steps that cpu fuses. GPU"
+    " busy is the share of the time in which any kernel ran, measured by CUDA events.",
+    deviations=("Without branch removal, boostcom filters each row on one thread of the GPU.",),
 )

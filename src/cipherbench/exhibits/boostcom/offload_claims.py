@@ -5,10 +5,18 @@ from collections.abc import Iterable
 from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding
 from cipherbench.exhibits.base import Results, against_best
-from cipherbench.exhibits.boostcom.means import engine_sentence, finding, scope, speedups
-from cipherbench.exhibits.boostcom.offload_series import busy, cells_of, rivals
+from cipherbench.exhibits.boostcom.cells import busy, profile_of
+from cipherbench.exhibits.boostcom.means import Speedups, finding, scope, speedups
+from cipherbench.exhibits.boostcom.offload_series import (
+    BASELINE,
+    PLAIN,
+    PROFILED_SET,
+    cell_of,
+    cells_of,
+    rivals,
+)
 from cipherbench.records import Cell
-from cipherbench.tables import quantity
+from cipherbench.tables import figures, quantity
 
 SPEEDUP_CLAIMS = {
     "boostcom-claim-08": ("all", "BU"),
@@ -18,46 +26,42 @@ SPEEDUP_CLAIMS = {
     "boostcom-claim-12": ("all+mt", "U"),
 }
 """The series and the circuits of each."""
+PROFILED = ("all", "all+mt")
+"""The series whose busy shares are compared on every set."""
 _BOUND, _LEAST_RISE, _GREATEST_RISE = (f"boostcom-claim-{n}" for n in ("07", "13", "14"))
-_PLAINEST = "layout transformation"
-"""Without this option boostcom does not time its kernels, since that would slow them."""
-_OFFLOADING = {
-    "all": "offloading from one host thread",
-    "mt": "offloading without the GPU optimisations",
-    "all+mt": "offloading",
+_SUBJECTS = {
+    "all": "cuhelib without digit threads",
+    "mt": "HElib with digit threads",
+    "all+mt": "cuhelib",
 }
+
+
+def _over(results: Results, baseline: str, series: str, circuits: str) -> Speedups:
+    return speedups(results, cells_of(baseline, circuits), cells_of(series, circuits))
 
 
 def _speedup(results: Results, id_: str) -> Finding | str:
     series, circuits = SPEEDUP_CLAIMS[id_]
-    helib, engine, cells = (cells_of(name, circuits) for name in ("helib", "cpu", series))
-    found = speedups(results, helib, cells)
+    found, subject = _over(results, BASELINE, series, circuits), _SUBJECTS[series]
     if not found.mean:
-        return found.why_no_claim("parameter sets")
-    result = (
-        f"{scope(found, 'parameter sets')}, boostcom is {quantity(found.mean, 'x')} as fast as"
-        f" HElib, against {claim(id_).as_published} published."
+        return found.why_no_claim(subject, "parameter sets")
+    least, most = (quantity(end(found.fair.values()), "x") for end in (min, max))
+    text = (
+        f"{scope(found, 'parameter sets')}, {subject} is {quantity(found.mean, 'x')} as fast as"
+        f" HElib, against {claim(id_).as_published} published. Single sets give {least} to {most}."
     )
-    split, more = engine_sentence(results, found, engine, cells, _OFFLOADING[series])
-    return finding(results, found.mean, [*found.cells, *more], result, split)
-
-
-def _cells(*series: str) -> list[Cell]:
-    return [cell for name in series for cell in cells_of(name).values()]
-
-
-def _shares(results: Results, *series: str) -> list[float]:
-    return [share for cell in _cells(*series) if (share := busy(results, cell))]
-
-
-def _why_no_shares(results: Results, *series: str) -> str:
-    wanted, have = len(_cells(*series)), len(_shares(results, *series))
-    if have == wanted:
-        return ""
-    return (
-        f"This claim needs the GPU's busy time in {wanted} runs of boostcom, and this platform has"
-        f" {have or 'none'} of them."
+    gpu = _over(results, "mt", series, circuits).only(found.fair)
+    if series != "all+mt" or not gpu.mean:
+        return finding(results, found.mean, found.cells, text)
+    split = (
+        f"Digit threads alone give {quantity(found.mean / gpu.mean, 'x')}, and the GPU multiplies"
+        f" that by {figures(gpu.mean)}."
     )
+    return finding(results, found.mean, [*found.cells, *gpu.cells], text, split)
+
+
+def _with_profiles(cells: Iterable[Cell]) -> list[Cell]:
+    return [each for cell in cells for each in (cell, profile_of(cell))]
 
 
 def _span(percentages: Iterable[float]) -> str:
@@ -66,31 +70,35 @@ def _span(percentages: Iterable[float]) -> str:
 
 
 def _bound(results: Results) -> Finding | str:
-    if why_not := _why_no_shares(results, _PLAINEST, "all"):
-        return why_not
-    plain, optimised = _shares(results, _PLAINEST), _shares(results, "all")
+    cell = cell_of(PROFILED_SET, PLAIN)
+    if not (share := busy(results, cell)):
+        return f"This claim needs a time and a profile of cuhelib's {PLAIN} on {PROFILED_SET}."
     text = (
-        f"With one host thread, kernels run for {_span(plain)} of a comparison, against"
-        f" {claim(_BOUND).as_published} published. That is with {_PLAINEST} alone, the plainest"
-        " offloading whose kernels we time. With all three GPU optimisations, the share is"
-        f" {_span(optimised)}."
+        f"With {PLAIN}, kernels run for {quantity(share, '%')} of a comparison on {PROFILED_SET},"
+        f" against {claim(_BOUND).as_published} published."
     )
-    return finding(results, max(plain), _cells(_PLAINEST, "all"), text)
+    return finding(results, share, _with_profiles([cell]), text)
 
 
 def _rises(results: Results) -> dict[str, Finding | str]:
-    if why_not := _why_no_shares(results, "all", "all+mt"):
+    cells = [list(cells_of(series).values()) for series in PROFILED]
+    alone, threaded = ([s for cell in own if (s := busy(results, cell))] for own in cells)
+    if (have := len(alone) + len(threaded)) < (wanted := sum(map(len, cells))):
+        why_not = (
+            f"This claim needs a time and a profile of {wanted} runs of cuhelib, and this platform"
+            f" has {have or 'none'} of them."
+        )
         return dict.fromkeys((_LEAST_RISE, _GREATEST_RISE), why_not)
-    alone, threaded = _shares(results, "all"), _shares(results, "all+mt")
     rises = [100 * (new / old - 1) for old, new in zip(alone, threaded, strict=True)]
     ends = {_LEAST_RISE: min(rises), _GREATEST_RISE: max(rises)}
     text = (
-        f"Host threads change the GPU's busy share by {min(rises):+.0f}% to {max(rises):+.0f}%,"
+        f"Digit threads change the GPU's busy share by {min(rises):+.0f}% to {max(rises):+.0f}%,"
         f" against a published rise of {_span(claim(id_).value for id_ in ends)}. Kernels"
-        f" run for {_span(alone)} of a comparison with one host thread, and for {_span(threaded)}"
-        " with all of them."
+        f" run for {_span(alone)} of a comparison without them, and for {_span(threaded)}"
+        " with them."
     )
-    return {id_: finding(results, end, _cells("all", "all+mt"), text) for id_, end in ends.items()}
+    behind = _with_profiles(cell for own in cells for cell in own)
+    return {id_: finding(results, end, behind, text) for id_, end in ends.items()}
 
 
 def findings(results: Results) -> dict[str, Finding | str]:
@@ -99,8 +107,10 @@ def findings(results: Results) -> dict[str, Finding | str]:
 
 
 def second_answers(results: Results) -> dict[str, AgainstBest | None]:
-    """Compare each claim's series with the fastest other variant on every one of its sets."""
+    """Compare each claim's series on our engine with the fastest other variant, on every set."""
     return {
-        id_: against_best(results, {cell: rivals(name) for name, cell in cells_of(*about).items()})
+        id_: against_best(
+            results, {cell: rivals(name) for name, cell in cells_of(*about, "boostcom").items()}
+        )
         for id_, about in SPEEDUP_CLAIMS.items()
     }

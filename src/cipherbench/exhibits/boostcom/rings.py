@@ -29,7 +29,7 @@ class _Slowdown(NamedTuple):
 
 def _bars(name: str, *hosts: str) -> list[tuple[str, str]]:
     """List the set and variant of each bar: both rings on each host, then the optimised ring."""
-    optimised = ((name, variant) for variant in ("boostcom", *guests("compare")))
+    optimised = ((name, variant) for variant in ("cuhelib", *guests("compare")))
     return [*((s, host) for host in hosts for s in (f"{name}-pow2", name)), *optimised]
 
 
@@ -151,7 +151,7 @@ POWERS_OF_TWO = Exhibit(
     " circuit. Each power-of-two ring takes the plaintext modulus p and the modulus size log Q of"
     " its partner. It then has only two slots, so each digit needs a ciphertext of its own. The"
     " slowdown is its comparison's time over its partner's. The unoptimised bars are HElib's, or"
-    " those of our cpu variant where HElib is not measured.",
+    " those of our cpu variant where HElib is not measured. The optimised bars are cuhelib's.",
     deviations=(
         "The paper gives neither p nor Q, and says that the rings have about as many slots. No"
         " small p makes that so, so we judge its claims on the time for each integer.",

@@ -23,7 +23,7 @@ _SLOT_PANELS = {
     "packed": "(e) Compacted: one ciphertext to compare for the ReLU",
 }
 _QUERIES = {
-    title: reduced("private_q", "boostcom", ciphertexts=8, non_blocking=overlaps)
+    title: reduced("private_q", "cuhelib", ciphertexts=8, non_blocking=overlaps)
     for title, overlaps in (("Blocking", False), ("Non-blocking", True))
 }
 _QUERY_PARTS = {
@@ -94,7 +94,7 @@ def _draw_query(results: Results) -> Drawing:
         grids.timeline(axes, sorted(spans, reverse=True), title)
     axes.set_xlabel("time since the start (ms)")
     grids.key(figure, dict(enumerate(_QUERY_PARTS.values())))
-    note = f"Each bar shows its length in ms. We measured {label(find_variant('boostcom'))} on:"
+    note = f"Each bar shows its length in ms. We measured {label(find_variant('cuhelib'))} on:"
     style.origin_line(figure, note, records)
     return Drawing(table, figure)
 
@@ -111,7 +111,8 @@ THESIS = (
             "Only the conference paper has a row for HE-Booster, and we do not quote its two"
             " marks.",
             "The variant compression and those on tensor cores take only power-of-two rings, whose"
-            " few slots hold few integers. Our boostcom and he_booster also compute on the host.",
+            " few slots hold few integers. Our cuhelib, boostcom and he_booster also compute on the"
+            " host.",
         ),
     ),
     diagrams.exhibit(
@@ -161,7 +162,7 @@ THESIS = (
     diagrams.exhibit(
         "thesis-fig-4.8",
         "The five steps of an element-wise offload",
-        method="The diagram shows boostcom with its option layout_transformation. Without that"
-        " option, each row has its own transfers and its own kernel.",
+        method="The diagram shows cuhelib or boostcom with its option layout_transformation."
+        " Without that option, each row has its own transfers and its own kernel.",
     ),
 )

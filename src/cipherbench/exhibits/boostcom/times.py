@@ -19,7 +19,7 @@ from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, figures, shown
 from cipherbench.variants import find_variant
 
-_VARIANTS = ("helib", "cpu", "he_booster", "boostcom", "tuned")
+_VARIANTS = ("helib", "cpu", "cuhelib", "he_booster", "boostcom", "tuned")
 _BASELINES = _VARIANTS[:2]
 
 
@@ -106,7 +106,7 @@ COMPARE = Exhibit(
     " that include equal, adjacent and extreme values. The margin is the room for noise that the"
     f" result has left. {HELIB_THREADS} {EQUAL_SECURITY}",
     deviations=(
-        "HElib and boostcom also estimate each ciphertext's noise as they go, and so does cpu when"
-        " it is boostcom's baseline.",
+        "HElib, cuhelib and boostcom also estimate each ciphertext's noise as they go, and so does"
+        " cpu when it is boostcom's baseline.",
     ),
 )

@@ -29,7 +29,7 @@ from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import find_variant
 
-_VARIANTS = ("helib", "cpu", "he_booster", "boostcom", "tuned")
+_VARIANTS = ("helib", "cpu", "cuhelib", "he_booster", "boostcom", "tuned")
 _SPREAD = 0.5
 """The points of an application share this much of its width, so that none hides another."""
 _MOST_PICTURES = 4

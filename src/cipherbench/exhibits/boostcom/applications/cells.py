@@ -20,6 +20,15 @@ REDUCED: dict[str, dict[str, Value]] = {
     "img_col": {"ciphertexts": 3},
     "private_q": {"ciphertexts": 10},
 }
+"""The sizes at which all variants are compared with each other."""
+SCALED: dict[str, dict[str, Value]] = {
+    "sorting": {"count": 6},
+    "min": {"count": 8},
+    "mlp": {},
+    "img_col": {"ciphertexts": 3},
+    "private_q": {},
+}
+"""The sizes for the papers' exhibits. They are the papers' where HElib ends in three minutes."""
 NAMES = list(REDUCED)
 Series = Callable[[str], Cell]
 """Gives the cell of an application, from its name."""
@@ -33,14 +42,21 @@ def _default(name: str, setting: str) -> Value:
     return cast(Value, _application(name).settings_model.model_fields[setting].default)
 
 
-_REDUCTIONS = "; ".join(
-    f"{name} has {setting} = {value} where the paper has {_default(name, setting)}"
-    for name, settings in REDUCED.items()
-    for setting, value in settings.items()
-)
+def _departures(sizes: dict[str, dict[str, Value]]) -> str:
+    return "; ".join(
+        f"{name} has {setting} = {value} where the paper has {_default(name, setting)}"
+        for name, settings in sizes.items()
+        for setting, value in settings.items()
+    )
+
+
 REDUCTION = (
     "Every variant runs the applications at the same reduced sizes, so that HElib ends within about"
-    f" a minute: {_REDUCTIONS}."
+    f" a minute: {_departures(REDUCED)}."
+)
+SCALING = (
+    "Where HElib would take over three minutes, an application is smaller than the paper's but"
+    f" still has ciphertexts to pack: {_departures(SCALED)}."
 )
 CLIENT = (
     "The papers do not say how an encrypted sum is split into the digits that a comparison needs."
@@ -56,7 +72,7 @@ def names_at(scale: Scale) -> list[str]:
 def plug_in_series(device: str | None = None, slot_manager: bool = True) -> dict[str, Series]:
     """Give each plug-in a series, titled by its name in brackets to set it apart from ours."""
     found = dict.fromkeys(variant for name in NAMES for variant in application_guests(name, device))
-    return {f"({v})": partial(reduced, variant=v, slot_manager=slot_manager) for v in found}
+    return {f"({v})": partial(scaled, variant=v, slot_manager=slot_manager) for v in found}
 
 
 def whole(name: str, variant: str, **options: Value) -> Cell:
@@ -73,9 +89,8 @@ def reduced(name: str, variant: str, **options: Value) -> Cell:
     return whole(name, variant, **REDUCED[name] | options)
 
 
-def bare(name: str, variant: str, **options: Value) -> Cell:
-    """Give the cell without the slot manager or non-blocking comparison, like a baseline's."""
-    return reduced(name, variant, slot_manager=False, non_blocking=False, **options)
+def scaled(name: str, variant: str, **options: Value) -> Cell:
+    return whole(name, variant, **SCALED[name] | options)
 
 
 def size_of(cell: Cell) -> str:
@@ -89,7 +104,7 @@ def each(series: Series) -> dict[str, Cell]:
 
 def rivals(name: str) -> list[Cell]:
     """List the cells among which an application's strongest baseline is sought."""
-    return [BASELINES["helib"](name), *(reduced(name, variant) for variant in RIVALS)]
+    return [reduced(name, variant) for variant in ("helib", *RIVALS)]
 
 
 def mean_without_client(results: Results, found: Speedups) -> float | None:
@@ -99,12 +114,29 @@ def mean_without_client(results: Results, found: Speedups) -> float | None:
     return geometric_mean(server_gain(results, *found.pairs[name]) or 0 for name in found.fair)
 
 
-BASELINES: dict[str, Series] = {
-    "helib": partial(bare, variant="helib"),
-    "cpu": partial(bare, variant="cpu", measure_norms=True),
+BARE: dict[str, Value] = {"slot_manager": False, "non_blocking": False}
+"""The papers' baselines have neither of BoostCom's changes to the circuits."""
+_AS_HE_BOOSTER: dict[str, Value] = {
+    **dict.fromkeys(("digit_threads", "offload_elementwise", "offload_norms"), False),
+    "fuse_key_switch": True,
 }
-GPU_ONLY: Series = partial(bare, variant="boostcom", threads=1)
-HETEROGENEOUS: Series = partial(bare, variant="boostcom")
-MANAGED: Series = partial(reduced, variant="boostcom", non_blocking=False)
-FULL: Series = partial(reduced, variant="boostcom")
-HE_BOOSTER: Series = partial(bare, variant="he_booster")
+
+
+def _series(size: Callable[..., Cell], variant: str, options: dict[str, Value]) -> Series:
+    return lambda name: size(name, variant, **options)
+
+
+HELIB = _series(scaled, "helib", BARE)
+GPU_ONLY = _series(scaled, "cuhelib", BARE | {"threads": 1})
+HETEROGENEOUS = _series(scaled, "cuhelib", BARE)
+MANAGED = _series(scaled, "cuhelib", {"non_blocking": False})
+FULL = _series(scaled, "cuhelib", {})
+HE_BOOSTER = _series(scaled, "cuhelib", BARE | _AS_HE_BOOSTER)
+ON_OUR_ENGINE = {
+    GPU_ONLY: _series(reduced, "boostcom", BARE | {"threads": 1}),
+    HETEROGENEOUS: _series(reduced, "boostcom", BARE),
+    MANAGED: _series(reduced, "boostcom", {"non_blocking": False}),
+    FULL: _series(reduced, "boostcom", {}),
+    HE_BOOSTER: _series(reduced, "he_booster", BARE),
+}
+"""The same ideas on our engine, which are what a claim's second answer sets against the best."""

@@ -13,7 +13,7 @@ from cipherbench.exhibits.base import (
     measured,
 )
 from cipherbench.exhibits.boostcom import charts
-from cipherbench.exhibits.boostcom.applications.cells import REDUCED, bare, reduced
+from cipherbench.exhibits.boostcom.applications.cells import BARE, REDUCED, reduced
 from cipherbench.exhibits.boostcom.cells import cautions, is_unequal
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
@@ -24,11 +24,11 @@ _EXPONENTS = [64, 128, 256, 512, 1024]
 def _trio(exponent: int, variant: str) -> list[Cell]:
     """List the cells of HElib, and of the variant without and with non-blocking comparison."""
     ours = (reduced("private_q", variant, exponent=exponent, non_blocking=b) for b in (False, True))
-    return [bare("private_q", "helib", exponent=exponent), *ours]
+    return [reduced("private_q", "helib", exponent=exponent, **BARE), *ours]
 
 
 def _cells(scale: Scale) -> list[Cell]:
-    variants = ["boostcom", *application_guests("private_q")]
+    variants = ["cuhelib", *application_guests("private_q")]
     trios = (_trio(exponent, variant) for variant in variants for exponent in _EXPONENTS)
     return list(dict.fromkeys(cell for column in zip(*trios, strict=True) for cell in column))
 
@@ -56,9 +56,9 @@ def _table(results: Results, variants: list[str]) -> Table:
 
 
 def _draw(results: Results) -> Drawing:
-    variants = ["boostcom", *(v for v in application_guests("private_q") if v in results.variants)]
+    variants = ["cuhelib", *(v for v in application_guests("private_q") if v in results.variants)]
     table = _table(results, variants)
-    has_helib = measured(results, (_trio(exponent, "boostcom")[0] for exponent in _EXPONENTS))
+    has_helib = measured(results, (_trio(exponent, "cuhelib")[0] for exponent in _EXPONENTS))
     bars: dict[str, list[float | None]] = {}
     for variant in variants:
         rows = [_gains(results, exponent, variant) for exponent in _EXPONENTS]
@@ -95,7 +95,7 @@ NON_BLOCKING = Exhibit(
     cells=fewer(_cells, lambda c: c.variant != "helib" and "exponent" not in c.options),
     method="The private query tests an encrypted query's type, and works out every branch."
     " Non-blocking comparison runs those tests on a helper beside the arithmetic. The helper has a"
-    " quarter as many threads and streams as the main computation, on the same cores. Our boostcom"
+    " quarter as many threads as the main computation, on the same cores. The variant cuhelib"
     " has the slot manager in both series, and HElib has neither optimisation.",
     deviations=(
         f"Our database has {REDUCED['private_q']['ciphertexts']} ciphertexts, where the paper's has"

@@ -12,11 +12,12 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     HETEROGENEOUS,
     MANAGED,
     NAMES,
-    REDUCTION,
+    SCALING,
     Series,
     names_at,
     plug_in_series,
 )
+from cipherbench.exhibits.boostcom.cells import BUSY, CUHELIB, busy, profile_of
 from cipherbench.exhibits.boostcom.means import MEAN, finding
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, quantity, shown
@@ -28,23 +29,12 @@ def _drivers() -> dict[str, Series]:
     return {"GPU-only": GPU_ONLY, "Heterogeneous": HETEROGENEOUS, **plug_in_series("gpu")}
 
 
-def _profile(cell: Cell) -> Cell:
-    return cell.model_copy(update={"kind": "profile"})
-
-
-def _busy(results: Results, cell: Cell) -> float | None:
-    timed, profiled = results.ok(cell), results.ok(_profile(cell))
-    if not (timed and timed.median_s and profiled):
-        return None
-    return 100 * sum(kernel.seconds for kernel in profiled.kernels) / timed.median_s
-
-
 def _draw_utilisation(results: Results) -> Drawing:
     table = Table(["Scheme", "Origin", *(f"{name} (%)" for name in NAMES), "Notes"])
     for title, series in _drivers().items():
-        if any(shares := [_busy(results, series(name)) for name in NAMES]):
+        if any(shares := [busy(results, series(name)) for name in NAMES]):
             timed = [series(name) for name, share in zip(NAMES, shares, strict=True) if share]
-            notes, behind = results.notes(map(series, NAMES)), [*timed, *map(_profile, timed)]
+            notes, behind = results.notes(map(series, NAMES)), [*timed, *map(profile_of, timed)]
             table.add(title, "measured", *map(shown, shares), notes, cells=behind)
     for title, shares in published("boostcom-tab-4").items():
         table.add(f"{title}, on an RTX 3090", "quoted", *shares, "")
@@ -53,7 +43,7 @@ def _draw_utilisation(results: Results) -> Drawing:
 
 def _utilisation_cells(scale: Scale) -> list[Cell]:
     timed = [series(name) for series in _drivers().values() for name in names_at(scale)]
-    return timed + list(map(_profile, timed))
+    return timed + list(map(profile_of, timed))
 
 
 UTILISATION = Exhibit(
@@ -62,10 +52,9 @@ UTILISATION = Exhibit(
     _draw_utilisation,
     cells=_utilisation_cells,
     sides=sharing(lambda cell: cell.workload),
-    method="We divide the time in which any kernel runs, taken from one run under Nsight Systems,"
-    " by the time of a run without the profiler. Transfers do not count as busy. GPU-only has one"
-    " host thread, and Heterogeneous has one for each core.",
-    deviations=(REDUCTION, "Our boostcom offloads from our own engine and not from HElib."),
+    method=f"{CUHELIB} {BUSY} GPU-only has one host thread, and Heterogeneous has one for each"
+    " core.",
+    deviations=(SCALING,),
 )
 
 
@@ -113,7 +102,7 @@ def _memory_finding(results: Results) -> Finding | str:
     overall, note = _overall(savings)
     if overall is None:
         return (
-            "This claim needs boostcom's peak memory on all five applications, both with and"
+            "This claim needs cuhelib's peak memory on all five applications, both with and"
             " without the slot manager."
         )
     least, *_, most = sorted(zip((saving or 0 for saving in savings), NAMES, strict=True))
@@ -158,10 +147,11 @@ MEMORY = Exhibit(
     _draw_memory,
     cells=_memory_cells,
     method="The slot manager packs the useful slots of several ciphertexts into fewer before they"
-    " are compared. We give the peak memory of boostcom's whole process, with its keys, tables and"
-    " buffers. It keeps ciphertexts on the host, so that is where packing can save.",
+    " are compared. We give the peak memory of cuhelib's whole process, with its keys, tables and"
+    " buffers. It keeps ciphertexts on the host, so that is where packing can save. Its device"
+    " memory is that of its own tables and buffers, without CUDA's context.",
     deviations=(
-        REDUCTION,
+        SCALING,
         "The papers do not say whether they mean the host's memory or the GPU's, so we give both.",
         "We recompute the means of the quoted rows, since two of the printed means do not follow"
         " from their rows.",

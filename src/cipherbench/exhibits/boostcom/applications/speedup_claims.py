@@ -9,25 +9,20 @@ from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding
 from cipherbench.exhibits.base import Results, against_best
 from cipherbench.exhibits.boostcom.applications.cells import (
-    BASELINES,
     FULL,
     GPU_ONLY,
     HE_BOOSTER,
+    HELIB,
     HETEROGENEOUS,
     MANAGED,
     NAMES,
+    ON_OUR_ENGINE,
     Series,
     each,
     rivals,
 )
-from cipherbench.exhibits.boostcom.means import (
-    Speedups,
-    engine_alone,
-    engine_sentence,
-    finding,
-    scope,
-    speedups,
-)
+from cipherbench.exhibits.boostcom.means import Speedups, finding, scope, speedups
+from cipherbench.records import Cell
 from cipherbench.tables import figures, quantity
 
 BEST, MARGIN = "boostcom-claim-02", "boostcom-claim-04"
@@ -39,35 +34,31 @@ class _Subject(NamedTuple):
 
     series: Series
     name: str
-    offloaded: Series = HETEROGENEOUS
-    """This one runs the baselines' circuits, so that it differs from `cpu` in offloading alone."""
-    offloading: str = "offloading"
     added: str = ""
-    """What the series has that `offloaded` lacks."""
+    """Its changes to the circuits, which HETEROGENEOUS lacks."""
 
 
-_COMPLETE = _Subject(FULL, "boostcom", added="the slot manager and non-blocking comparison")
+_COMPLETE = _Subject(FULL, "cuhelib", "packing with non-blocking comparison")
+_RIVAL = _Subject(HE_BOOSTER, "cuhelib with HE-Booster's options")
 _SUBJECTS = {
-    "thesis-claim-34": _Subject(HETEROGENEOUS, "boostcom without the slot manager"),
-    "thesis-claim-35": _Subject(MANAGED, "boostcom", added="the slot manager"),
+    "thesis-claim-34": _Subject(HETEROGENEOUS, "cuhelib without the slot manager"),
+    "thesis-claim-35": _Subject(MANAGED, "cuhelib", "packing ciphertexts"),
     "boostcom-claim-01": _COMPLETE,
     BEST: _COMPLETE,
-    "boostcom-claim-03": _Subject(HE_BOOSTER, "he_booster", HE_BOOSTER, "HE-Booster's offloading"),
-    "boostcom-claim-05": _Subject(
-        GPU_ONLY, "boostcom on one host thread", GPU_ONLY, "offloading from one host thread"
-    ),
+    "boostcom-claim-03": _RIVAL,
+    "boostcom-claim-05": _Subject(GPU_ONLY, "cuhelib on one host thread"),
 }
 
 
-def over(results: Results, baseline: str, series: Series) -> Speedups:
-    return speedups(results, each(BASELINES[baseline]), each(series))
+def over_helib(results: Results, series: Series) -> Speedups:
+    return speedups(results, each(HELIB), each(series))
 
 
 def _speedup(results: Results, id_: str) -> Finding | str:
     subject = _SUBJECTS[id_]
-    found = over(results, "helib", subject.series)
+    found = over_helib(results, subject.series)
     if not found.mean:
-        return found.why_no_claim(_THINGS)
+        return found.why_no_claim(subject.name, _THINGS)
     value, backing, verb = found.mean, found, "is"
     if id_ == BEST:
         name = max(found.fair, key=found.fair.__getitem__)
@@ -76,28 +67,30 @@ def _speedup(results: Results, id_: str) -> Finding | str:
         f"{scope(found, _THINGS)}, {subject.name} {verb} {quantity(value, 'x')} as fast as HElib,"
         f" against {claim(id_).as_published} published."
     )
-    engine, offloaded = each(BASELINES["cpu"]), each(subject.offloaded)
-    split, more = engine_sentence(results, backing, engine, offloaded, subject.offloading)
-    rest = speedups(results, offloaded, each(subject.series)).only(backing.fair).mean
-    if split and rest and subject.added:
-        split += f" Adding {subject.added} then multiplies the speed by {figures(rest)}."
-    whole = finding(results, value, [*found.cells, *more], result, split)
-    return replace(whole, key_point=engine_alone(results, backing, engine))
+    bare = over_helib(results, HETEROGENEOUS).only(backing.fair)
+    if not (subject.added and bare.mean):
+        return finding(results, value, found.cells, result)
+    split = (
+        f"The GPU and host threads give {quantity(bare.mean, 'x')}, which {subject.added}"
+        f" multiplies by {figures(value / bare.mean)}."
+    )
+    whole = finding(results, value, [*found.cells, *bare.cells], result, split)
+    return replace(whole, key_point=split)
 
 
 def _margin(results: Results) -> Finding | str:
-    full, rival = (over(results, "helib", series) for series in (FULL, HE_BOOSTER))
+    full, rival = (over_helib(results, series) for series in (FULL, HE_BOOSTER))
     shared = {name: value for name, value in full.fair.items() if name in rival.fair}
     both = Speedups(full.pairs, full.gains, shared)
-    if why_not := rival.why_no_claim(_THINGS) or both.why_no_claim(_THINGS):
+    if why_not := rival.why_no_claim(_RIVAL.name, _THINGS) or both.why_no_claim("cuhelib", _THINGS):
         return why_not
     ours, theirs = (geometric_mean(side.fair[name] for name in shared) for side in (full, rival))
     margin = 100 * (ours / theirs - 1)
     text = (
-        f"{scope(both, _THINGS)}, boostcom is {quantity(ours, 'x')} as fast as HElib and he_booster"
-        f" {quantity(theirs, 'x')}. So boostcom is {quantity(abs(margin), '%')}"
-        f" {'ahead' if margin >= 0 else 'behind'}, against a published lead of"
-        f" {claim(MARGIN).as_published}. As in the paper, only boostcom packs ciphertexts."
+        f"{scope(both, _THINGS)}, cuhelib is {quantity(ours, 'x')} as fast as HElib, and"
+        f" {quantity(theirs, 'x')} with HE-Booster's options. So BoostCom is"
+        f" {quantity(abs(margin), '%')} {'ahead' if margin >= 0 else 'behind'}, against a published"
+        f" lead of {claim(MARGIN).as_published}. As in the paper, only BoostCom packs ciphertexts."
     )
     return finding(results, margin, [*both.cells, *rival.only(shared).cells], text)
 
@@ -109,11 +102,17 @@ def _against_best(results: Results, series: Series, names: Iterable[str]) -> Aga
 
 
 def _second_answer(results: Results, id_: str) -> AgainstBest | None:
-    series = _SUBJECTS[id_].series
+    series = ON_OUR_ENGINE[_SUBJECTS[id_].series]
     if id_ != BEST:
         return _against_best(results, series, NAMES)
     answers = [_against_best(results, series, [name]) for name in NAMES]
     return max(filter(None, answers), key=lambda answer: answer.value) if all(answers) else None
+
+
+def cells_behind(ids: Iterable[str], name: str) -> list[Cell]:
+    """List the cells of one application that these claims' reasons and second answers need."""
+    on_engine = (ON_OUR_ENGINE[_SUBJECTS[id_].series](name) for id_ in ids if id_ != MARGIN)
+    return [HETEROGENEOUS(name), *on_engine, *rivals(name)]
 
 
 def findings(results: Results, ids: Iterable[str]) -> dict[str, Finding | str]:

@@ -11,24 +11,29 @@ from cipherbench.exhibits.base import Drawing, Exhibit, Results, gain, measured,
 from cipherbench.exhibits.boostcom import charts
 from cipherbench.exhibits.boostcom.applications import speedup_claims
 from cipherbench.exhibits.boostcom.applications.cells import (
-    BASELINES,
     CLIENT,
     FULL,
     GPU_ONLY,
     HE_BOOSTER,
+    HELIB,
     HETEROGENEOUS,
     MANAGED,
     NAMES,
-    REDUCTION,
+    SCALING,
     Series,
     mean_without_client,
     names_at,
     plug_in_series,
-    rivals,
     size_of,
 )
-from cipherbench.exhibits.boostcom.applications.speedup_claims import BEST, MARGIN, over
-from cipherbench.exhibits.boostcom.cells import EQUAL_SECURITY, HELIB_THREADS, cautions
+from cipherbench.exhibits.boostcom.applications.speedup_claims import BEST, MARGIN, over_helib
+from cipherbench.exhibits.boostcom.cells import (
+    CUHELIB,
+    DIGIT_THREADS,
+    EQUAL_SECURITY,
+    HELIB_THREADS,
+    cautions,
+)
 from cipherbench.exhibits.boostcom.means import MEAN, coverage
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
@@ -56,50 +61,43 @@ class _Contents(NamedTuple):
 
 
 def _table(results: Results, contents: _Contents) -> Table:
-    ratios = ["Speedup over helib", "Without the client", "Speedup over cpu"]
+    ratios = ["Speedup over helib", "Without the client"]
     table = Table(
         ["Application", "Size", "Series", "Origin", "Time (s)", "Client (s)", *ratios, "Notes"]
     )
-    rows = {f"baseline ({name})": series for name, series in BASELINES.items()}
-    for name, (title, series) in product(NAMES, {**rows, **contents.series}.items()):
+    rows = {"baseline (helib)": HELIB, **contents.series}
+    for name, (title, series) in product(NAMES, rows.items()):
         if r := results.ok(cell := series(name)):
-            helib, cpu = (baseline(name) for baseline in BASELINES.values())
+            helib = HELIB(name)
             table.add(
                 *(name, size_of(cell), title, "measured"),
                 *(shown(r.median_s), shown(r.costs.client_s), shown(gain(results, helib, cell))),
-                *(shown(server_gain(results, helib, cell)), shown(gain(results, cpu, cell))),
-                cautions(results, cell, helib, cpu),
-                cells=(record.cell for record in measured(results, [cell, helib, cpu])),
+                *(shown(server_gain(results, helib, cell)), cautions(results, cell, helib)),
+                cells=(record.cell for record in measured(results, [cell, helib])),
             )
     for title, series in contents.series.items():
-        first, second = (over(results, baseline, series) for baseline in BASELINES)
-        if whole := [column for column in (first, second) if not column.lacking]:
-            means = first.mean, mean_without_client(results, first), second.mean
-            table.add(
-                *(MEAN, "", title, "measured", "", "", *map(shown, means)),
-                coverage(whole, "applications"),
-                cells=(cell for column in whole for cell in column.cells),
-            )
+        if not (found := over_helib(results, series)).lacking:
+            means = found.mean, mean_without_client(results, found)
+            row = *map(shown, means), coverage([found], "applications")
+            table.add(MEAN, "", title, "measured", "", "", *row, cells=found.cells)
     for summary, values in contents.published.items():
         for title, value in values.items():
-            note = "The paper offloads from HElib, on all five applications at full size."
-            table.add(_SUMMARY_ROWS[summary], "", title, "quoted", "", "", value, "", "", note)
+            note = "The paper runs all five applications at full size, on an RTX 3090."
+            table.add(_SUMMARY_ROWS[summary], "", title, "quoted", "", "", value, "", note)
     return table
 
 
 def _figure(results: Results, contents: _Contents) -> "Figure | None":
-    baseline = "helib" if measured(results, map(BASELINES["helib"], NAMES)) else "cpu"
-    bars = {title: over(results, baseline, series) for title, series in contents.series.items()}
+    bars = {title: over_helib(results, series) for title, series in contents.series.items()}
     if not any(found.gains for found in bars.values()):
         return None
     figure, [[axes]] = style.new_figure(style.PAGE_WIDTH, 3.8, 1, 1)
-    engine = over(results, "helib", BASELINES["cpu"])
-    charts.speedup_bars(axes, NAMES, bars, baseline, engine, contents.published)
-    axes.set_xlabel("application, at its reduced size")
+    charts.speedup_bars(axes, NAMES, bars, "helib", contents.published)
+    axes.set_xlabel("application")
     style.legend_above(figure, axes, columns=4)
-    drawn = product((*BASELINES.values(), *contents.series.values()), NAMES)
+    drawn = product((HELIB, *contents.series.values()), NAMES)
     records = measured(results, (series(name) for series, name in drawn))
-    style.origin_line(figure, charts.bars_note(bars.values(), baseline), records)
+    style.origin_line(figure, charts.bars_note(bars.values()), records)
     return cast("Figure", figure)
 
 
@@ -116,9 +114,9 @@ def _draw(contents: _Contents, results: Results) -> Drawing:
 
 def _cells(contents: _Contents, scale: Scale) -> list[Cell]:
     """List the cells that are drawn, and those that the claims' reasons and second answers need."""
-    own = *BASELINES.values(), *contents.series.values(), *plug_in_series().values(), HETEROGENEOUS
-    drawn = [series(name) for series in own for name in names_at(scale)]
-    return list(dict.fromkeys([*drawn, *(c for name in names_at(scale) for c in rivals(name))]))
+    names, own = names_at(scale), (HELIB, *contents.series.values(), *plug_in_series().values())
+    behind = (cell for name in names for cell in speedup_claims.cells_behind(contents.claims, name))
+    return list(dict.fromkeys([*(series(name) for series in own for name in names), *behind]))
 
 
 def _exhibit(id_: str, title: str, contents: _Contents, method: str, *deviations: str) -> Exhibit:
@@ -127,16 +125,11 @@ def _exhibit(id_: str, title: str, contents: _Contents, method: str, *deviations
         title,
         partial(_draw, contents),
         cells=partial(_cells, contents),
-        method=f"Each time is one whole run of an application. {method} The slot manager packs"
-        " half-empty ciphertexts together, and non-blocking comparison overlaps comparisons with"
-        " other work, which only private_q has. The baselines have neither. The baseline cpu is our"
-        f" engine without a GPU. {HELIB_THREADS} {EQUAL_SECURITY}",
-        deviations=(
-            "Our reimplementations offload from our own engine and not from HElib.",
-            REDUCTION,
-            CLIENT,
-            *deviations,
-        ),
+        method=f"Each time is one whole run of an application. {CUHELIB} {method} The slot manager"
+        " packs half-empty ciphertexts together, and non-blocking comparison overlaps comparisons"
+        f" with other work, which only private_q has. The baseline has neither. {HELIB_THREADS}"
+        f" {EQUAL_SECURITY}",
+        deviations=(SCALING, CLIENT, DIGIT_THREADS, *deviations),
     )
 
 
@@ -155,14 +148,18 @@ AGAINST_HE_BOOSTER = _exhibit(
     "boostcom-fig-8",
     "BoostCom and HE-Booster, an earlier GPU accelerator, on five applications",
     _Contents(
-        {"he_booster": HE_BOOSTER, "boostcom": FULL},
+        {"HE-Booster": HE_BOOSTER, "BoostCom": FULL},
         ("boostcom-claim-01", BEST, "boostcom-claim-03", MARGIN),
         {
-            "mean": {"he_booster": "boostcom-claim-03", "boostcom": "boostcom-claim-01"},
-            "best": {"boostcom": BEST},
+            "mean": {"HE-Booster": "boostcom-claim-03", "BoostCom": "boostcom-claim-01"},
+            "best": {"BoostCom": BEST},
         },
     ),
-    "Here boostcom has every optimisation, and he_booster runs the same circuits as the baselines.",
+    "BoostCom is cuhelib with every optimisation. HE-Booster is cuhelib with only the transforms"
+    " and a fused key switch on the GPU, and it runs the same circuits as the baseline.",
+    "HE-Booster fuses a key switch's transforms with its products. Linking reaches only the"
+    " products, because HElib works out each digit from the one before it on the host. The keys"
+    " stay on the GPU, but the transformed digits travel there again.",
 )
 BREAKDOWN = _exhibit(
     "boostcom-fig-9",

@@ -10,25 +10,25 @@ experiment: >-
   The paper times one comparison on 20 parameter sets, and five whole applications, on an RTX 3090
   against unmodified HElib on 16 cores.
 differs: >-
-  We offload the same steps from our own CPU engine and not from HElib, so our speedups over HElib
-  mix the effect of the engine with that of offloading.
+  We offload the same steps from the same library, on another GPU and host, and three of our
+  applications are smaller than the paper's.
 causes:
-  engine:
-    title: Our engine stands in for HElib
-    brief: We offload from our own CPU engine, whereas the paper offloads from HElib.
+  hardware:
+    title: We offload from HElib on another machine
+    topic: BoostCom's speedups over HElib
+    brief: We offload the paper's steps from HElib itself, on another GPU and host.
     detail: >-
-      The paper's system is HElib itself, with three kinds of step sent to the GPU, so its two sides
-      differ only in the paper's technique. Our boostcom and he_booster send those steps from our own
-      engine, whose host code is not HElib's. A speedup over HElib therefore includes whatever the
-      engine gains without a GPU, and the GPU waits for different host work. Our applications also
-      run at reduced sizes.
+      Our cuhelib links an unchanged HElib with our own kernels.
+      Both sides run the same circuits on the same host. The papers name no parameter sets
+      for their applications, and three of ours are smaller than theirs.
   memory:
-    title: The memory is our engine's, at reduced sizes
-    brief: We measure our own engine's memory, on smaller inputs than the paper's.
+    title: We measure the host's memory, on partly smaller inputs
+    topic: the memory that BoostCom's slot manager saves
+    brief: We measure cuhelib's memory on the host, and three applications are smaller.
     detail: >-
-      The paper measures HElib at full size, and does not say whether it means the host's memory or
-      the GPU's. We take the host's peak, which includes keys and buffers that packing cannot shrink.
-      Smaller inputs leave fewer ciphertexts to pack.
+      The paper does not say whether it means the host's memory or the GPU's. We take the host's
+      peak, which includes keys and buffers that packing cannot shrink. Smaller inputs leave fewer
+      ciphertexts to pack.
   slots:
     title: A power-of-two ring has few slots
     topic: BoostCom's finding that power-of-two rings are slow
