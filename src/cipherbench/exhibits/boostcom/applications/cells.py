@@ -23,7 +23,7 @@ REDUCED: dict[str, dict[str, Value]] = {
 """The sizes at which all variants are compared with each other."""
 SCALED: dict[str, dict[str, Value]] = {
     "sorting": {"count": 6},
-    "min": {"count": 8},
+    "min": {"count": 6},
     "mlp": {},
     "img_col": {"ciphertexts": 3},
     "private_q": {},
