@@ -176,6 +176,14 @@ def test_helib_cells_set_up_together_in_an_image_of_the_users_installation(tmp_p
     assert inside(image_of("helib"), "id -u") == "10001\n"
 
 
+@needs_helib
+def test_cuhelibs_image_joins_the_users_helib_with_our_kernels(engine, monkeypatch):
+    monkeypatch.setenv("CIPHERBENCH_HELIB_PREFIX", HELIB)
+    sandbox = Sandbox(engine, image_of("cuhelib"), needs_gpu=bool(machine.gpu()))
+    record = measure(replace(make_job("hmult", "toy-compare", "cuhelib"), sandbox=sandbox)).record
+    assert record.ok if machine.gpu() else "driver" in record.reason, record.reason
+
+
 @pytest.mark.parametrize("name", [*GPU_VARIANTS, "mine"])
 def test_a_gpu_image_starts_and_loads_its_backend(cli, engine, name):
     cli("variant new mine --form cuda")

@@ -169,7 +169,7 @@ def test_memory_that_compaction_costs_counts_against_it(whole):
 
 
 def test_the_busy_share_is_the_profiles_kernels_over_the_timed_run(whole):
-    one_thread, all_threads, *quoted = table("boostcom-tab-4", whole)
+    one_thread, all_threads, _, _, *quoted = table("boostcom-tab-4", whole)
     assert [one_thread[f"{name} (%)"] for name in NAMES] == ["10.0"] * 4 + ["5.00"]
     assert all_threads["sorting (%)"] == "20.0"
     assert {row["Origin"] for row in quoted} == {"quoted"}

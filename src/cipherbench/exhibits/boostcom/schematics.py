@@ -23,7 +23,7 @@ _SLOT_PANELS = {
     "packed": "(e) Compacted: one ciphertext to compare for the ReLU",
 }
 _QUERIES = {
-    title: reduced("private_q", "cuhelib", ciphertexts=8, non_blocking=overlaps)
+    title: reduced("private_q", "cuhelib", non_blocking=overlaps)
     for title, overlaps in (("Blocking", False), ("Non-blocking", True))
 }
 _QUERY_PARTS = {
@@ -155,7 +155,7 @@ THESIS = (
         "The private query, with and without non-blocking comparison",
         _draw_query,
         cells=lambda scale: list(_QUERIES.values()),
-        method="The timelines show the last verified run of private_q on 8 ciphertexts, by the"
+        method="The timelines show the last verified run of private_q at its reduced size, by the"
         " host's clock. The two threads share the cores and the GPU, so each part can take longer"
         " when they overlap, which can cancel what the overlap saves.",
     ),

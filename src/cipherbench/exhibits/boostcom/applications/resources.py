@@ -12,6 +12,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     HETEROGENEOUS,
     MANAGED,
     NAMES,
+    ON_OUR_ENGINE,
     SCALING,
     Series,
     names_at,
@@ -26,7 +27,9 @@ _CLAIM = "boostcom-claim-06"
 
 
 def _drivers() -> dict[str, Series]:
-    return {"GPU-only": GPU_ONLY, "Heterogeneous": HETEROGENEOUS, **plug_in_series("gpu")}
+    own = {"GPU-only": GPU_ONLY, "Heterogeneous": HETEROGENEOUS}
+    on_engine = {f"{title}, on our engine": ON_OUR_ENGINE[s] for title, s in own.items()}
+    return own | on_engine | plug_in_series("gpu")
 
 
 def _draw_utilisation(results: Results) -> Drawing:
@@ -54,7 +57,7 @@ UTILISATION = Exhibit(
     sides=sharing(lambda cell: cell.workload),
     method=f"{CUHELIB} {BUSY} GPU-only has one host thread, and Heterogeneous has one for each"
     " core.",
-    deviations=(SCALING,),
+    deviations=(SCALING, "The rows on our engine are those of boostcom, at smaller sizes."),
 )
 
 
