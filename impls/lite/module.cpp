@@ -60,8 +60,9 @@ lite_kernels::Runner* load_runner(const std::string& library, std::uint64_t aren
   // Never closed: the runner's code lies in it.
   void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const make = handle != nullptr ? dlsym(handle, "cipherbench_make_runner") : nullptr;
-  if (make == nullptr)
-    throw lite_kernels::Unavailable(library + " is no library of LITE's kernels");
+  if (make == nullptr) {
+    throw lite_kernels::Unavailable(library + " is no library of LITE's kernels: " + dlerror());
+  }
   return reinterpret_cast<lite_kernels::RunnerFactory>(make)(arena_bytes);
 }
 

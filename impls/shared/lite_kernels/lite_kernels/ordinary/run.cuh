@@ -68,7 +68,10 @@ class Run {
       copy(&block, flag.data, sizeof block, cudaMemcpyDeviceToHost);
       if (flag.encrypted && domain_ != nullptr) {
         const auto address = reinterpret_cast<std::uintptr_t>(flag.data);
-        lite::transform<lite::Direction::decrypt>(*domain_, address, &block, &block, sizeof block);
+        // lite::transform would bring in OpenMP, which these libraries do not link.
+        char* const bytes = reinterpret_cast<char*>(&block);
+        lite::detail::transform_range<lite::Direction::decrypt>(
+            *domain_, address, bytes, bytes, sizeof block, lite::Instructions::portable);
       }
       rounds_->answers.push_back(static_cast<int>(block.words[0]) == number);
     }
