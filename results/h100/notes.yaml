@@ -23,31 +23,17 @@ notes:
       multiprocessors idle. At the thesis's sizes, many runs are too small to hide the cipher's
       latency, histo and pagerank wait on a few contended blocks, and the one tile size of mm and fw
       leaves most of the card idle.
-  - about: [boostcom-claim-01, boostcom-claim-11, boostcom-claim-12, cipherbench-compare]
+  - about: [boostcom-claim-01, boostcom-claim-02, boostcom-fig-8]
     text: >-
-      Offloading single steps does not pay on this machine. Our engine converts between sets of primes
-      without big integers, so its host steps are far cheaper than HElib's. Each offloaded step adds
-      two transfers, and gives up the steps that the engine fuses. The variant tuned avoids the
-      transfers by keeping ciphertexts on the GPU.
-  - about: [boostcom-claim-04, boostcom-fig-8]
+      Of the four applications other than private_q, mlp and min have the least to pack, and gain
+      least. Each HElib time is one run, taken on the same host as its partner.
+  - about: [cipherbench-offload, cipherbench-compare]
     text: >-
-      Our he_booster keeps up with boostcom even without the slot manager. It leaves element-wise
-      work on the host, where it is faster here than on the GPU, and it estimates no noise.
-  - about: [boostcom-claim-07]
-    text: >-
-      A busy GPU is not always a well-used one. Without branch removal, one GPU thread filters a whole
-      row of a polynomial, and that slow kernel counts as busy time. With the optimisations on, the
-      share is under the paper's bound.
-  - about: [boostcom-claim-06, thesis-tab-4.3]
-    text: >-
-      At our sizes, min and mlp have little to pack, and keys and buffers are most of their memory.
-      Their small savings pull the geometric mean below the published one. At the paper's size, the
-      slot manager spares sorting on tuned most of its key switches and most of its GPU memory.
-  - about: [thesis-fig-4.13, thesis-fig-4.7]
-    text: >-
-      The comparisons cost the same at any exponent, so the most that overlap can save is fixed. Each
-      time has only a few samples, so the trend is rough. In the traced run on eight ciphertexts the
-      overlap gains nothing, because the comparisons take longer on the helper's few threads.
+      Offloading single steps from our engine does not pay on this machine. The engine converts
+      between sets of primes without big integers, so its host steps are far cheaper than HElib's.
+      Each offloaded step adds two transfers, and gives up the steps that the engine fuses. The
+      variant tuned avoids the transfers by keeping ciphertexts on the GPU. Without branch removal,
+      boostcom's slow filter counts as busy time.
   - about: [cipherbench-applications]
     text: >-
       In mlp and img_col, about half of tuned's time is the key holder's decoding and encoding on the

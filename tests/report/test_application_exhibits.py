@@ -78,6 +78,7 @@ def test_the_claims_follow_from_the_times(whole):
     first = found["boostcom-claim-01"][0]
     assert f"threads give {8 * blocked:.2f}x" in first.key_point
     assert f"multiplies by {2 / blocked:.2f}" in first.explanation
+    assert "range from 8x on sorting to 256x on mlp" in first.explanation
     assert {record.cell.variant for record in first.records} == {"helib", "cuhelib"}
 
 

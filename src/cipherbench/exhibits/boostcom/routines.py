@@ -135,8 +135,8 @@ def _draw(results: Results, points: Points, x_name: str, x_label: str) -> tuple[
     style.log_y(axes, (1, 2, 5))
     style.legend_above(figure, axes, columns=2)
     note = (
-        "Below the line at 1, the CPU is faster. Offloaded times include their transfers."
-        " Each side was measured with one host thread, on:"
+        "Below the line at 1, the CPU is faster. Offloaded times include their transfers.\n"
+        "Each side was measured with one host thread, on:"
     )
     style.origin_line(figure, note, measured(results, _cells(points)))
     return Drawing(table, figure), axes
@@ -149,6 +149,7 @@ def _draw_transforms(results: Results) -> Drawing:
         axes.set_xscale("log")
         axes.set_xticks(_ORDERS, [f"{m}\n({transform_size(m)})" for m in _ORDERS], fontsize=7)
         axes.set_xticks([], minor=True)
+        axes.get_xticklabels()[-2].set_horizontalalignment("right")  # It is close to the last.
     return drawing
 
 

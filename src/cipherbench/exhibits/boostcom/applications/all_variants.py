@@ -73,12 +73,13 @@ def _table(results: Results) -> Table:
     cells = {variant: {name: reduced(name, variant) for name in NAMES} for variant in _VARIANTS}
     for variant in _VARIANTS[1:]:
         helib, cpu = (speedups(results, cells[over], cells[variant]) for over in _VARIANTS[:2])
-        if complete := [column for column in (helib, cpu) if not column.lacking]:
-            means = helib.mean, mean_without_client(results, helib), cpu.mean
+        if present := [column for column in (helib, cpu) if column.gains]:
+            title = "Mean of some applications" if any(c.lacking for c in present) else MEAN
+            means = helib.partial_mean, mean_without_client(results, helib), cpu.partial_mean
             table.add(
-                *(MEAN, "reduced", label(find_variant(variant)), "measured", "", ""),
-                *(*map(shown, means), "", "", coverage(complete, "applications")),
-                cells=(cell for column in complete for cell in column.cells),
+                *(title, "reduced", label(find_variant(variant)), "measured", "", ""),
+                *(*map(shown, means), "", "", coverage((helib, cpu), "applications")),
+                cells=(cell for column in present for cell in column.cells),
             )
     compared = [reduced(name, variant) for name in NAMES for variant in _variants(name)]
     for r in measured(results, dict.fromkeys([*compared, *_whole_cells()])):

@@ -109,7 +109,7 @@ def rivals(name: str) -> list[Cell]:
 
 def mean_without_client(results: Results, found: Speedups) -> float | None:
     """Give the mean of the same speedups, with the key holder's time taken from both sides."""
-    if not found.mean:
+    if not found.fair:
         return None
     return geometric_mean(server_gain(results, *found.pairs[name]) or 0 for name in found.fair)
 

@@ -67,15 +67,18 @@ def _speedup(results: Results, id_: str) -> Finding | str:
         f"{scope(found, _THINGS)}, {subject.name} {verb} {quantity(value, 'x')} as fast as HElib,"
         f" against {claim(id_).as_published} published."
     )
-    bare = over_helib(results, HETEROGENEOUS).only(backing.fair)
-    if not (subject.added and bare.mean):
-        return finding(results, value, found.cells, result)
-    split = (
-        f"The GPU and host threads give {quantity(bare.mean, 'x')}, which {subject.added}"
-        f" multiplies by {figures(value / bare.mean)}."
+    ends = (end(found.fair, key=found.fair.__getitem__) for end in (min, max))
+    spread = "The speedups range from {} to {}.".format(
+        *(f"{quantity(found.fair[name], 'x')} on {name}" for name in ends)
     )
-    whole = finding(results, value, [*found.cells, *bare.cells], result, split)
-    return replace(whole, key_point=split)
+    bare, split = over_helib(results, HETEROGENEOUS).only(backing.fair), ""
+    if subject.added and bare.mean:
+        split = (
+            f"The GPU and host threads give {quantity(bare.mean, 'x')}, which {subject.added}"
+            f" multiplies by {figures(value / bare.mean)}."
+        )
+    cells = [*found.cells, *(bare.cells if split else ())]
+    return replace(finding(results, value, cells, result, spread, split), key_point=split or spread)
 
 
 def _margin(results: Results) -> Finding | str:
