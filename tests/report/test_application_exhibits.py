@@ -70,8 +70,9 @@ def test_the_claims_follow_from_the_times(whole):
         "boostcom-claim-06": pytest.approx(25),
     }
     assert {k[-2:]: verdict for k, (_, verdict) in found.items()} == {
-        **dict.fromkeys(("34", "35", "01", "05", "06"), "reproduced"),
-        **{"02": "exceeded", "03": "missed", "04": "missed"},
+        # These time cuhelib's threads, which share more work than the paper's.
+        **dict.fromkeys(("34", "35", "01", "02", "04"), "not comparable"),
+        **{"03": "missed", "05": "reproduced", "06": "reproduced"},
     }
     assert "does best on mlp" in found["boostcom-claim-02"][0].explanation
     assert "ahead, against a published lead of 553%" in found["boostcom-claim-04"][0].explanation

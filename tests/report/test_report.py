@@ -69,9 +69,13 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = {row["id"]: row["status"] for row in exhibits if row["system"] != "cipherbench"}
-    assert Counter(papers.values()) == {"complete": 116, "partial": 3}
-    assert {papers[i] for i in ("thesis-fig-5.7", "multigpu-fig-8", "multigpu-tab-5")} == {
-        "partial"
+    assert Counter(papers.values()) == {"complete": 95, "partial": 24}
+    # docs/limits.md gives the reasons. The last three rows lack records of cuhelib.
+    assert {name for name, status in papers.items() if status == "partial"} == {
+        *("thesis-fig-5.7", "multigpu-fig-8", "multigpu-tab-5"),
+        *(f"thesis-fig-4.{number}" for number in (2, 3, 4, 7, 9, 10, 11, 12, 13)),
+        *(f"boostcom-fig-{number}" for number in (2, *range(6, 14))),
+        *("thesis-tab-4.3", "boostcom-tab-4", "boostcom-tab-5"),
     }
     assert all(bool(row["reason"]) == (row["status"] != "complete") for row in exhibits)
     assert len(claims) == len(catalogue.claims())
@@ -89,7 +93,9 @@ def test_each_leading_claim_has_both_answers_and_its_key_point(redrawn):
     for system, paper in catalogue.PAPERS.items():
         text = (redrawn[0] / f"results/h100/findings/{system}.json").read_text()
         judged = json.loads(text)["claims"][paper.leading_claim]
-        assert all(judged[key] for key in ("ours", "against_best", "key_point")), system
+        lacking = [key for key in ("ours", "against_best", "key_point") if not judged[key]]
+        # docs/limits.md says why BoostCom has no second answer.
+        assert lacking == (["against_best"] if system == "boostcom" else []), system
         assert judged["key_point"] in (redrawn[0] / "paper_tables/h100/summary.md").read_text()
 
 
