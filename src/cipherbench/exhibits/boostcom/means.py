@@ -91,6 +91,11 @@ def speedups(results: Results, baselines: Cells, cells: Cells) -> Speedups:
     return Speedups(pairs, gains, fair)
 
 
+def mean_title(columns: Iterable[Speedups], things: str) -> str:
+    """Title a row of means, so that one with unmeasured parts does not pass as whole."""
+    return f"Mean of some {things}" if any(column.lacking for column in columns) else MEAN
+
+
 def coverage(columns: Iterable[Speedups], things: str) -> str:
     return " ".join(filter(None, (column.coverage(things) for column in columns)))
 

@@ -21,7 +21,7 @@ from cipherbench.exhibits.boostcom.cells import (
     profile_of,
     sets_at,
 )
-from cipherbench.exhibits.boostcom.means import MEAN, Speedups, coverage, speedups
+from cipherbench.exhibits.boostcom.means import MEAN, coverage
 from cipherbench.exhibits.boostcom.offload_series import (
     BASELINE,
     BASELINES,
@@ -33,6 +33,7 @@ from cipherbench.exhibits.boostcom.offload_series import (
     plug_in_series,
     rivals,
     sets_of,
+    speedups_of,
 )
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
@@ -45,10 +46,6 @@ _PAPERS = "cuhelib"
 
 def _series(variant: str) -> list[str]:
     return [*(name for name in SERIES if variant == _PAPERS or name != PLAIN), *plug_in_series()]
-
-
-def _speedups(results: Results, variant: str, series: str, circuits: str) -> Speedups:
-    return speedups(results, *(cells_of(name, circuits, variant) for name in (BASELINE, series)))
 
 
 def _published(variant: str, circuit: str) -> dict[str, float]:
@@ -79,7 +76,7 @@ def _table(results: Results, variant: str) -> Table:
                 name, title, "measured", *row, cautions(results, cell, baseline), cells=behind
             )
     for letter, series in product(CIRCUITS, _series(variant)):
-        if not (found := _speedups(results, variant, series, letter)).lacking:
+        if not (found := speedups_of(results, series, letter, variant)).lacking:
             start = f"{MEAN}, {CIRCUITS[letter]}", series, "measured", ""
             table.add(*start, shown(found.mean), "", coverage([found], "sets"), cells=found.cells)
     for letter, circuit in CIRCUITS.items():
@@ -90,7 +87,7 @@ def _table(results: Results, variant: str) -> Table:
 
 
 def _figure(results: Results, variant: str) -> "Figure | None":
-    everywhere = {series: _speedups(results, variant, series, "BU") for series in _series(variant)}
+    everywhere = {s: speedups_of(results, s, "BU", variant) for s in _series(variant)}
     drawn = {s: found for s, found in everywhere.items() if s in SERIES or found.gains}
     if not any(found.gains for found in drawn.values()):
         return None

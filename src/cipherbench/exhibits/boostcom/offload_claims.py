@@ -6,14 +6,14 @@ from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding
 from cipherbench.exhibits.base import Results, against_best
 from cipherbench.exhibits.boostcom.cells import busy, profile_of
-from cipherbench.exhibits.boostcom.means import Speedups, finding, scope, speedups
+from cipherbench.exhibits.boostcom.means import finding, scope
 from cipherbench.exhibits.boostcom.offload_series import (
-    BASELINE,
     PLAIN,
     PROFILED_SET,
     cell_of,
     cells_of,
     rivals,
+    speedups_of,
 )
 from cipherbench.records import Cell
 from cipherbench.tables import figures, quantity
@@ -36,13 +36,9 @@ _SUBJECTS = {
 }
 
 
-def _over(results: Results, baseline: str, series: str, circuits: str) -> Speedups:
-    return speedups(results, cells_of(baseline, circuits), cells_of(series, circuits))
-
-
 def _speedup(results: Results, id_: str) -> Finding | str:
     series, circuits = SPEEDUP_CLAIMS[id_]
-    found, subject = _over(results, BASELINE, series, circuits), _SUBJECTS[series]
+    found, subject = speedups_of(results, series, circuits), _SUBJECTS[series]
     if not found.mean:
         return found.why_no_claim(subject, "parameter sets")
     least, most = (quantity(end(found.fair.values()), "x") for end in (min, max))
@@ -50,7 +46,7 @@ def _speedup(results: Results, id_: str) -> Finding | str:
         f"{scope(found, 'parameter sets')}, {subject} is {quantity(found.mean, 'x')} as fast as"
         f" HElib, against {claim(id_).as_published} published. Single sets give {least} to {most}."
     )
-    gpu = _over(results, "mt", series, circuits).only(found.fair)
+    gpu = speedups_of(results, series, circuits, over="mt").only(found.fair)
     if series != "all+mt" or not gpu.mean:
         return finding(results, found.mean, found.cells, text)
     split = (

@@ -1,7 +1,8 @@
 """The paper's series of optimisations for one comparison, in HElib and on our engine."""
 
-from cipherbench.exhibits.base import guests
+from cipherbench.exhibits.base import Results, guests
 from cipherbench.exhibits.boostcom.cells import RIVALS, SETS, baseline_for, comparison
+from cipherbench.exhibits.boostcom.means import Speedups, speedups
 from cipherbench.records import Cell
 
 PLAIN = "plain offloading"
@@ -43,6 +44,12 @@ def cell_of(params: str, series: str, variant: str = "cuhelib") -> Cell:
 def cells_of(series: str, circuits: str = "BU", variant: str = "cuhelib") -> dict[str, Cell]:
     """Give the cell of a series, or of the baseline, on each set of these circuits."""
     return {name: cell_of(name, series, variant) for name in sets_of(circuits)}
+
+
+def speedups_of(
+    results: Results, series: str, circuits: str, variant: str = "cuhelib", over: str = BASELINE
+) -> Speedups:
+    return speedups(results, *(cells_of(name, circuits, variant) for name in (over, series)))
 
 
 def rivals(params: str) -> list[Cell]:

@@ -13,7 +13,7 @@ from cipherbench.exhibits.boostcom.cells import (
     has_helib,
     sets_at,
 )
-from cipherbench.exhibits.boostcom.means import MEAN, Speedups, coverage, speedups
+from cipherbench.exhibits.boostcom.means import Speedups, coverage, mean_title, speedups
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, figures, shown
@@ -44,7 +44,7 @@ def _table(results: Results) -> Table:
     for variant in map(find_variant, _variants()[1:]):
         found = [_speedups(results, variant.name, over) for over in _BASELINES]
         if present := [column for column in found if column.gains]:
-            title = "Mean of some sets" if any(column.lacking for column in present) else MEAN
+            title = mean_title(present, "sets")
             means = (shown(column.partial_mean) for column in found)
             table.add(
                 *(title, label(variant), "measured", "", "", *means, "", "", ""),

@@ -23,7 +23,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     whole,
 )
 from cipherbench.exhibits.boostcom.cells import EQUAL_SECURITY, HELIB_THREADS, cautions, is_unequal
-from cipherbench.exhibits.boostcom.means import MEAN, coverage, speedups
+from cipherbench.exhibits.boostcom.means import coverage, mean_title, speedups
 from cipherbench.files import pictures
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
@@ -74,7 +74,7 @@ def _table(results: Results) -> Table:
     for variant in _VARIANTS[1:]:
         helib, cpu = (speedups(results, cells[over], cells[variant]) for over in _VARIANTS[:2])
         if present := [column for column in (helib, cpu) if column.gains]:
-            title = "Mean of some applications" if any(c.lacking for c in present) else MEAN
+            title = mean_title(present, "applications")
             means = helib.partial_mean, mean_without_client(results, helib), cpu.partial_mean
             table.add(
                 *(title, "reduced", label(find_variant(variant)), "measured", "", ""),
