@@ -26,7 +26,7 @@ if(reason)
   return()
 endif()
 nanobind_add_module(_cuhelib NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN cuhelib
-                    module.cpp route.cpp wrappers.cpp ${objects})
+                    module.cpp route.cpp small_loops.cpp wrappers.cpp ${objects})
 target_link_libraries(_cuhelib PRIVATE cipherbench_helib cipherbench_engine ${CMAKE_DL_LIBS})
 target_link_options(_cuhelib PRIVATE ${options})
 set_target_properties(_cuhelib PROPERTIES INSTALL_RPATH "$ORIGIN/lib" INSTALL_RPATH_USE_LINK_PATH ON)

@@ -22,32 +22,36 @@ function(cuhelib_wrapping library reason options objects)
   execute_process(COMMAND ${CMAKE_NM} --print-file-name --defined-only ${library}
                   OUTPUT_VARIABLE defined ERROR_QUIET)
   foreach(symbol IN LISTS wrapped replaced)
-    # The last symbol's match, which names its object file, is used below.
     if(NOT defined MATCHES ":([^:\n]+):[0-9a-f]+ T ${symbol}\n")
       set(${reason} "this HElib lacks the symbol ${symbol}, which releases 2.2.0 to 2.3.0 have"
           PARENT_SCOPE)
       return()
     endif()
+    set(member_of_${symbol} ${CMAKE_MATCH_1})
   endforeach()
 
-  # A copy of that object file is linked in its place. There the symbol is weak, and its code has a
-  # second name.
-  set(member ${CMAKE_MATCH_1})
-  set(copy ${CMAKE_CURRENT_BINARY_DIR}/weakened.o)
-  set(original ${CMAKE_CURRENT_BINARY_DIR}/original.o)
-  execute_process(COMMAND ${CMAKE_AR} p ${library} ${member} OUTPUT_FILE ${original}
-                  COMMAND_ERROR_IS_FATAL ANY)
-  execute_process(COMMAND ${CMAKE_OBJDUMP} --syms ${original} OUTPUT_VARIABLE table ERROR_QUIET)
-  if(NOT table MATCHES "([0-9a-f]+) g +F ([^\t ]+)[^\n]* ${replaced}\n")
-    set(${reason} "this HElib holds no machine code, so build it without link-time optimisation"
-        PARENT_SCOPE)
-    return()
-  endif()
-  execute_process(COMMAND ${CMAKE_OBJCOPY} --weaken-symbol=${replaced} --add-symbol
-                          __real_${replaced}=${CMAKE_MATCH_2}:0x${CMAKE_MATCH_1},global,function
-                          ${original} ${copy}
-                  COMMAND_ERROR_IS_FATAL ANY)
+  # A copy of each replaced symbol's object file is linked in place of the archive's. There the
+  # symbol is weak, and its code has a second name.
+  set(copies "")
+  foreach(symbol IN LISTS replaced)
+    set(copy ${CMAKE_CURRENT_BINARY_DIR}/weakened-${member_of_${symbol}})
+    if(NOT copy IN_LIST copies)
+      execute_process(COMMAND ${CMAKE_AR} p ${library} ${member_of_${symbol}} OUTPUT_FILE ${copy}
+                      COMMAND_ERROR_IS_FATAL ANY)
+      list(APPEND copies ${copy})
+    endif()
+    execute_process(COMMAND ${CMAKE_OBJDUMP} --syms ${copy} OUTPUT_VARIABLE table ERROR_QUIET)
+    if(NOT table MATCHES "([0-9a-f]+) g +F ([^\t ]+)[^\n]* ${symbol}\n")
+      set(${reason} "this HElib holds no machine code, so build it without link-time optimisation"
+          PARENT_SCOPE)
+      return()
+    endif()
+    execute_process(COMMAND ${CMAKE_OBJCOPY} --weaken-symbol=${symbol} --add-symbol
+                            __real_${symbol}=${CMAKE_MATCH_2}:0x${CMAKE_MATCH_1},global,function
+                            ${copy}
+                    COMMAND_ERROR_IS_FATAL ANY)
+  endforeach()
   list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")
   set(${options} ${wrapped} PARENT_SCOPE)
-  set(${objects} ${copy} PARENT_SCOPE)
+  set(${objects} ${copies} PARENT_SCOPE)
 endfunction()

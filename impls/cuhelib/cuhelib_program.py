@@ -1,5 +1,6 @@
 """HElib with its costliest steps on the GPU, behind the process protocol."""
 
+import signal
 from collections import Counter
 
 from cipherbench import cuhelib, home
@@ -21,6 +22,8 @@ def _counts(routes: list[cuhelib.Route]) -> Counter[str]:
 def _run(run: HElibRun, route: cuhelib.Route, request: Json) -> list[float]:
     if request["kind"] == "timing":
         return run.sampler.collect(request["timing"])
+    if request["timing"].get("pause"):
+        signal.raise_signal(signal.SIGSTOP)
     profile = request["profile"]
     run.sampler.run(profile["warm_up_calls"])
     route.begin_range(profile["range"])

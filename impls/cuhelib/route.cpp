@@ -1,10 +1,9 @@
 #include "route.hpp"
 
-#include <NTL/BasicThreadPool.h>
-
 #include <shared_mutex>
 
 #include "loader.hpp"
+#include "small_loops.hpp"
 
 namespace cipherbench::cuhelib {
 namespace {
@@ -44,13 +43,6 @@ Matrices<Word> matrices_of(const helib::IndexSet& primes,
   return found;
 }
 
-/// Shares a loop among the calling thread's pool in NTL, as HElib shares its own.
-void on_pool(int count, const std::function<void(int)>& task) {
-  NTL::BasicThreadPool::relaxed_exec_range(NTL::GetThreadPool(), count, [&](long first, long last) {
-    for (long i = first; i < last; ++i) task(static_cast<int>(i));
-  });
-}
-
 }  // namespace
 
 Route::Route(const helib::SecKey& keys, const std::string& library, const Settings& settings)
@@ -59,6 +51,7 @@ Route::Route(const helib::SecKey& keys, const std::string& library, const Settin
       offloads_norms_(settings.flag("offload_norms")),
       offloads_elementwise_(settings.flag("offload_elementwise")),
       fuses_key_switch_(settings.flag("fuse_key_switch")),
+      shares_loops_(settings.flag("parallel_loops")),
       verifies_(settings.flag("verify")) {
   const helib::PAlgebra& algebra = context_.getZMStar();
   const auto order = static_cast<u32>(algebra.getM());
@@ -110,6 +103,8 @@ bool Route::takes(Wrapped function) const {
       return offloads_norms_;
     case Wrapped::key_switch:
       return fuses_key_switch_;
+    case Wrapped::modulus_switch:
+      return shares_loops_;
     default:
       return offloads_elementwise_;
   }

@@ -24,18 +24,19 @@ enum class Wrapped : std::uint8_t {
   plus_equals,
   minus_equals,
   key_switch,
+  modulus_switch,
 };
 inline constexpr std::array kWrappedNames{
-    "Cmodulus::FFT(ZZX)", "Cmodulus::FFT(zzX)",   "Cmodulus::iFFT", "PGFFT::apply",
-    "DoubleCRT::Mul",     "DoubleCRT::Add",       "DoubleCRT::*=",  "DoubleCRT::+=",
-    "DoubleCRT::-=",      "Ctxt::keySwitchDigits"};
+    "Cmodulus::FFT(ZZX)", "Cmodulus::FFT(zzX)",    "Cmodulus::iFFT",    "PGFFT::apply",
+    "DoubleCRT::Mul",     "DoubleCRT::Add",        "DoubleCRT::*=",     "DoubleCRT::+=",
+    "DoubleCRT::-=",      "Ctxt::keySwitchDigits", "Ctxt::modDownToSet"};
 
 /// While a Route lives, the wrappers find it by its context's objects.
 class Route {
  public:
   /// `library` is the path of the CUDA library. Besides the Offloader's options, it reads
-  /// `offload_elementwise`, `fuse_key_switch` and `verify`. Throws Unavailable as the Offloader
-  /// does.
+  /// `offload_elementwise`, `fuse_key_switch`, `parallel_loops` and `verify`. Throws Unavailable as
+  /// the Offloader does.
   Route(const helib::SecKey& keys, const std::string& library, const Settings& settings);
   Route(const Route&) = delete;
   Route& operator=(const Route&) = delete;
@@ -54,7 +55,7 @@ class Route {
   /// Whether the wrappers should also run HElib's own code, and compare.
   bool verifies() const { return verifies_; }
   void count(Wrapped function) { ++calls_[static_cast<int>(function)]; }
-  /// How often each function that this route takes has been offloaded, by its name.
+  /// How often each function that this route takes has been called, by its name.
   std::map<std::string, long> calls() const;
   Offloader& offloader() const { return *offloader_; }
 
@@ -78,7 +79,7 @@ class Route {
 
   const helib::SecKey& secret_;
   const helib::Context& context_;
-  bool offloads_norms_, offloads_elementwise_, fuses_key_switch_, verifies_;
+  bool offloads_norms_, offloads_elementwise_, fuses_key_switch_, shares_loops_, verifies_;
   std::map<long, int> prime_numbers_;
   std::map<const helib::PGFFT*, std::size_t> lengths_;
   std::unique_ptr<Offloader> offloader_;

@@ -8,6 +8,7 @@ program:
   script: cuhelib_program.py
   imports: [cipherbench.cuhelib]
   pauses: true
+  pauses_in_profiles: true
   fix: >-
     Install HElib 2.2 or 2.3 as a static library
     (https://github.com/homenc/HElib/blob/master/INSTALL.md), then build cipherbench again with
@@ -25,6 +26,12 @@ options:
   digit_threads:
     default: true
     help: Give each digit of a comparison its own threads and GPU buffers.
+  batch_threads:
+    default: false
+    help: Give every ciphertext of a batch its own threads, which goes beyond BoostCom.
+  parallel_loops:
+    default: true
+    help: Share the loops of a modulus switch among host threads.
   offload_elementwise:
     default: true
     help: Add and multiply polynomials on the GPU.

@@ -1,10 +1,11 @@
-// The functions that stand in for HElib's own when it is linked. Each offloads its step if the
-// context has a Route that takes it, and otherwise calls HElib's. Wrapping.cmake reads the symbols
-// from this file.
+// The functions that stand in for HElib's own when it is linked. Each does its step in our way if
+// the context has a Route that takes it, and otherwise calls HElib's. Wrapping.cmake reads the
+// symbols from this file.
 #include <algorithm>
 #include <optional>
 
 #include "route.hpp"
+#include "small_loops.hpp"
 
 /// Declares HElib's function as real::name, and begins the function that its other files call
 /// instead. A member function takes its object first.
@@ -34,7 +35,7 @@ constexpr double kTolerance = 1e-10;
 
 void verify(bool agrees, Wrapped function) {
   if (agrees) return;
-  throw std::runtime_error(std::string("the GPU's result differs from HElib's in ") +
+  throw std::runtime_error(std::string("our result differs from HElib's in ") +
                            kWrappedNames[static_cast<int>(function)]);
 }
 
@@ -160,7 +161,9 @@ WRAP("_ZN5helib9DoubleCRTmIERKS0_", DoubleCRT&, minus_equals, (DoubleCRT & a, co
 namespace real {
 void key_switch(helib::Ctxt& x, const helib::KeySwitch& key, std::vector<DoubleCRT>& digits)
     REPLACED("_ZN5helib4Ctxt15keySwitchDigitsERKNS_9KeySwitchERSt6vectorINS_9DoubleCRTESaIS5_EE");
-}
+void modulus_switch(helib::Ctxt& x, const helib::IndexSet& primes)
+    REPLACED("_ZN5helib4Ctxt12modDownToSetERKNS_8IndexSetE");
+}  // namespace real
 
 }  // namespace cipherbench::cuhelib
 
@@ -177,4 +180,36 @@ void helib::Ctxt::keySwitchDigits(const KeySwitch& W, std::vector<DoubleCRT>& di
   addPart(with_secret, SKHandle(1, 1, W.toKeyID), /*matchPrimeSet=*/true);
   addPart(with_one, SKHandle(), /*matchPrimeSet=*/true);
   verify(!expected || expected->parts == parts, Wrapped::key_switch);
+}
+
+// BGV's modulus switch, with its loops shared among host threads. The noise shrinks with the
+// modulus, and gains each part's rounding error times that part's power of the secret.
+void helib::Ctxt::modDownToSet(const IndexSet& s) {
+  using namespace cipherbench::cuhelib;
+  Route* route = Route::taking(Wrapped::modulus_switch, context.getZMStar());
+  const IndexSet dropped = primeSet / s;
+  if (route == nullptr || isCKKS() || empty(dropped) || dropped == primeSet) {
+    return real::modulus_switch(*this, s);
+  }
+  route->count(Wrapped::modulus_switch);
+  std::optional<Ctxt> expected;
+  if (route->verifies()) real::modulus_switch(expected.emplace(*this), s);
+
+  std::vector<std::vector<double>> errors;
+  errors.reserve(parts.size());
+  for (CtxtPart& part : parts) errors.push_back(divide_by_primes(part, dropped, ptxtSpace));
+  const std::vector<double> sizes = largest_sizes(errors, context.getZMStar());
+  primeSet.remove(dropped);
+  const NTL::xdouble divisor = NTL::xexp(context.logOfProduct(dropped));
+  ratFactor /= divisor;
+  noiseBound /= divisor;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const SKHandle& secret = parts[i].skHandle;
+    const double size = secret.isOne() ? 1 : pubKey.getSKeyBound(secret.getSecretKeyID());
+    noiseBound += sizes[i] * NTL::power(NTL::xdouble(size), secret.getPowerOfS());
+  }
+
+  verify(!expected || (expected->parts == parts && expected->primeSet == primeSet &&
+                       NTL::fabs(expected->noiseBound - noiseBound) <= kTolerance * noiseBound),
+         Wrapped::modulus_switch);
 }

@@ -15,3 +15,6 @@ options:
   digit_threads:
     default: false
     help: Give each digit of a comparison its own threads, which BoostCom's baseline does not.
+  batch_threads:
+    default: false
+    help: Give every ciphertext of a batch its own threads, which goes beyond BoostCom.

@@ -1,11 +1,14 @@
 """The adapter to HElib, where there is an installation of it."""
 
 import math
+import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from cipherbench.circuits.comparison import Comparator
 from cipherbench.fhe.helib import HElibEvaluator
 from cipherbench.parameters import load_parameters
 from cipherbench.variants import find_variant
@@ -43,15 +46,55 @@ def test_single_operations(cli, workload):
 
 
 @needs_helib
-@pytest.mark.parametrize(
-    "line", ["compare", "private_q --set ciphertexts=2", "hrotate --set batch=3"]
-)
-def test_threads_for_each_digit_give_checked_answers(cli, line):
+@pytest.mark.parametrize("option", ["digit_threads", "batch_threads"])
+@pytest.mark.parametrize("line", ["compare", "private_q --set ciphertexts=2"])
+def test_threads_for_each_ciphertext_give_checked_answers(cli, line, option):
     Path("set.yaml").write_text(
         "{scheme: bgv, m: 1365, p: 11, log_q: 472, circuit: univariate, d: 4, l: 2}"
     )
-    options = "--set digit_threads=true --set threads=4"
+    options = f"--set {option}=true --set threads=4"
     assert cli(f"run {line} --variant helib --params set.yaml {options}").code == 0
+
+
+class NotingCtxt:
+    """Stands in for HElib's ciphertext, and notes which threads multiply."""
+
+    def __init__(self, threads):
+        self.threads = threads
+
+    def copy(self):
+        return self
+
+    def tensor(self, other):
+        self.threads.add(threading.current_thread().name.partition("_")[0])
+
+    def ignore(self, *arguments):
+        pass
+
+    add = add_integer = scale = settle = relinearise = ignore
+
+
+@pytest.mark.parametrize(
+    ("options", "in_tests", "elsewhere"),
+    [
+        ({}, "MainThread", "MainThread"),
+        ({"digit_threads": True}, "digit", "MainThread"),
+        ({"batch_threads": True}, "digit", "digit"),
+    ],
+)
+@pytest.mark.parametrize("circuit", ["bivariate", "univariate"])
+def test_digit_threads_take_only_the_tests_of_digits(circuit, options, in_tests, elsewhere):
+    ring = {"scheme": "bgv", "m": 1365, "p": 11, "log_q": 472, "circuit": circuit, "d": 1, "l": 2}
+    threads, binding = set(), Mock(Ctxt=NotingCtxt)
+    binding.Library().encrypt.return_value = NotingCtxt(threads)
+    e = HElibEvaluator(binding, parameters := load_parameters(ring), threads=4, **options)
+    x, comparator = e.encrypt(np.zeros((3, parameters.slots), int)), Comparator(e)
+    comparator.order_of_digits(*[x] * (1 if comparator.takes_difference else 2))
+    comparator.digits_are_zero(x)
+    assert threads == {in_tests}
+    threads.clear()
+    e.multiply(x, x)
+    assert threads == {elsewhere}
 
 
 @needs_helib

@@ -9,8 +9,11 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parents[2] / "impls/cuhelib"
-SYMBOLS = re.findall(r'"(_Z\w+)"', (FOLDER / "wrappers.cpp").read_text())
-*WRAPPED, REPLACED = SYMBOLS
+WRAPPED, REPLACED = (
+    re.findall(rf'{macro}\(\s*"(_Z\w+)"', (FOLDER / "wrappers.cpp").read_text())
+    for macro in ("WRAP", "REPLACED")
+)
+FIRST, SECOND = REPLACED
 
 
 def run(*words):
@@ -25,14 +28,15 @@ def compiled(name, text):
 
 
 def archive(wrapped):
-    """Each function gives 1. `caller` reaches one in another file, and one in its own."""
+    """`caller` reaches one function in another file, and two in its own."""
     others = "".join(f'extern "C" int {symbol}() {{ return 1; }}\n' for symbol in wrapped)
     own = f"""extern "C" {{
         int {WRAPPED[0]}();
         int caller();
         int padding() {{ return 5; }}
-        int {REPLACED}() {{ return 1; }}
-        int caller() {{ return 100 * {WRAPPED[0]}() + {REPLACED}(); }} }}"""
+        int {FIRST}() {{ return 2; }}
+        int {SECOND}() {{ return 3; }}
+        int caller() {{ return 10000 * {WRAPPED[0]}() + 100 * {FIRST}() + {SECOND}(); }} }}"""
     run("ar", "rcs", "libhelib.a", compiled("others", others), compiled("own", own))
     return Path("libhelib.a").absolute()
 
@@ -57,13 +61,14 @@ def test_calls_across_files_and_within_one_reach_us_and_we_reach_the_originals()
     assert (reason, len(options.split(";"))) == ("", len(WRAPPED))
     main = f"""#include <cstdio>
         extern "C" {{
-        int caller(), __real_{WRAPPED[0]}(), __real_{REPLACED}();
+        int caller(), __real_{WRAPPED[0]}(), __real_{FIRST}(), __real_{SECOND}();
         int __wrap_{WRAPPED[0]}() {{ return 10 + __real_{WRAPPED[0]}(); }}
-        int {REPLACED}() {{ return 20 + __real_{REPLACED}(); }} }}
+        int {FIRST}() {{ return 20 + __real_{FIRST}(); }}
+        int {SECOND}() {{ return 30 + __real_{SECOND}(); }} }}
         int main() {{ std::printf("%d", caller()); }}"""
     flags = options.replace("LINKER:", "-Wl,").split(";")
     run("g++", compiled("main", main), objects, library, *flags, "-o", "program")
-    assert run("./program") == "1121"
+    assert run("./program") == "112233"
 
 
 def test_a_shared_helib_is_refused():

@@ -17,9 +17,10 @@ OBSTACLE = find_variant("cuhelib").obstacle()
 on_a_card = [pytest.mark.gpu, pytest.mark.skipif(bool(OBSTACLE), reason=f"cuhelib {OBSTACLE}")]
 TRANSFORMS = {"Cmodulus::FFT(ZZX)", "Cmodulus::FFT(zzX)", "Cmodulus::iFFT"}
 ELEMENT_WISE = {f"DoubleCRT::{name}" for name in ("Mul", "Add", "*=", "+=", "-=")}
-USUAL = TRANSFORMS | ELEMENT_WISE | {"PGFFT::apply"}
+USUAL = TRANSFORMS | ELEMENT_WISE | {"PGFFT::apply", "Ctxt::modDownToSet"}
 PLAIN = dict.fromkeys(["layout_transformation", "branch_removal", "plan_reuse"], False)
-HE_BOOSTER = {"offload_elementwise": False, "offload_norms": False, "fuse_key_switch": True}
+HE_BOOSTER = dict.fromkeys(["offload_elementwise", "offload_norms", "parallel_loops"], False)
+HE_BOOSTER |= {"fuse_key_switch": True}
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def offloaded(cuhelib, library, m, p, threads=2, **changed):
     def attach(context):
         routes.append(cuhelib.Route(context, library, options(verify=True, **changed), threads))
 
-    e = HElibEvaluator(cuhelib, parameters, threads=threads, digit_threads=True, attach=attach)
+    e = HElibEvaluator(cuhelib, parameters, threads=threads, batch_threads=True, attach=attach)
     return e, routes
 
 
@@ -51,7 +52,7 @@ def check_a_circuit(e):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.parametrize(("m", "p"), [(1031, 2063), (1365, 11), (1026, 7), (1020, 7)])
+@pytest.mark.parametrize(("m", "p"), [(1031, 2063), (1365, 11), (1026, 7), (1020, 7), (1057, 2)])
 @pytest.mark.parametrize(
     ("changed", "wrapped"),
     [({}, USUAL), (PLAIN, USUAL), (HE_BOOSTER, {*TRANSFORMS, "Ctxt::keySwitchDigits"})],

@@ -84,6 +84,20 @@ def test_cells_that_set_up_together_are_timed_one_by_one_when_all_are_ready(stor
     assert all(record.ok for record in records)
 
 
+@pytest.mark.parametrize("pauses", [True, False])
+def test_profiles_set_up_together_only_if_their_program_pauses_in_them(
+    store, own_mock, pausing, nsys, monkeypatch, pauses
+):
+    manifest, key = own_mock / "variant.yaml", f"pauses_in_profiles: {pauses}"
+    manifest.write_text(manifest.read_text().replace("program:", f"program:\n  {key}"))
+    monkeypatch.setenv("CIPHERBENCH_PROFILE_VARIABLES", "MOCK_EVENTS")
+    wanted = [cell.model_copy(update={"kind": "profile"}) for cell in cells("slow_set_up", "a")]
+    assert [bool(record.kernels) for record in measured(store, wanted)] == [True, True]
+    together = ["ready a", "ready slow_set_up", "timed slow_set_up", "timed a"]
+    alone = ["ready slow_set_up", "timed slow_set_up", "ready a", "timed a"]
+    assert pausing.read_text().splitlines() == (together if pauses else alone)
+
+
 def test_cells_set_up_alone_where_memory_fits_only_one(store, pausing, monkeypatch):
     monkeypatch.setattr(machine, "free_memory_bytes", lambda: 1.5e9)
     measured(store, cells("a", "b"))

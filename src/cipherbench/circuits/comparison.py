@@ -158,7 +158,8 @@ class Comparator:
         return self._univariate(*digits) if self.takes_difference else self._bivariate(*digits)
 
     def digits_are_zero(self, digits: Ciphertext) -> Ciphertext:
-        return self._is_zero(Powers(self._e, digits)[self._p - 1])
+        with self._e.step("BivarEQ"):
+            return self._is_zero(Powers(self._e, digits)[self._p - 1])
 
     def less_of(self, digits: Order) -> Ciphertext:
         """From the orders of digits, stacked as `extract_digits` leaves them."""
@@ -200,8 +201,8 @@ class Comparator:
         """Less-than takes 2p - 6 products for p above 3."""
         e, p = self._e, self._p
         with e.step("BivarEQ"):
-            difference, needed = e.subtract(x, y), self.layout.digit_count > 1
-            equal = self.digits_are_zero(difference) if needed else None
+            difference = e.subtract(x, y)
+        equal = self.digits_are_zero(difference) if self.layout.digit_count > 1 else None
         with e.step("BivarLT"):
             successor = e.linear_combination([x], [1], 1)
             if p == 2:

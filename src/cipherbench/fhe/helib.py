@@ -1,13 +1,15 @@
 """Evaluator on HElib, which keeps its own noise estimates and chooses its own primes.
 
 A batch is a list. It is worked through in order while HElib's threads share the primes of one
-polynomial, unless `digit_threads` gives its ciphertexts threads of their own.
+polynomial. With `digit_threads`, its ciphertexts get threads of their own while they are digits
+under a comparison's tests, as in BoostCom. With `batch_threads` they always do.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from copy import copy
 from functools import reduce
 from types import ModuleType
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 _SHORT_BITS = 3
 """HElib takes log Q as a minimum, and adds a whole prime if its own fall just short of it."""
 _FRESH, _SETTLED = State(1, 1, 0, 0), State(0, 1, 0, 0)
+_DIGIT_TESTS = ("BivarLT", "BivarEQ", "UnivarLT+EQ")
 _HELIB = Runtime("HElib")
 """A forked process would repeat NTL's random stream, and wait for threads that it lacks."""
 
@@ -47,6 +50,7 @@ class HElibEvaluator(GroupMember):
         threads: int = 1,
         *,
         digit_threads: bool = False,
+        batch_threads: bool = False,
         attach: Callable[[Library], None] = lambda library: None,
     ) -> None:
         """Makes the keys for these automorphisms now, and any others on first use.
@@ -60,6 +64,8 @@ class HElibEvaluator(GroupMember):
         self._ctxt: type[Ctxt] = binding.Ctxt
         self._threads = whole("threads", threads, 1)
         self._digit_threads = flag("digit_threads", digit_threads)
+        self._batch_threads = flag("batch_threads", batch_threads)
+        self._tests_digits = False
         self._pools: dict[int, ThreadPoolExecutor] = {}
         self.scheme: Bgv = cast(Bgv, scheme_of(parameters))
         (p, r), bits = parameters.plain_power, round(parameters.log_q) - _SHORT_BITS
@@ -224,6 +230,15 @@ class HElibEvaluator(GroupMember):
             "the HElib adapter keeps one plaintext modulus, so it cannot divide by p"
         )
 
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        with super().step(name):
+            self._tests_digits = name in _DIGIT_TESTS
+            try:
+                yield
+            finally:
+                self._tests_digits = False
+
     def synchronize(self) -> None:
         """Nothing is ever queued."""
 
@@ -236,6 +251,7 @@ class HElibEvaluator(GroupMember):
             parameters,
             threads=self._threads,
             digit_threads=self._digit_threads,
+            batch_threads=self._batch_threads,
             attach=self._attach,
         )
 
@@ -249,7 +265,8 @@ class HElibEvaluator(GroupMember):
         """Do some work for each item of a batch, which has its arguments in these columns."""
         rows = list(zip(*columns, strict=True))
         workers = min(len(rows), self._threads)
-        if workers == 1 or self.is_dry or not self._digit_threads:
+        shares = self._batch_threads or (self._digit_threads and self._tests_digits)
+        if workers == 1 or self.is_dry or not shares:
             return [work(*row) for row in rows]
         if workers not in self._pools:  # The workers divide HElib's own threads among them.
             each = -(-self._threads // workers)

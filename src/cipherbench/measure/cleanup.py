@@ -67,13 +67,20 @@ def _prefix() -> str:
     return f"cipherbench-cell-{socket.gethostname()}-"
 
 
-def _remove(folder: Path) -> None:
-    """End every process of this cell, even one that has left its session, and delete its files."""
+def processes_of(folder: Path) -> Iterator[psutil.Process]:
+    """Find every process of the cell that has this folder, even one that has left its session."""
     entry = os.fsencode(f"{MARKER}={folder}\0")
     for path in Path("/proc").glob("[0-9]*/environ"):
-        with suppress(OSError):  # The process has ended, or is another user's.
+        with suppress(OSError, psutil.Error):  # The process has ended, or is another user's.
             if entry in path.read_bytes():
-                os.kill(int(path.parent.name), signal.SIGKILL)
+                yield psutil.Process(int(path.parent.name))
+
+
+def _remove(folder: Path) -> None:
+    """End every process of this cell, and delete its files."""
+    for process in processes_of(folder):
+        with suppress(psutil.Error):
+            process.kill()
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -58,6 +58,7 @@ class HElibRun:
             self._task.parameters,
             threads=self._threads,
             digit_threads=request["options"]["digit_threads"] == "true",
+            batch_threads=request["options"]["batch_threads"] == "true",
             attach=attach,
         )
         steps = [workload.build(evaluator, self._task) for _ in range(request["copies"])]

@@ -21,6 +21,7 @@ from cipherbench.measure.job import Job
 from cipherbench.measure.job.base import Problem
 from cipherbench.measure.obstacles import check_image_suits, check_memory, check_support, ending
 from cipherbench.measure.profilers import counters, power, privacy, traces
+from cipherbench.measure.profilers.pausing import ProfiledExchange
 from cipherbench.measure.protocol import Exchange, Failure, Response, read_outputs
 from cipherbench.measure.request import TIMING, RevisionProgram, build_request
 from cipherbench.records import (
@@ -207,9 +208,9 @@ class Measurement:
             library = sandbox.image.library if variant.library else None
             profiler = self.job.profiler(CELL_FOLDER)
             return partial(ContainerExchange, sandbox, profiler), library
-        command = variant.command()
-        command = self.job.profiler(self._folder) + command
-        return partial(Exchange, command), str(variant.library_path()) if variant.library else None
+        command, profiler = variant.command(), self.job.profiler(self._folder)
+        launch = partial(ProfiledExchange if profiler else Exchange, profiler + command)
+        return launch, str(variant.library_path()) if variant.library else None
 
     def _check(self, response: Response) -> list[Any] | None:
         """Notes the record's fields as it learns them. Times come last, once all checks pass."""

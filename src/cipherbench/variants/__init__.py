@@ -75,6 +75,8 @@ class Program(Strict):
     fix: str = ""
     pauses: bool = False
     """It heeds `pause` in the timing rule, so a sweep may set up several of its cells at once."""
+    pauses_in_profiles: bool = False
+    """It does so before a profile's calls too."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

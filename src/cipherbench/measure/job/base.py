@@ -155,8 +155,12 @@ class Job(ABC):
     @property
     def companions(self) -> Hashable | None:
         """Equal for jobs that may set up together, and None for one that must do so alone."""
-        pauses = self.variant.program and self.variant.program.pauses
-        return self.variant.name if pauses and self.cell.kind == "timing" else None
+        if (program := self.variant.program) is None:
+            return None
+        # A container's first process sees only the profiler, and not the program under it.
+        in_profiles = program.pauses_in_profiles and not self.sandbox
+        pauses = {"timing": program.pauses, "profile": in_profiles}
+        return (self.variant.name, self.cell.kind) if pauses.get(self.cell.kind) else None
 
     @property
     def cards(self) -> set[int]:

@@ -117,7 +117,8 @@ def mean_without_client(results: Results, found: Speedups) -> float | None:
 BARE: dict[str, Value] = {"slot_manager": False, "non_blocking": False}
 """The papers' baselines have neither of BoostCom's changes to the circuits."""
 _AS_HE_BOOSTER: dict[str, Value] = {
-    **dict.fromkeys(("digit_threads", "offload_elementwise", "offload_norms"), False),
+    **dict.fromkeys(("digit_threads", "parallel_loops"), False),
+    **dict.fromkeys(("offload_elementwise", "offload_norms"), False),
     "fuse_key_switch": True,
 }
 
