@@ -1,16 +1,14 @@
 // The thesis's design: a word for each thread, shuffles or padding to make whole blocks, and a
 // tweak and table lookups through the cache for every access.
+#include "lite_kernels/ordinary/runner.cuh"
 #include "lite_kernels/plain.cuh"
-#include "lite_kernels/runner.cuh"
 
 namespace lite_kernels {
 namespace {
 
 using lite::Direction;
 using lite::Lanes;
-
-/// `direct` has each lane load its whole block, as the thesis does in parts of MM.
-enum class Shuffle : std::uint8_t { naive, masked, delayed, direct };
+using lite::Shuffle;
 
 // One copy of the cipher serves all of a kernel's accesses. An nvcc before 12.4 would spill
 // registers round its calls, which puts plaintext in device memory. There the cipher is inlined,
@@ -36,13 +34,8 @@ class Lite : public Plain<1> {
   static constexpr int kBlocksPerProcessor = 1;
 
   struct Settings : Plain::Settings {
-    Settings(const Request& request, int available) : Plain::Settings(request, available) {
-      const std::map<std::string, Shuffle> shuffles{{"naive", Shuffle::naive},
-                                                    {"masked", Shuffle::masked},
-                                                    {"delayed", Shuffle::delayed},
-                                                    {"direct", Shuffle::direct}};
-      shuffle = shuffles.at(request.options.at("shuffle"));
-    }
+    Settings(const Request& request, int available)
+        : Plain::Settings(request, available), shuffle(ordinary::rung_of(request).shuffle) {}
 
     Shuffle shuffle;
   };
@@ -126,4 +119,5 @@ class Lite : public Plain<1> {
 }  // namespace
 }  // namespace lite_kernels
 
-CIPHERBENCH_RUNNER(lite_kernels::PolicyRunner<lite_kernels::Lite>)
+CIPHERBENCH_RUNNER(
+    lite_kernels::ordinary::Runner<lite_kernels::PolicyRunner<lite_kernels::Lite>, lite::Access>)

@@ -81,12 +81,14 @@ void bind_runner(const nb::module_& module) {
            [](Runner& self, std::uint64_t offset, const Bytes<std::uint8_t>& to) {
              self.download(offset, {to.data(), to.size()});
            })
-      .def("prepare",
-           [](Runner& self, const std::string& benchmark, const decltype(Request::arrays)& arrays,
-              const decltype(Request::sizes)& sizes, const decltype(Request::options)& options,
-              const Owner& owner) {
-             self.prepare({benchmark, arrays, sizes, options}, owner.domain());
-           })
+      .def(
+          "prepare",
+          [](Runner& self, const std::string& benchmark, const decltype(Request::arrays)& arrays,
+             const decltype(Request::sizes)& sizes, const decltype(Request::options)& options,
+             const Owner& owner) {
+            self.prepare({benchmark, arrays, sizes, options}, owner.domain());
+          },
+          nb::keep_alive<1, 6>())
       .def("fill", &Runner::fill)
       .def("launch", &Runner::launch)
       .def("count", &Runner::count)

@@ -7,6 +7,10 @@ marker: P
 kernels:
   library: lite
   options:
+    kernels:
+      default: persistent
+      choices: [persistent, ordinary]
+      help: One launch for a whole benchmark, or launches as its suite makes them.
     mode:
       default: xts
       choices: [xts, xex, xe, ecb]
@@ -29,8 +33,11 @@ kernels:
       help: auto takes a 128-bit compare-and-swap from compute capability 9.0 on, and locks before.
     shuffle:
       default: delayed
-      choices: [naive, masked, delayed, direct]
+      choices: [none, naive, masked, delayed, direct]
       help: delayed is masked too. direct has no shuffles in loads, as each lane reads its whole block.
+    cipher:
+      default: true
+      help: Without it, only the shuffles and the padding remain.
     padding:
       default: selective
       choices: [full, selective]

@@ -1,6 +1,6 @@
 // LITE's benchmarks without encryption, and a count of the cipher's work that they would need.
+#include "lite_kernels/ordinary/runner.cuh"
 #include "lite_kernels/plain.cuh"
-#include "lite_kernels/runner.cuh"
 
 namespace lite_kernels {
 namespace {
@@ -65,7 +65,9 @@ class Counting : public Plain<4> {
   unsigned long long blocks_ = 0, tweaks_ = 0;
 };
 
+using Persistent = PolicyRunner<Plain<4>, Counting>;
+
 }  // namespace
 }  // namespace lite_kernels
 
-CIPHERBENCH_RUNNER(lite_kernels::PolicyRunner<lite_kernels::Plain<4>, lite_kernels::Counting>)
+CIPHERBENCH_RUNNER(lite_kernels::ordinary::Runner<lite_kernels::Persistent, lite::ClearAccess>)

@@ -6,3 +6,8 @@ colour: "#999999"
 marker: D
 kernels:
   library: plain
+  options:
+    kernels:
+      default: persistent
+      choices: [persistent, ordinary]
+      help: One launch for a whole benchmark, or launches as its suite makes them.

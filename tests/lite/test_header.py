@@ -128,10 +128,13 @@ def test_atomics_on_one_block_lose_nothing(kernels, more):
     assert sorted(np.frombuffer(tickets, np.int32)) == list(range(7, 7 + THREADS))
 
 
-@pytest.fixture
-def example(pytestconfig, tmp_path):
+@pytest.fixture(params=["with an accessor", "with bare calls"])
+def example(request, pytestconfig, tmp_path):
     page = (pytestconfig.rootpath / "docs/lite-encryption.md").read_text()
-    (tmp_path / "use.cu").write_text(re.search(r"```cuda\n(.*?)```", page, re.DOTALL)[1])
+    text = re.search(r"```cuda\n(.*?)```", page, re.DOTALL)[1]
+    if "bare" in request.param:
+        text = Path(__file__).with_name("bare_calls.cu").read_text()
+    (tmp_path / "use.cu").write_text(text)
     return tmp_path / "use.cu"
 
 

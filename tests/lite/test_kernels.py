@@ -8,14 +8,15 @@ import pytest
 from cipherbench.errors import CannotMeasure
 from cipherbench.lite.arena import Arena
 from cipherbench.lite.benchmarks import BENCHMARKS, IRREGULAR, LITE_WORKLOADS
-from cipherbench.lite.layouts import LAYOUTS, Role
+from cipherbench.lite.layouts import Role
+from cipherbench.lite.ordinary_layouts import layouts_for
 from cipherbench.lite.sparse import Entries
 from cipherbench.lite.transfers import Crossing, Direct
 from cipherbench.measure.verify import check_outputs
 from cipherbench.variants import find_variant
 from cipherbench.workloads.base import Budget
 
-VARIANTS = ["plain", "lite", "tuned"]
+VARIANTS = ["plain", "lite", "tuned", "plain kernels=ordinary", "lite kernels=ordinary"]
 # Each value of each option, at least once for each variant that has it.
 OPTIONS = [
     "lite shuffle=naive padding=full mode=xex unit_bytes=512",
@@ -29,6 +30,16 @@ OPTIONS = [
     "tuned protect=inputs unit_bytes=256",
     "tuned protect=outputs",
 ]
+# The thesis's ladder, each with whether it leaves only ciphertext in memory.
+RUNGS = {
+    "cipher=false shuffle=naive padding=full": False,
+    "shuffle=none": False,
+    "shuffle=naive padding=full tweak=physical": True,
+    "shuffle=masked mode=xex unit_bytes=512 atomics=lock": True,
+    "shuffle=direct mode=xe": True,
+    "protect=inputs padding=full": False,
+    "protect=outputs": False,
+}
 # Several tiles, batches or chunks, each with a ragged end; then the least that is allowed.
 SIZES = [
     ("spmv", {"rows": 9001, "columns": 70001, "entries": 30000}),
@@ -36,6 +47,7 @@ SIZES = [
     ("mm", {"m": 261, "k": 277, "n": 131}),
     ("tpacf", {"points": 1030, "sets": 1}),
     ("gridding", {"samples": 1201, "side": 35}),
+    *(("gridding", {"samples": 301, "side": side}) for side in (9, 13, 17)),
     ("mri_q", {"samples": 5403, "side": 5}),
     ("mri_q", {"samples": 9, "side": 13}),
     ("lbm", {"x": 37, "y": 9, "z": 8, "iterations": 2}),
@@ -83,7 +95,7 @@ def arena_for(entrant, emulated, benchmark, inputs):
     except CannotMeasure as error:
         pytest.skip(f"{name} {error}")
     options = variant.with_defaults(dict(pair.split("=") for pair in pairs))
-    layout = LAYOUTS[benchmark.name](benchmark.model_dump(), inputs)
+    layout = layouts_for(options)[benchmark.name](benchmark.model_dump(), inputs)
     return Arena(library, benchmark.name, layout, options)
 
 
@@ -113,8 +125,8 @@ def looks_encrypted(arena):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_kernel_is_right_twice_and_leaves_only_ciphertext(emulated, variant, name):
     arena = run(variant, emulated, *problem(name), launches=2)
-    assert looks_encrypted(arena) == (variant != "plain")
-    if variant != "plain":  # Local memory is device memory too.
+    assert looks_encrypted(arena) == ("plain" not in variant)
+    if "plain" not in variant:  # Local memory is device memory too.
         assert arena.runner.statistics()["local_bytes"] == 0
     for key, array in arena.layout.arrays.items():
         if array.role is Role.INPUT:
@@ -133,6 +145,34 @@ def test_every_option_gives_the_answer(emulated, entrant, name):
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
+@pytest.mark.parametrize("rung", RUNGS)
+def test_every_rung_of_the_ladder_gives_the_answer(emulated, rung, name):
+    arena = run(f"lite kernels=ordinary {rung}", emulated, *problem(name))
+    assert looks_encrypted(arena) == RUNGS[rung]
+
+
+@pytest.mark.parametrize("variant", VARIANTS[3:])
+def test_a_new_graph_takes_its_own_number_of_rounds(emulated, variant):
+    def path(joins):
+        arcs = [(v, v + 1, 1) for v in range(joins)] + [(v + 1, v, 1) for v in range(joins, 8)]
+        return from_arcs("sssp", 9, arcs)
+
+    arena = run(variant, emulated, *path(2), launches=2)
+    fewer, (benchmark, inputs) = arena.runner.statistics()["launches"], path(8)
+    for key, array in layouts_for(arena.options)["sssp"](
+        benchmark.model_dump(), inputs
+    ).arrays.items():
+        if array.role is Role.INPUT:
+            at, stored = arena.places[key].offset, array.values.view(np.uint8)
+            if arena.places[key].encrypted:
+                stored = arena.domain.encrypt(stored, arena.address + at)
+            arena.runner.upload(at, stored)
+    arena.runner.launch()
+    assert arena.result(arena.download("result")).tolist() == list(range(9))
+    assert arena.runner.statistics()["launches"] == fewer + 2 * 6
+
+
+@pytest.mark.parametrize("name", BENCHMARKS)
 def test_tuned_fits_a_geforce(emulated, name, monkeypatch):
     monkeypatch.setenv("CIPHERBENCH_AS_GEFORCE", "1")
     shape = run("tuned", emulated, *problem(name)).runner.statistics()
@@ -140,8 +180,19 @@ def test_tuned_fits_a_geforce(emulated, name, monkeypatch):
     assert shape["locks"]
 
 
-@pytest.mark.parametrize(("name", "sizes"), SIZES, ids=str)
-@pytest.mark.parametrize("variant", VARIANTS)
+# The ordinary fw has no tiles, and the probes have no ordinary kernels.
+ORDINARY_SIZES = [
+    (name, {"vertices": 19, "arcs": 60} if sizes.get("vertices") == 259 else sizes)
+    for name, sizes in SIZES
+    if name in BENCHMARKS
+]
+
+
+@pytest.mark.parametrize(
+    ("variant", "name", "sizes"),
+    [(v, *case) for v in VARIANTS for case in (ORDINARY_SIZES if "ordinary" in v else SIZES)],
+    ids=str,
+)
 def test_other_sizes(emulated, variant, name, sizes):
     run(variant, emulated, *problem(name, **sizes))
 
@@ -155,12 +206,12 @@ def from_arcs(name, vertices, arcs, **settings):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_sums_of_weights_do_not_overflow(emulated, variant):
-    big = 2**31 - 2
-    heavy = [(0, 1, big), (1, 2, big), (0, 2, 5), (1, 3, big), (0, 3, 7), (130, 0, 0)]
+    big, far = 2**31 - 2, 5 if "ordinary" in variant else 130  # In another tile, if there are any.
+    heavy = [(0, 1, big), (1, 2, big), (0, 2, 5), (1, 3, big), (0, 3, 7), (far, 0, 0)]
     for name in ("fw", "sssp"):
-        run(variant, emulated, *from_arcs(name, 131, heavy))
-    signed = [(0, 130, -big), (130, 2, big), (2, 3, big), (130, 3, 9), (4, 2, -1)]
-    run(variant, emulated, *from_arcs("fw", 131, signed))
+        run(variant, emulated, *from_arcs(name, far + 1, heavy))
+    signed = [(0, far, -big), (far, 2, big), (2, 3, big), (far, 3, 9), (4, 2, -1)]
+    run(variant, emulated, *from_arcs("fw", far + 1, signed))
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -169,7 +220,9 @@ def test_more_paths_than_single_precision_counts(emulated, variant):
     run(variant, emulated, *from_arcs("bc", 284, layers, sources=1))
 
 
-@pytest.mark.parametrize("entrant", ["lite", "tuned", "tuned atomics=lock"])
+@pytest.mark.parametrize(
+    "entrant", ["lite", "lite kernels=ordinary", "tuned", "tuned atomics=lock"]
+)
 def test_no_update_is_lost_when_all_meet_in_one_block(emulated, entrant):
     star = [(v, v % 3, 1) for v in range(3, 900)]
     run(entrant, emulated, *from_arcs("pagerank", 900, star, iterations=1))

@@ -66,6 +66,34 @@ def test_a_comparison_says_how_memory_differs(cli, named, rows):
     assert "4096-byte units, inputs only against not encrypted" in tuned["Notes"]
 
 
+@pytest.mark.parametrize(
+    ("rung", "security"),
+    [
+        ("shuffle=masked", "AES-128-XTS, 16-byte units"),
+        ("cipher=false", "not encrypted, with only a part of the work"),
+        ("shuffle=none", "not encrypted, with only a part of the work"),
+    ],
+)
+def test_a_rung_is_labelled_and_counts_its_launches(cli, named, rung, security):
+    line = f"run stencil --variant {named('lite')} --params lite-toy --set kernels=ordinary"
+    record = cli(f"{line} --set {rung} --set iterations=5 --json").record
+    assert (record["security"], record["costs"]["launches"]) == (security, 5)
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("mm --set cipher=false", "need kernels=ordinary"),
+        ("aes_stream --set kernels=ordinary", "no ordinary kernel"),
+        ("lbm --set kernels=ordinary --set x=513", "at most 512"),
+        ("sad --set kernels=ordinary --set reach=69", "bytes of shared memory"),
+    ],
+)
+def test_what_a_form_of_kernel_cannot_do_is_refused(cli, named, words, reason):
+    ran = cli(f"run {words} --variant {named('lite')} --params lite-toy")
+    assert (ran.code, reason in ran.err) == (4, True)
+
+
 def test_a_row_past_shared_memory_is_refused(cli, named):
     ran = cli(f"run lbm --variant {named('plain')} --params lite-toy --set x=2000")
     assert ran.code == 4

@@ -21,7 +21,7 @@ PACKAGES = Path(__file__).parents[2]
 _OURS = ("cipherbench", "cipherbench_kit")
 _PLUMBING = ("data", "errors", "files", "home", "host", "variants")
 """No time depends on these parts of the package."""
-_REGISTRIES = {"WORKLOADS", "LITE_WORKLOADS", "LAYOUTS", "find_workload"}
+_REGISTRIES = {"WORKLOADS", "LITE_WORKLOADS", "LAYOUTS", "ORDINARY_LAYOUTS", "find_workload"}
 """They lead to every workload. The one that a cell runs is an entry point of its own."""
 _WHOLE = "*"
 _ON_IMPORT = ""

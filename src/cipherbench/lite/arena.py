@@ -31,6 +31,12 @@ class Place(NamedTuple):
         return slice(self.offset, self.offset + round_up(self.size, _PAGE))
 
 
+def holds_ciphertext(options: Mapping[str, str]) -> bool:
+    """Tell whether protected arrays are really encrypted. Two rungs only do a part of the work."""
+    is_whole = options.get("cipher") != "false" and options.get("shuffle") != "none"
+    return "protect" in options and is_whole
+
+
 def _place(array: Array, offset: int, irregular: bool, options: Mapping[str, str]) -> Place:
     """A variant without the option `protect` encrypts nothing."""
     is_input = array.role is Role.INPUT
@@ -66,7 +72,7 @@ class Arena:
             part = self.image[place.span]
             if (values := layout.arrays[key].values) is not None:
                 self._elements(part, place)[:] = values
-            if place.encrypted:
+            if place.encrypted and holds_ciphertext(options):
                 self.domain.encrypt(part, self.address + place.offset, out=part)
 
     def new_domain(self, paged_bytes: int = 0) -> Domain:
@@ -92,7 +98,7 @@ class Arena:
     def result(self, stored: Bytes, domain: Domain | None = None) -> NDArray[Any]:
         """In the oracle's form. It decrypts `stored` in place."""
         place = self.places["result"]
-        if place.encrypted:
+        if place.encrypted and holds_ciphertext(self.options):
             (domain or self.domain).decrypt(stored, self.address + place.offset, out=stored)
         return self.layout.restore(np.ascontiguousarray(self._elements(stored, place)))
 

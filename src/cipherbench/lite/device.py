@@ -9,8 +9,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from cipherbench import _lite, home
-from cipherbench.lite.arena import Arena
-from cipherbench.lite.layouts import LAYOUTS
+from cipherbench.lite.arena import Arena, holds_ciphertext
+from cipherbench.lite.ordinary_layouts import layouts_for
 from cipherbench.lite.transfers import Crossing, Direct
 from cipherbench_kit import Answer, Arrays, Audit, Json, Sampler, Unsupported
 
@@ -42,15 +42,28 @@ class KernelAudit(Audit):
 def _encryption(options: Mapping[str, str], local_bytes: float) -> str:
     if "protect" not in options:
         return "none"
+    if not holds_ciphertext(options):
+        return "not encrypted, with only a part of the work"
     words = [f"AES-128-{options['mode'].upper()}"]
     words += [f"{options['unit_bytes']}-byte units"] * (options["mode"] != "ecb")
     words += [f"{options['protect']} only"] * (options["protect"] != "all")
     return ", ".join(words + ["but registers spill in clear"] * (local_bytes > 0))
 
 
+def _check_supported(name: str, kind: str, options: Mapping[str, str]) -> None:
+    if options.get("kernels") == "ordinary":
+        if name not in layouts_for(options):
+            raise Unsupported(f"{name} has no ordinary kernel")
+        if kind != "timing":
+            raise Unsupported("the profilers read only the persistent kernels")
+    elif "protect" in options and not holds_ciphertext(options):
+        raise Unsupported("cipher=false and shuffle=none need kernels=ordinary")
+
+
 def _measure(request: Json, inputs: Arrays) -> Answer:
     start, name, options = time.perf_counter(), request["workload"], request["options"]
-    layout = LAYOUTS[name](request["settings"], inputs)
+    _check_supported(name, request["kind"], options)
+    layout = layouts_for(options)[name](request["settings"], inputs)
     arena = Arena(Path(request["library"]), name, layout, options, request["threads"])
     route = (Crossing if options.get("crossing") == "true" else Direct)(arena)
     route.send()
@@ -74,8 +87,12 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
         arena.poison_outputs()
         runner.launch()
         return response, [route.receive()]
+    if options.get("kernels") == "ordinary":
+        runner.launch()  # This run waits for the host, to learn how many rounds a graph takes.
+        arena.poison_outputs()
     audit = KernelAudit(arena, route, request["library"])
     response["samples_s"] = Sampler([runner.launch], runner, audit).collect(request["timing"])
+    costs["launches"] = round(runner.statistics().get("launches", 1))
     if request["timing"].get("sustained"):
         return response, [route.receive()]
     response |= audit.fields()

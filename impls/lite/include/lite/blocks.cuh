@@ -17,6 +17,17 @@ __device__ __forceinline__ To bits_as(const From& from) {
 template <class T>
 concept Element = std::is_trivially_copyable_v<T> && kBlockBytes % sizeof(T) == 0;
 
+/// The block round an address.
+__device__ __forceinline__ Block* block_of(const void* at) {
+  return reinterpret_cast<Block*>(reinterpret_cast<std::uintptr_t>(at) & ~(kBlockBytes - 1));
+}
+
+/// Which of that block's elements lies there.
+template <class T>
+__device__ __forceinline__ int number_of(const T* at) {
+  return reinterpret_cast<std::uintptr_t>(at) % kBlockBytes / sizeof(T);
+}
+
 // These choose words by comparisons. An index would move the block, in clear, to local memory.
 
 template <Element T>

@@ -107,7 +107,7 @@ class Memory {
         old = element<T>(plain, number_of(at));
         return with_element<T>(plain, number_of(at), change(old));
       };
-      if (try_update(const_cast<Block*>(block_of(at)), own, in_block)) return old;
+      if (try_update(block_of(at), own, in_block)) return old;
     }
   }
 
@@ -146,16 +146,6 @@ class Memory {
   }
 
  private:
-  __device__ static const Block* block_of(const void* at) {
-    return reinterpret_cast<const Block*>(reinterpret_cast<std::uintptr_t>(at) &
-                                          ~(kBlockBytes - 1));
-  }
-
-  template <class T>
-  __device__ static int number_of(const T* at) {
-    return reinterpret_cast<std::uintptr_t>(at) % kBlockBytes / sizeof(T);
-  }
-
   const DeviceDomain& domain_;
   [[no_unique_address]] AnyTables tables_;
 };

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "cipherbench/cuda/card.cuh"
+#include "lite/intrinsics.cuh"
 #include "lite_kernels/runner.hpp"
 
 namespace lite_kernels {
@@ -29,6 +30,11 @@ inline int attribute(cudaDeviceAttr which) {
   }
   check(cudaDeviceGetAttribute(&value, which, ordinal), "reading a device attribute");
   return cipherbench::cuda::usable(which, value);
+}
+
+/// Whether a kernel's atomics on whole blocks must take locks.
+inline bool lacks_wide_atomics(const cudaFuncAttributes& code) {
+  return !LITE_WIDE_ATOMICS || code.ptxVersion < 90 || cipherbench::cuda::as_geforce();
 }
 
 /// All work goes to the default stream.

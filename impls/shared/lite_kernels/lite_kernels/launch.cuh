@@ -90,7 +90,7 @@ BenchmarkLaunch plan(const Request& request, Block* arena) {
            {"shared_bytes", bytes},
            {"registers", code.numRegs},
            {"local_bytes", code.localSizeBytes}},
-          !LITE_WIDE_ATOMICS || code.ptxVersion < 90 || cipherbench::cuda::as_geforce()};
+          lacks_wide_atomics(code)};
 }
 
 template <class M>

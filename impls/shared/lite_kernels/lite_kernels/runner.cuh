@@ -36,16 +36,8 @@ class PolicyRunner : public Runner {
   }
 
   void prepare(const Request& request, const lite::Domain& domain) override {
-    request_ = request;
     plan_ = plan<M>(request, context_.arena);
-    domain.check_range(address(), context_.blocks * sizeof(Block));
-    const auto pages = domain.pages().addresses;
-    pages_ = pages.empty() ? nullptr : zeroed<std::uint64_t>(pages.size());
-    if (pages_) copy(pages_.get(), pages.data(), pages.size_bytes(), cudaMemcpyHostToDevice);
-    const auto atomics = request.options.find("atomics");
-    const bool asked = atomics != request.options.end() && atomics->second == "lock";
-    locks_ = asked || plan_.needs_locks ? zeroed<unsigned>(lite::kLocks) : nullptr;
-    context_.domain = lite::DeviceDomain(domain, pages_.get(), locks_.get());
+    enter(request, domain, plan_.needs_locks);
   }
 
   void launch() override { plan_.launch(context_); }
@@ -67,7 +59,7 @@ class PolicyRunner : public Runner {
 
   Figures statistics() const override {
     Figures found = plan_.shape;
-    found["locks"] = locks_ != nullptr;
+    found["locks"] = has_locks();
     return found;
   }
 
@@ -79,6 +71,21 @@ class PolicyRunner : public Runner {
   std::vector<double> intervals() override { return marks_.intervals(); }
 
  protected:
+  /// Takes a request and its domain, for kernels that may need locks in place of wide atomics.
+  void enter(const Request& request, const lite::Domain& domain, bool needs_locks) {
+    request_ = request;
+    domain.check_range(address(), context_.blocks * sizeof(Block));
+    const auto pages = domain.pages().addresses;
+    pages_ = pages.empty() ? nullptr : zeroed<std::uint64_t>(pages.size());
+    if (pages_) copy(pages_.get(), pages.data(), pages.size_bytes(), cudaMemcpyHostToDevice);
+    const auto atomics = request.options.find("atomics");
+    const bool asked = atomics != request.options.end() && atomics->second == "lock";
+    locks_ = asked || needs_locks ? zeroed<unsigned>(lite::kLocks) : nullptr;
+    context_.domain = lite::DeviceDomain(domain, pages_.get(), locks_.get());
+  }
+
+  bool has_locks() const { return locks_ != nullptr; }
+
   Block* part(std::uint64_t offset, std::uint64_t bytes) const {
     const bool fits =
         offset % sizeof(Block) == 0 && offset + bytes <= context_.blocks * sizeof(Block);

@@ -41,6 +41,7 @@ class Runner {
   /// Queues a write of one value to every byte of a part of the arena.
   virtual void fill(std::uint64_t offset, std::uint64_t bytes, std::uint8_t value) = 0;
 
+  /// The domain must outlive the launches.
   virtual void prepare(const Request& request, const lite::Domain& domain) = 0;
   /// Queues one whole run.
   virtual void launch() = 0;

@@ -15,7 +15,7 @@ from cipherbench.files import validate
 from cipherbench.host import definitions, machine, plugins
 from cipherbench.lite import oracle
 from cipherbench.lite.benchmarks import LITE_WORKLOADS, Benchmark, Sparse
-from cipherbench.lite.layouts import LAYOUTS
+from cipherbench.lite.ordinary_layouts import layouts_for
 from cipherbench.lite.sets import load_size_set
 from cipherbench.lite.sparse import Entries
 from cipherbench.lite.sparse_files import read_entries
@@ -68,7 +68,8 @@ class LiteJob(Job):
         return super().companions
 
     def workload_definitions(self) -> Iterable[definitions.Definition]:
-        layout = [LAYOUTS[self.benchmark.name]] if self.variant.kernels else []
+        found = layouts_for(self.options).get(self.benchmark.name)
+        layout = [found] if found and self.variant.kernels else []
         return map(definitions.defining, (type(self.benchmark), *layout))
 
     def _variant_sources(self) -> str:

@@ -1,6 +1,7 @@
 // Time steps on a lattice. Rows are padded to whole blocks, and steps alternate between two arrays.
 #pragma once
 
+#include "lite_kernels/formulas.cuh"
 #include "lite_kernels/runs.cuh"
 
 namespace lite_kernels {
@@ -107,19 +108,7 @@ struct Stencil : Lattice {
 /// rows where they stream to.
 template <class M>
 struct Lbm : Lattice {
-  static constexpr int W = M::kWidth, kDirections = 19;
-  static constexpr int kWall = 1, kLid = 2;
-
-  struct Velocity {
-    int z, y, x;
-  };
-
-  /// In lexical order, without the cube's corners.
-  __device__ static constexpr Velocity velocity(int direction) {
-    const int n = direction + 1 + (direction >= 1) + (direction >= 4) + (direction >= 5) +
-                  (direction >= 14) + (direction >= 15) + (direction >= 18);
-    return {n / 9 - 1, n / 3 % 3 - 1, n % 3 - 1};
-  }
+  static constexpr int W = M::kWidth, kDirections = d3q19::kDirections;
 
   explicit Lbm(const Arguments& a) : Lattice(a, "populations"), kinds(a.array<unsigned>("kinds")) {
     const int row_bytes = (4 * kDirections + 1) * pitch.value + 12 * kDirections;
@@ -149,7 +138,7 @@ struct Lbm : Lattice {
         __syncthreads();
         for (int n = threadIdx.x; n < kDirections * count; n += blockDim.x) {
           const int d = n / count, row = top + n % count;
-          const Velocity v = velocity(d);
+          const d3q19::Velocity v = d3q19::velocity(d);
           sources[n] = (d * rows + row) * p;
           targets[n] = (d * rows + (row / y + v.z + z) % z * y + (row % y + v.y + y) % y) * p;
           shifts[n] = v.x;
@@ -163,7 +152,7 @@ struct Lbm : Lattice {
         __syncthreads();
         const auto* kind = reinterpret_cast<const std::uint8_t*>(kind_words + skipped);
         for (int n = threadIdx.x; n < count * p; n += blockDim.x) {
-          if (n - pitch.quotient(n) * p < x) collide(cells + n, count * p, kind[n]);
+          if (n - pitch.quotient(n) * p < x) d3q19::collide(cells + n, count * p, kind[n]);
         }
         __syncthreads();
         expect_run(memory, to, words, via(targets));
@@ -175,34 +164,6 @@ struct Lbm : Lattice {
           });
         });
       }
-    }
-  }
-
-  __device__ __forceinline__ static void collide(float* cell, int stride, int kind) {
-    constexpr float kRelaxation = 1.8F;
-    float f[kDirections], density = 0, uz = 0, uy = 0, ux = 0;
-#pragma unroll
-    for (int d = 0; d < kDirections; ++d) {
-      const Velocity v = velocity(d);
-      density += f[d] = cell[d * stride];
-      if (v.z != 0) uz += v.z * f[d];
-      if (v.y != 0) uy += v.y * f[d];
-      if (v.x != 0) ux += v.x * f[d];
-    }
-    const float inverse = kind == kLid ? 0 : 1 / density;
-    uz *= inverse;
-    uy *= inverse;
-    ux = kind == kLid ? 0.05F : ux * inverse;
-    const float still = 1 - 1.5F * (uz * uz + uy * uy + ux * ux);
-#pragma unroll
-    for (int d = 0; d < kDirections; ++d) {
-      const Velocity v = velocity(d);
-      const int axes = v.z * v.z + v.y * v.y + v.x * v.x;
-      const float weight = axes == 0 ? 1.0F / 3 : axes == 1 ? 1.0F / 18 : 1.0F / 36;
-      const float along = v.z * uz + v.y * uy + v.x * ux;
-      const float equilibrium = (still + along * (3 + 4.5F * along)) * density * weight;
-      cell[d * stride] =
-          kind == kWall ? f[kDirections - 1 - d] : f[d] + kRelaxation * (equilibrium - f[d]);
     }
   }
 

@@ -1,6 +1,7 @@
 // Two steps of reconstructing a magnetic resonance image.
 #pragma once
 
+#include "lite_kernels/formulas.cuh"
 #include "lite_kernels/runs.cuh"
 #include "lite_kernels/updates.cuh"
 
@@ -33,15 +34,6 @@ struct Gridding : Kernel {
     while (bytes() > a.room && centre > 2) centre /= 2;
     shared_bytes = bytes();
     corner = (side - centre) / 4 * 2;
-  }
-
-  /// Kaiser and Bessel's, with beta = 9, at this distance in cells: I0's series, over I0(9).
-  __device__ __forceinline__ static float window(float distance) {
-    const float u = 20.25F * fmaf(-0.25F * distance, distance, 1);
-    float sum = 1;
-#pragma unroll
-    for (int k = 17; k > 0; --k) sum = fmaf(sum, u * (1.0F / (k * k)), 1);
-    return sum * float(1 / 1093.588354511375);
   }
 
   __device__ __forceinline__ void run(M& memory, char* shared) const {
@@ -148,15 +140,7 @@ struct MriQ : Kernel {
 #pragma unroll 4
         for (int s = 0; s < terms; ++s) {
           const Pack<float, 4> wave = waves[s];
-          const float turns = fmaf(wave[0], z, fmaf(wave[1], y, wave[2] * x));
-          constexpr float kRounder = 12582912;  // 1.5 * 2^23
-          const float angle =
-              6.28318530718F * (turns - __fadd_rn(__fadd_rn(turns, kRounder), -kRounder));
-#ifdef __CUDACC__
-          const float sine = __sinf(angle), cosine = __cosf(angle);
-#else
-          const float sine = sinf(angle), cosine = cosf(angle);
-#endif
+          const auto [cosine, sine] = phasor(fmaf(wave[0], z, fmaf(wave[1], y, wave[2] * x)));
           real = fmaf(wave[3], cosine, real);
           imaginary = fmaf(wave[3], sine, imaginary);
         }
