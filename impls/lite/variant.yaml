@@ -38,6 +38,10 @@ kernels:
     cipher:
       default: true
       help: Without it, only the shuffles and the padding remain.
+    rounds:
+      default: 10
+      choices: ["1", "2", "3", "4", "5", "6", "7", "8", "9", "10"]
+      help: Fewer than ten are insecure, and only time a cheaper cipher.
     padding:
       default: selective
       choices: [full, selective]

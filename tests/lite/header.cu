@@ -12,7 +12,7 @@ using lite::Direction;
 
 struct Job {
   DeviceDomain domain;
-  int tables;  ///< 0 for cached, 1 for wide and 2 for narrow.
+  int tables;  ///< 0 for cached, 1 for wide, 2 for narrow, and -r for r rounds.
   Block *secret, *open;
   int blocks;
 };
@@ -23,6 +23,7 @@ __device__ int threads() { return gridDim.x * blockDim.x; }
 template <class Use>
 __device__ void with_memory(const Job& job, const Use& use) {
   if (job.tables == 0) return use(lite::Memory(job.domain));
+  if (job.tables < 0) return use(lite::Memory(job.domain, lite::FewerRounds{{}, -job.tables}));
 #ifdef __CUDACC__
   extern __shared__ __align__(16) char shared[];
 #else
@@ -153,7 +154,7 @@ extern "C" int run(const char* kernel, bool encrypts, int tables, bool locks,
   cudaMemcpyAsync(job.open, open, bytes, cudaMemcpyHostToDevice, nullptr);
   const auto function = encrypts ? kernel_named<Direction::encrypt>(kernel)
                                  : kernel_named<Direction::decrypt>(kernel);
-  const int shared = tables == 0 ? 0 : lite::SharedTables::bytes(lite::Layout(tables - 1));
+  const int shared = tables <= 0 ? 0 : lite::SharedTables::bytes(lite::Layout(tables - 1));
   if (cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared) !=
       cudaSuccess) {
     cudaGetLastError();

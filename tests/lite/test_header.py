@@ -50,7 +50,12 @@ class Kernels:
         ones, pages = b"\xff" * len(data), more.get("pages", [])
         secret, open_ = map(ctypes.create_string_buffer, (ones, data) if encrypts else (data, ones))
         status = self._library.run(
-            *(kernel.encode(), encrypts, TABLES[tables], more.get("locks", not self._has_swap)),
+            *(
+                kernel.encode(),
+                encrypts,
+                TABLES.get(tables, tables),
+                more.get("locks", not self._has_swap),
+            ),
             *(
                 key,
                 _lite.Mode[mode].value,
@@ -114,6 +119,15 @@ def test_any_range_in_any_unit(kernels, kernel, tables, mode):
             assert cipher[at : at + 16] == textbook(key, mode, unit, address, plain[at : at + 16])
         assert cipher == bytes(Domain(key, mode, unit).encrypt(plain, kernels.address + offset))
         assert kernels.run(kernel, False, cipher, *domain, offset=offset)[1] == plain
+
+
+@pytest.mark.parametrize(("rounds", "reached"), [(1, 1), (2, 4), (3, 16)])
+@pytest.mark.parametrize("encrypts", [True, False])
+def test_each_round_but_the_last_spreads_a_byte_over_four(kernels, encrypts, rounds, reached):
+    blocks = b"".join(bytes([first] + [0] * 15) for first in range(8))
+    both = kernels.run("vectors", encrypts, blocks, bytes(range(16)), "ecb", 16, -rounds)
+    results = np.frombuffer(both[not encrypts], np.uint8).reshape(8, 16)
+    assert (results != results[0]).any(axis=0).sum() == reached
 
 
 @pytest.mark.parametrize("more", [{}, {"locks": True}], ids=["usual", "locks"])

@@ -34,6 +34,7 @@ OPTIONS = [
 RUNGS = {
     "cipher=false shuffle=naive padding=full": False,
     "shuffle=none": False,
+    "rounds=2": False,
     "shuffle=naive padding=full tweak=physical": True,
     "shuffle=masked mode=xex unit_bytes=512 atomics=lock": True,
     "shuffle=direct mode=xe": True,
@@ -99,6 +100,12 @@ def arena_for(entrant, emulated, benchmark, inputs):
     return Arena(library, benchmark.name, layout, options)
 
 
+def check_answer(route, benchmark, inputs):
+    expected = benchmark.solve(inputs)
+    error, scale = benchmark.tolerance(inputs, expected)
+    check_outputs(route.receive()[None], expected, Budget(error, scale=scale), 1, "")
+
+
 def run(entrant, emulated, benchmark, inputs, launches=1):
     """Checks the answer, and returns the arena as the kernel left it."""
     arena = arena_for(entrant, emulated, benchmark, inputs)
@@ -106,9 +113,7 @@ def run(entrant, emulated, benchmark, inputs, launches=1):
     route.send()
     for _ in range(launches):
         arena.runner.launch()
-    expected = benchmark.solve(inputs)
-    error, scale = benchmark.tolerance(inputs, expected)
-    check_outputs(route.receive()[None], expected, Budget(error, scale=scale), 1, "")
+    check_answer(route, benchmark, inputs)
     return arena
 
 
@@ -242,6 +247,31 @@ def test_only_full_padding_enlarges_the_inputs(emulated, name):
 def test_the_floor_counts_blocks_and_units_of_each_access(emulated):
     counted = run("plain", emulated, *problem("aes_stream", blocks=2099)).runner.count()
     assert counted == {"aes_blocks": 2 * 2099, "aes_tweaks": 2 * 66}
+
+
+def test_the_floor_counts_every_load_of_a_tile(emulated):
+    m, k, n = 48, 32, 64
+    arena = run("plain kernels=ordinary", emulated, *problem("mm", m=m, k=k, n=n))
+    assert arena.runner.count()["aes_blocks"] == (2 * m * k * n / 16 + m * n) / 4
+
+
+def test_lanes_that_meet_in_a_block_need_it_once_on_a_card(emulated):
+    benchmark, inputs = problem("histo", pixels=4096, bins=4)
+    arena = run("plain kernels=ordinary", emulated, benchmark, inputs)
+    # One block of counters is zeroed and read, and one of results is written. The emulator's lanes
+    # make their atomics apart.
+    atomics = 4096 if emulated else 4096 / 32
+    assert arena.runner.count()["aes_blocks"] == 4096 / 4 + atomics + 3
+
+
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_a_counted_run_leaves_the_answer(emulated, name):
+    benchmark, inputs = problem(name)
+    arena = arena_for("plain kernels=ordinary", emulated, benchmark, inputs)
+    (route := Direct(arena)).send()
+    counted = arena.runner.count()
+    check_answer(route, benchmark, inputs)
+    assert counted["aes_blocks"] >= counted["aes_tweaks"] > 0
 
 
 @pytest.mark.parametrize("shuffle", ["naive", "masked", "delayed"])

@@ -72,6 +72,7 @@ def test_a_comparison_says_how_memory_differs(cli, named, rows):
         ("shuffle=masked", "AES-128-XTS, 16-byte units"),
         ("cipher=false", "not encrypted, with only a part of the work"),
         ("shuffle=none", "not encrypted, with only a part of the work"),
+        ("rounds=3", "insecure: not encrypted, with the work of 3 of AES's 10 rounds"),
     ],
 )
 def test_a_rung_is_labelled_and_counts_its_launches(cli, named, rung, security):
@@ -84,6 +85,7 @@ def test_a_rung_is_labelled_and_counts_its_launches(cli, named, rung, security):
     ("words", "reason"),
     [
         ("mm --set cipher=false", "need kernels=ordinary"),
+        ("mm --set rounds=9", "need kernels=ordinary"),
         ("aes_stream --set kernels=ordinary", "no ordinary kernel"),
         ("lbm --set kernels=ordinary --set x=513", "at most 512"),
         ("sad --set kernels=ordinary --set reach=69", "bytes of shared memory"),

@@ -75,6 +75,9 @@ inline unsigned __ballot_sync(unsigned mask, bool vote) {
 
 inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
 
+/// Lanes run apart here until they name each other, as a card is also free to let them.
+inline unsigned __activemask() { return 1U << emulator::lane(); }
+
 inline unsigned __match_any_sync(unsigned mask, unsigned value) {
   return emulator::lanes_offering(mask, value, value);
 }

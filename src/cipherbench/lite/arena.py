@@ -32,9 +32,9 @@ class Place(NamedTuple):
 
 
 def holds_ciphertext(options: Mapping[str, str]) -> bool:
-    """Tell whether protected arrays are really encrypted. Two rungs only do a part of the work."""
+    """Tell whether protected arrays are really encrypted. Some rungs only do a part of the work."""
     is_whole = options.get("cipher") != "false" and options.get("shuffle") != "none"
-    return "protect" in options and is_whole
+    return "protect" in options and is_whole and options.get("rounds", "10") == "10"
 
 
 def _place(array: Array, offset: int, irregular: bool, options: Mapping[str, str]) -> Place:

@@ -42,6 +42,8 @@ class KernelAudit(Audit):
 def _encryption(options: Mapping[str, str], local_bytes: float) -> str:
     if "protect" not in options:
         return "none"
+    if options.get("rounds", "10") != "10" and options["cipher"] == "true":
+        return f"insecure: not encrypted, with the work of {options['rounds']} of AES's 10 rounds"
     if not holds_ciphertext(options):
         return "not encrypted, with only a part of the work"
     words = [f"AES-128-{options['mode'].upper()}"]
@@ -57,7 +59,7 @@ def _check_supported(name: str, kind: str, options: Mapping[str, str]) -> None:
         if kind != "timing":
             raise Unsupported("the profilers read only the persistent kernels")
     elif "protect" in options and not holds_ciphertext(options):
-        raise Unsupported("cipher=false and shuffle=none need kernels=ordinary")
+        raise Unsupported("cipher=false, shuffle=none and rounds below 10 need kernels=ordinary")
 
 
 def _measure(request: Json, inputs: Arrays) -> Answer:

@@ -106,18 +106,26 @@ enum class Shuffle : std::uint8_t {
 /// A rung of the thesis's ladder. The default is the whole of LITE.
 struct Rung {
   /// Whether memory holds ciphertext. The other rungs only measure a part of the cost.
-  constexpr bool encrypts() const { return cipher && shuffle != Shuffle::none; }
+  constexpr bool encrypts() const {
+    return cipher && shuffle != Shuffle::none && rounds == kRounds;
+  }
 
   Shuffle shuffle = Shuffle::delayed;
   bool cipher = true;
+  /// With fewer than ten, the cipher's result is dropped and memory stays in clear.
+  int rounds = kRounds;
 };
 
 /// The accessor with LITE's encryption. ClearAccess describes its calls.
 class Access {
  public:
   Access() = default;
+  /// Throws std::invalid_argument.
   explicit Access(const DeviceDomain& domain, Rung rung = {})
-      : domain_(domain), rung_(rung), kept_bits_(rung.encrypts() ? ~0U : 0) {}
+      : domain_(domain), rung_(rung), kept_bits_(rung.encrypts() ? ~0U : 0) {
+    detail::require(rung.rounds >= 1 && rung.rounds <= kRounds, "rounds", rung.rounds,
+                    "from 1 to 10");
+  }
 
   class Branch {
    public:
@@ -229,8 +237,10 @@ class Access {
   }
 
  private:
+  __device__ __forceinline__ FewerRounds tables() const { return {{}, rung_.rounds}; }
+
   __device__ __forceinline__ Block mask(const void* at) const {
-    return rung_.cipher ? Memory<>(domain_).mask(at) : Block{};
+    return rung_.cipher ? Memory(domain_, tables()).mask(at) : Block{};
   }
 
   /// The compiler cannot know that `kept_bits_` is zero, so it keeps a cipher whose result is
@@ -238,7 +248,7 @@ class Access {
   template <Direction D>
   __device__ __forceinline__ Block apply(Block block, const Block& mask) const {
     if (!rung_.cipher) return block;
-    const Block change = block ^ domain_.apply<D>(CachedTables{}, block, mask);
+    const Block change = block ^ domain_.apply<D>(tables(), block, mask);
 #pragma unroll
     for (int i = 0; i < 4; ++i) block.words[i] ^= change.words[i] & kept_bits_;
     return block;

@@ -81,6 +81,12 @@ struct CachedTables {
   }
 };
 
+/// The same tables for a cipher that may stop early. Below ten rounds it is insecure, and its two
+/// directions do not undo each other, so it only shows what a cheaper cipher would cost.
+struct FewerRounds : CachedTables {
+  int rounds;
+};
+
 /// `wide` has a copy for each lane, so no lookup waits for another. `narrow` has one for every two.
 enum class Layout : std::uint8_t { wide, narrow };
 
@@ -193,9 +199,11 @@ class SharedTables {
 template <Direction D, int kMost = kRounds, class AnyTables>
 __device__ __forceinline__ Block aes(const AnyTables& tables, const Schedule& key, Block state) {
   [[maybe_unused]] constexpr int kUnroll = kMost < AnyTables::kUnroll ? kMost : AnyTables::kUnroll;
+  int rounds = kRounds;
+  if constexpr (std::is_same_v<AnyTables, FewerRounds>) rounds = tables.rounds;
   state = state ^ key.keys[0];
 #pragma unroll kUnroll
-  for (int round = 1; round < kRounds; ++round) state = tables.template round<D>(state, key, round);
+  for (int round = 1; round < rounds; ++round) state = tables.template round<D>(state, key, round);
   return tables.template last_round<D>(state, key);
 }
 
