@@ -91,6 +91,7 @@ void bind_runner(const nb::module_& module) {
           nb::keep_alive<1, 6>())
       .def("fill", &Runner::fill)
       .def("launch", &Runner::launch)
+      .def("launch_in_range", &Runner::launch_in_range)
       .def("count", &Runner::count)
       .def("statistics", &Runner::statistics)
       .def("reencrypt",

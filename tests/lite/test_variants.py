@@ -126,6 +126,21 @@ def test_nsight_compute_counts_a_stream(cli):
     assert record.median_s is None
 
 
+@pytest.mark.gpu
+def test_the_profilers_cover_every_launch_of_one_ordinary_run(cli):
+    def profiled(kind, iterations):
+        options = {"kernels": "ordinary", "iterations": iterations, "x": 512, "y": 512, "z": 256}
+        record = measure(make_job("stencil", "lite-toy", "plain", options, kind)).record
+        if record.status == "skipped":
+            pytest.skip(record.reason)
+        assert record.ok, record.reason
+        return record
+
+    assert [(k.name, k.launches) for k in profiled("profile", 3).kernels] == [("stencil_step", 3)]
+    written = profiled("counters", 2).counters["dram_written_bytes"]
+    assert written == pytest.approx(2 * 2**28, rel=0.15)
+
+
 def test_a_sweep_solves_each_problem_once_and_sets_its_cells_up_together(twins, cli, monkeypatch):
     Path("plugins/sweep").mkdir()
     keys = "title: Sweep, workloads: [mm], params: [lite-toy], variants: [Plain, Tuned]"

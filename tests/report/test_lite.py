@@ -190,7 +190,8 @@ def test_a_row_names_only_the_cells_behind_it(records):
 
 
 @pytest.mark.parametrize("exhibit", ALL, ids=lambda exhibit: exhibit.id)
-def test_an_exhibit_plans_every_cell_that_it_reads(records, exhibit):
+def test_an_exhibit_plans_every_cell_that_it_reads(records, ladder, exhibit):
+    records = records | ladder
     planned = {key: records[key] for key in exhibit.cells("paper")}
     alone, whole = draw(exhibit.id, planned), draw(exhibit.id, records)
     assert (alone.table, alone.findings) == (whole.table, whole.findings)
@@ -249,3 +250,38 @@ def test_a_plug_in_joins_the_floor_s_figure(records, monkeypatch):
     assert [(row[1], row[theirs] == row[ours]) for row in table.rows if row[theirs]] == [
         ("fw", True)
     ]
+
+
+@pytest.fixture(scope="module")
+def ladder(records):
+    """Made-up records, in which each round of the cipher adds a tenth of the control's time."""
+    model, made = records[cell("mm", "plain")], {STREAM: records[STREAM]}
+    blocks = 3e-3 * aes_rate(records) / 16
+    for each in (*lite.ladder.LADDER.cells("paper"), *lite.ladder.ROUNDS.cells("paper")):
+        has_cipher = each.variant == "lite" and each.options.get("cipher", True)
+        seconds = 1e-3 * (1 + each.options.get("rounds", 10) / 10 if has_cipher else 1)
+        fields = {"cell": each, "median_s": seconds, "counters": {"aes_blocks": blocks}}
+        made.setdefault(each, model.model_copy(update=fields))
+    return made
+
+
+def test_the_rounds_are_set_against_the_ordinary_control_and_the_ideal_cipher(ladder):
+    means = [r for r in rows(draw("cipherbench-rounds", ladder).table) if r["Benchmark"] == "mean"]
+    found = {(r["Group"][:-11], r["Origin"]): r for r in means}
+    for group, published in (("Regular", "1.1"), ("Irregular", "55.7")):
+        columns = [f"{n} of 10 rounds, insecure (%)" for n in (1, 2, 5)] + ["LITE (%)"]
+        measured = [float(found[group, "measured"][column]) for column in columns]
+        assert measured == pytest.approx([10, 20, 50, 100])
+        assert float(found[group, "derived"]["ideal AES (%)"]) == pytest.approx(200)
+        assert found[group, "quoted"]["LITE (%)"] == published
+
+
+def test_the_ladder_has_every_rung_on_its_benchmarks(ladder):
+    drawing = draw("cipherbench-ladder", ladder)
+    filled = {
+        row["Benchmark"]: sum(bool(text) for key, text in row.items() if key.endswith("(%)"))
+        for row in rows(drawing.table)
+        if row["Origin"] == "measured" and row["Benchmark"] != "mean"
+    }
+    assert filled == dict.fromkeys(REGULAR, 6) | dict.fromkeys(IRREGULAR, 5)
+    assert all(each.options["kernels"] == "ordinary" for each in ladder.keys() - {STREAM})

@@ -52,19 +52,17 @@ def _encryption(options: Mapping[str, str], local_bytes: float) -> str:
     return ", ".join(words + ["but registers spill in clear"] * (local_bytes > 0))
 
 
-def _check_supported(name: str, kind: str, options: Mapping[str, str]) -> None:
+def _check_supported(name: str, options: Mapping[str, str]) -> None:
     if options.get("kernels") == "ordinary":
         if name not in layouts_for(options):
             raise Unsupported(f"{name} has no ordinary kernel")
-        if kind != "timing":
-            raise Unsupported("the profilers read only the persistent kernels")
     elif "protect" in options and not holds_ciphertext(options):
         raise Unsupported("cipher=false, shuffle=none and rounds below 10 need kernels=ordinary")
 
 
 def _measure(request: Json, inputs: Arrays) -> Answer:
     start, name, options = time.perf_counter(), request["workload"], request["options"]
-    _check_supported(name, request["kind"], options)
+    _check_supported(name, options)
     layout = layouts_for(options)[name](request["settings"], inputs)
     arena = Arena(Path(request["library"]), name, layout, options, request["threads"])
     route = (Crossing if options.get("crossing") == "true" else Direct)(arena)
@@ -87,7 +85,7 @@ def _measure(request: Json, inputs: Arrays) -> Answer:
     if request["kind"] in ("counters", "profile"):
         runner.launch()  # The profilers skip this one, which warms the caches.
         arena.poison_outputs()
-        runner.launch()
+        runner.launch_in_range(request["profile"]["range"])
         return response, [route.receive()]
     if options.get("kernels") == "ordinary":
         runner.launch()  # This run waits for the host, to learn how many rounds a graph takes.

@@ -1,6 +1,8 @@
 // The Runner of one policy.
 #pragma once
 
+#include <nvtx3/nvToolsExt.h>
+
 #include "lite_kernels/launch.cuh"
 
 namespace lite_kernels {
@@ -41,6 +43,12 @@ class PolicyRunner : public Runner {
   }
 
   void launch() override { plan_.launch(context_); }
+
+  void launch_in_range(const std::string& name) override {
+    nvtxRangePushA(name.c_str());
+    launch();
+    nvtxRangePop();
+  }
 
   Figures count() override {
     const BenchmarkLaunch counting = plan<Counting>(request_, context_.arena);

@@ -45,6 +45,8 @@ class Runner {
   virtual void prepare(const Request& request, const lite::Domain& domain) = 0;
   /// Queues one whole run.
   virtual void launch() = 0;
+  /// The same, within a range that a profiler knows by this name.
+  virtual void launch_in_range(const std::string& name) = 0;
   /// Runs once more, from empty caches, and returns what the kernel counted.
   virtual Figures count() = 0;
   /// The launch's shape, the kernel's registers and local memory, and whether atomics take locks.

@@ -6,11 +6,12 @@ from cipherbench.exhibits.lite import (
     floor,
     hardware,
     irregular,
+    ladder,
     regular,
     schematics,
 )
 
-ADDED = (floor.FLOOR, cipher.AES)
+ADDED = (floor.FLOOR, cipher.AES, ladder.LADDER, ladder.ROUNDS)
 EXHIBITS = (
     hardware.CROSSING,
     benchmarks.BENCHMARK_TABLE,

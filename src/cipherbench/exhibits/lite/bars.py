@@ -44,24 +44,32 @@ def _names(panel: Panel) -> list[str]:
     return list(next(iter(panel.values())))
 
 
-def table(results: Results, panels: Mapping[str, Panel], published: Published) -> Table:
-    """Give each set, benchmark and origin a row. The thesis's values come last."""
-    columns = list(dict.fromkeys(series for panel in panels.values() for series in panel))
-    drawn = Table(["Set", "Benchmark", "Origin", *(series.column for series in columns), "Notes"])
+def table_of(results: Results, heading: str, plots: Sequence[Plot]) -> Table:
+    """Give each plot's benchmarks a row for each origin. The thesis's values come last."""
+    columns = list(dict.fromkeys(series for plot in plots for series in plot.panel))
+    drawn = Table([heading, "Benchmark", "Origin", *(series.column for series in columns), "Notes"])
     origins = list(dict.fromkeys(series.origin for series in columns))
-    for params, panel in panels.items():
+    for title, panel, _ in plots:
         for name, origin in ((name, origin) for name in _names(panel) for origin in origins):
             own = {series: each[name] for series, each in panel.items() if series.origin == origin}
             texts = {s: figures(each.value) for s, each in own.items() if each.value is not None}
             if texts:
                 notes = results.notes(cell for each in own.values() for cell in each.cells)
                 cells = (cell for series in texts for cell in own[series].cells)
-                drawn.add(params, name, origin, *map(texts.get, columns), notes, cells=cells)
-    for name in _names(panels[PAPER]):
-        quoted = {series: f"{value:g}" for (series, of), value in published.items() if of == name}
-        if quoted:
-            drawn.add("thesis", name, "quoted", *map(quoted.get, columns), "")
+                drawn.add(title, name, origin, *map(texts.get, columns), notes, cells=cells)
+    for title, panel, published in plots:
+        for name in _names(panel):
+            quoted = {series: f"{x:g}" for (series, of), x in published.items() if of == name}
+            if quoted:
+                source = "thesis" if title == PAPER else title
+                drawn.add(source, name, "quoted", *map(quoted.get, columns), "")
     return drawn
+
+
+def table(results: Results, panels: Mapping[str, Panel], published: Published) -> Table:
+    """Tabulate a panel for each set."""
+    plots = [Plot(p, panel, published if p == PAPER else {}) for p, panel in panels.items()]
+    return table_of(results, "Set", plots)
 
 
 def by_set(panels: Mapping[str, Panel], published: Published) -> list[Plot]:

@@ -42,8 +42,9 @@ def counted(cell: Cell) -> Cell:
 
 
 def baseline(cell: Cell) -> Cell:
-    """Return the cell that runs the same benchmark without encryption."""
-    return timing(cell.workload, cell.params, "plain")
+    """Return the cell that runs the same kernels without encryption."""
+    form = {key: value for key, value in cell.options.items() if key == "kernels"}
+    return timing(cell.workload, cell.params, "plain", **form)
 
 
 def with_baselines(cells: Iterable[Cell]) -> list[Cell]:

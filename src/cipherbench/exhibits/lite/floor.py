@@ -55,12 +55,11 @@ def _aes_microseconds(results: Results, plain: Cell, count: str) -> Reading:
     )
 
 
-def least_overhead(results: Results, name: str, params: str) -> Reading:
+def least_overhead(results: Results, plain: Cell) -> Reading:
     """Work out the overhead, in percent, of one pass of AES over each block that a kernel touches.
 
     The cipher is taken to overlap the kernel perfectly, and tweaks and shuffles to cost nothing.
     """
-    plain = timing(name, params, "plain")
     return combine(
         lambda aes, kernel: 100 * max(aes / kernel - 1, 0),
         _aes_microseconds(results, plain, "aes_blocks"),

@@ -98,7 +98,7 @@ def _draw(results: Results) -> Drawing:
         p: {s: overheads(results, (_cell(name, p, s) for name in REGULAR)) for s in _SERIES[p]}
         for p in SETS
     }
-    least = with_mean({name: least_overhead(results, name, PAPER) for name in REGULAR})
+    least = with_mean({n: least_overhead(results, timing(n, PAPER, "plain")) for n in REGULAR})
     published = {place: claim(name).value for name, place in _CLAIMS.items()}
     findings, best = {}, {}
     for name, (series, benchmark) in _CLAIMS.items():

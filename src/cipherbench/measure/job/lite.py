@@ -78,13 +78,19 @@ class LiteJob(Job):
         return super()._variant_sources()
 
     @property
+    def _has_many_launches(self) -> bool:
+        return bool(self.variant.kernels) and self.options.get("kernels") == "ordinary"
+
+    @property
     def _counted(self) -> counters.Selection:
-        return counters.ONE_BENCHMARK
+        return counters.MANY_LAUNCHES if self._has_many_launches else counters.ONE_BENCHMARK
 
     def read_counters(self, folder: Path) -> dict[str, Any]:
         return {"counters": counters.read(folder)}
 
     def read_kernels(self, export: Path, range_name: str) -> list[Kernel]:
+        if self._has_many_launches:
+            return nsight.breakdown(export, range_name, calls=1)
         if self.variant.kernels:
             return [nsight.last_launch(export, counters.BENCHMARK_KERNEL)]
         return super().read_kernels(export, range_name)

@@ -58,8 +58,11 @@ ONE_BENCHMARK = Selection(
     [*_THROUGHPUTS.values(), *(metric for pair in _LOOKUPS.values() for metric in pair)],
     list(_DRAM),
 )
+_IN_RANGE = ["--nvtx", f"--nvtx-include={RANGE}/"]
+MANY_LAUNCHES = ONE_BENCHMARK._replace(launches=[*_IN_RANGE, "--replay-mode=range"])
+"""The same metrics of a whole run, with the gaps between its launches."""
 TRAFFIC_IN_RANGE = Selection(
-    ["--nvtx", f"--nvtx-include={RANGE}/", "--print-kernel-base=function"],
+    [*_IN_RANGE, "--print-kernel-base=function"],
     [_L2_SECTORS],
     list(_DRAM_BYTES),
 )
