@@ -34,7 +34,8 @@ OPTIONS = [
 RUNGS = {
     "cipher=false shuffle=naive padding=full": False,
     "shuffle=none": False,
-    "rounds=2": False,
+    "rounds=2 unit_bytes=4096": False,
+    "unit_bytes=4096 tweak=physical": True,
     "shuffle=naive padding=full tweak=physical": True,
     "shuffle=masked mode=xex unit_bytes=512 atomics=lock": True,
     "shuffle=direct mode=xe": True,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lite/memory.cuh"
+#include "lite/shared_tweak.cuh"
 
 namespace lite {
 
@@ -132,6 +133,7 @@ class Access {
     __device__ __forceinline__ Branch(const Access& access, bool wanted)
         : access_(access), lanes_(Lanes::where(wanted)), wanted_(wanted) {
       in_group_ = lanes_.included();
+      all_wanted_ = __ballot_sync(kWholeWarp, wanted) == kWholeWarp;
       if (shuffle() == Shuffle::naive) lanes_ = Lanes::all();
     }
     __device__ explicit operator bool() const { return lanes_.included(); }
@@ -199,13 +201,14 @@ class Access {
     /// one lane then does the cipher's work for its group.
     template <Direction D>
     __device__ __forceinline__ Block transformed(const Block& block, const void* at) const {
+      const Block mask = access_.mask(at, all_wanted_);
       if (shuffle() == Shuffle::none && lane() % 4 != 0) return block;
-      return access_.apply<D>(block, access_.mask(at));
+      return access_.apply<D>(block, mask);
     }
 
     const Access& access_;
     Lanes lanes_;
-    bool wanted_, in_group_;
+    bool wanted_, in_group_, all_wanted_;
   };
 
   __device__ __forceinline__ Branch where(bool wanted) const { return {*this, wanted}; }
@@ -239,8 +242,16 @@ class Access {
  private:
   __device__ __forceinline__ FewerRounds tables() const { return {{}, rung_.rounds}; }
 
-  __device__ __forceinline__ Block mask(const void* at) const {
-    return rung_.cipher ? Memory(domain_, tables()).mask(at) : Block{};
+  /// Lanes in one data unit share the work of its tweak, if the whole warp is making this call.
+  __device__ __forceinline__ Block mask(const void* at,
+                                        bool is_whole_warp = __activemask() == kWholeWarp) const {
+    if (!rung_.cipher || !domain_.masks) return {};
+    const auto address = reinterpret_cast<std::uintptr_t>(at);
+    const Block tweak =
+        is_whole_warp && detail::halves_share_units(domain_, address)
+            ? detail::encrypt_together(domain_.tweak_keys, domain_.tweak(address), rung_.rounds)
+            : domain_.encrypted_tweak(tables(), address);
+    return domain_.mask(tweak, address);
   }
 
   /// The compiler cannot know that `kept_bits_` is zero, so it keeps a cipher whose result is

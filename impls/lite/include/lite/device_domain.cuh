@@ -73,16 +73,20 @@ struct DeviceDomain {
     }
   }
 
-  template <int kMost = kRounds, class AnyTables>
-  __device__ __forceinline__ Block encrypted_tweak(const AnyTables& tables,
-                                                   std::uint64_t address) const {
+  /// The number of an address's data unit.
+  __device__ __forceinline__ Block tweak(std::uint64_t address) const {
     if (pages != nullptr) {
       address =
           pages[(address - first_page) >> page_shift] + (address & ((1ULL << page_shift) - 1));
     }
     const std::uint64_t unit = address >> unit_shift;
-    const Block tweak{std::uint32_t(unit), std::uint32_t(unit >> 32), 0, 0};
-    return aes<Direction::encrypt, kMost>(tables, tweak_keys, tweak);
+    return {std::uint32_t(unit), std::uint32_t(unit >> 32), 0, 0};
+  }
+
+  template <int kMost = kRounds, class AnyTables>
+  __device__ __forceinline__ Block encrypted_tweak(const AnyTables& tables,
+                                                   std::uint64_t address) const {
+    return aes<Direction::encrypt, kMost>(tables, tweak_keys, tweak(address));
   }
 
   /// A block's mask, from its unit's encrypted tweak.
