@@ -70,8 +70,8 @@ def test_the_claims_follow_from_the_times(whole):
         "boostcom-claim-06": pytest.approx(25),
     }
     assert {k[-2:]: verdict for k, (_, verdict) in found.items()} == {
-        # These time cuhelib's threads, which share more work than the paper's.
-        **dict.fromkeys(("34", "35", "01", "02", "04"), "not comparable"),
+        **{"34": "reproduced", "35": "reproduced", "01": "reproduced"},
+        **{"02": "exceeded", "04": "missed"},
         **{"03": "missed", "05": "reproduced", "06": "reproduced"},
     }
     assert "does best on mlp" in found["boostcom-claim-02"][0].explanation

@@ -69,9 +69,9 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = {row["id"]: row["status"] for row in exhibits if row["system"] != "cipherbench"}
-    assert Counter(papers.values()) == {"complete": 95, "partial": 24}
+    assert Counter(papers.values()) == {"complete": 95, "partial": 20, "missing": 4}
     # docs/limits.md gives the reasons. The last three rows lack records of cuhelib.
-    assert {name for name, status in papers.items() if status == "partial"} == {
+    assert {name for name, status in papers.items() if status != "complete"} == {
         *("thesis-fig-5.7", "multigpu-fig-8", "multigpu-tab-5"),
         *(f"thesis-fig-4.{number}" for number in (2, 3, 4, 7, 9, 10, 11, 12, 13)),
         *(f"boostcom-fig-{number}" for number in (2, *range(6, 14))),

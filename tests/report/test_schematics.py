@@ -12,7 +12,7 @@ from cipherbench.circuits.slots import LIVE
 from cipherbench.claims import catalogue
 from cipherbench.exhibits import EXHIBITS, style
 from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.boostcom.applications.cells import FULL, HETEROGENEOUS
+from cipherbench.exhibits.boostcom.applications.cells import FULL
 from cipherbench.exhibits.compression.schematics import fields
 from cipherbench.exhibits.drawing import small_runs
 from cipherbench.exhibits.neo import layouts
@@ -32,13 +32,26 @@ NOT_IN_THE_REFERENCE = [
     "hmult ring-941 cuhelib threads=1",
     "hmult ring-941 helib threads=1",
     "mlp p3-B cuhelib digit_threads=false fuse_key_switch=true offload_elementwise=false"
-    " offload_norms=false slot_manager=false",
+    " offload_norms=false parallel_loops=false slot_manager=false",
     "mlp p3-B cuhelib slot_manager=false",
     "mlp p3-B cuhelib slot_manager=false [profile]",
     "mlp p3-B cuhelib slot_manager=false threads=1",
     "mlp p3-B cuhelib slot_manager=false threads=1 [profile]",
+    *(
+        f"mm lite-paper lite {options} unit_bytes=4096"
+        for options in (
+            "cipher=false kernels=ordinary shuffle=naive",
+            "cipher=false kernels=ordinary",
+            *(f"kernels=ordinary rounds={rounds}" for rounds in (1, 2, 5)),
+            *(f"kernels=ordinary shuffle={way}" for way in ("direct", "masked", "naive", "none")),
+            "kernels=ordinary",
+        )
+    ),
+    "mm lite-paper plain kernels=ordinary",
+    "private_q p3-B cuhelib ciphertexts=10",
     "private_q p3-B cuhelib ciphertexts=10 non_blocking=false",
 ]
+WITHOUT_RECORDS = {"boostcom-fig-6", "boostcom-fig-13", "cipherbench-ladder", "cipherbench-rounds"}
 
 
 @cache
@@ -151,10 +164,15 @@ def test_the_calls_that_tables_name_exist():
 
 
 def timelines():
-    """Give the exhibit the reference's two timelines of the query, which are at full size."""
-    real = [reference()[series("private_q")] for series in (HETEROGENEOUS, FULL)]
-    cells = EXHIBITS["thesis-fig-4.7"].cells("paper")
-    return {c: r.model_copy(update={"cell": c}) for c, r in zip(cells, real, strict=True)}
+    """The reference has one timeline of the query. Its parts, put end to end, make the other."""
+    real = reference()[FULL("private_q")]
+    blocking, overlapped = EXHIBITS["thesis-fig-4.7"].cells("paper")
+    wait = real.counters["conditions_to_s"]
+    later = {k: s + wait for k, s in real.counters.items() if k.startswith(("arithmetic", "sel"))}
+    return {
+        blocking: real.model_copy(update={"cell": blocking, "counters": real.counters | later}),
+        overlapped: real.model_copy(update={"cell": overlapped}),
+    }
 
 
 def test_only_the_non_blocking_query_overlaps_its_parts():
@@ -183,7 +201,6 @@ def test_the_quick_scale_draws_every_exhibit_in_twenty_minutes_of_the_records_ti
         assert set() < set(exhibit.cells("quick")) <= set(exhibit.cells("paper")), exhibit.id
         drawing = exhibit.draw(Results("quick", quick))
         origins = {row[drawing.table.columns.index("Origin")] for row in drawing.table.rows}
-        has_records = set(exhibit.cells("quick")) <= quick.keys()
-        assert origins - {"quoted", ""} or (exhibit.id, has_records) == ("boostcom-fig-6", False)
+        assert bool(origins - {"quoted", ""}) != (exhibit.id in WITHOUT_RECORDS), exhibit.id
         is_drawn = (home.data() / f"figures/h100/{exhibit.id}.svg").exists()
         assert bool(drawing.figure) == is_drawn, exhibit.id

@@ -15,11 +15,11 @@ HELIB_THREADS = (
 )
 CUHELIB = (
     "The variant cuhelib is HElib with its transforms, its noise estimates and its element-wise"
-    " work sent to the GPU."
+    " work sent to the GPU, and with the loops of a modulus switch shared among host threads."
 )
-DIGIT_THREADS = (
-    "The paper describes threads for the tests of digits. Ours take every step of a circuit that"
-    " has several ciphertexts to work on, which favours BoostCom."
+SMALL_LOOPS = (
+    "The paper runs HElib's small loops in parallel, without saying which. We take those of the"
+    " modulus switch, which cost the most. The others stay on one thread."
 )
 BUSY = (
     "The GPU's busy share is the time in which any kernel runs, taken from one run under Nsight"

@@ -12,10 +12,10 @@ from cipherbench.exhibits.boostcom.cells import (
     BUSY,
     CIRCUITS,
     CUHELIB,
-    DIGIT_THREADS,
     EQUAL_SECURITY,
     HELIB_THREADS,
     SETS,
+    SMALL_LOOPS,
     busy,
     cautions,
     profile_of,
@@ -139,17 +139,15 @@ OPTIMISATIONS = Exhibit(
     _draw_in_helib,
     cells=fewer(_cells_in_helib, _is_quick),
     method=f'{CUHELIB} Each of its series has only the optimisations that it names, and "all" has'
-    ' the first three. The series "mt" is HElib with threads for each digit and no GPU.'
-    f" {BUSY} {HELIB_THREADS} {EQUAL_SECURITY}",
+    ' the first three. The series "mt" is HElib with threads for the tests of each digit, and'
+    f" no GPU. {BUSY} {HELIB_THREADS} {EQUAL_SECURITY}",
     deviations=(
         "The paper does not say whether the bar of a single optimisation offloads the other steps"
         " in their plain form or leaves them on the CPU. We offload them, and add a bar for plain"
         " offloading.",
         "The paper does not say where a transform's values are filtered without branch removal. We"
         " leave that to the host, which is faster than one thread of a GPU.",
-        DIGIT_THREADS,
-        "The paper also mentions running HElib's small loops in parallel, without saying which."
-        " Linking cannot reach them, so here only digit threads share them out.",
+        SMALL_LOOPS,
         "The paper takes the mean of ten runs. Here a run of over five seconds is timed once.",
     ),
 )

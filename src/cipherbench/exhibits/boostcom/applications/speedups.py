@@ -29,9 +29,9 @@ from cipherbench.exhibits.boostcom.applications.cells import (
 from cipherbench.exhibits.boostcom.applications.speedup_claims import BEST, MARGIN, over_helib
 from cipherbench.exhibits.boostcom.cells import (
     CUHELIB,
-    DIGIT_THREADS,
     EQUAL_SECURITY,
     HELIB_THREADS,
+    SMALL_LOOPS,
     cautions,
 )
 from cipherbench.exhibits.boostcom.means import MEAN, coverage
@@ -42,6 +42,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SUMMARY_ROWS = {"mean": MEAN, "best": "Best application"}
+_SHARED_TESTS = (
+    "Our circuits test the digits of several comparisons in one batch, and digit threads share all"
+    " of them. The paper does not say whether its comparisons overlap."
+)
 
 
 class _Contents(NamedTuple):
@@ -129,7 +133,7 @@ def _exhibit(id_: str, title: str, contents: _Contents, method: str, *deviations
         " packs half-empty ciphertexts together, and non-blocking comparison overlaps comparisons"
         f" with other work, which only private_q has. The baseline has neither. {HELIB_THREADS}"
         f" {EQUAL_SECURITY}",
-        deviations=(SCALING, CLIENT, DIGIT_THREADS, *deviations),
+        deviations=(SCALING, CLIENT, _SHARED_TESTS, SMALL_LOOPS, *deviations),
     )
 
 

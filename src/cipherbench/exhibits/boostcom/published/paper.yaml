@@ -10,8 +10,8 @@ experiment: >-
   The paper times one comparison on 20 parameter sets, and five whole applications, on an RTX 3090
   against unmodified HElib on 16 cores.
 differs: >-
-  We offload the same steps from the same library, on another GPU and host. In applications our
-  threads share more work than the paper's, and three of ours are smaller.
+  We offload the same steps from the same library, on another GPU and host. Three of our
+  applications are smaller than the paper's.
 causes:
   hardware:
     title: We offload from HElib on another machine
@@ -21,14 +21,6 @@ causes:
       Our cuhelib links an unchanged HElib with our own kernels, and both sides run the same
       circuits. The papers name no parameter sets for their applications, and three of ours are
       smaller than theirs.
-  threads:
-    title: Our host threads share more of an application's work
-    topic: BoostCom's speedups on whole applications
-    brief: Our threads share all of an application's ciphertexts, and the paper's only a comparison's digits.
-    detail: >-
-      The paper gives each digit of a comparison a thread. Our cuhelib also gives one to each
-      ciphertext of a batch, while the baseline takes them in turn. That favours BoostCom, above all
-      on private_q, whose time goes to powers of many ciphertexts and not to its comparisons.
   memory:
     title: We measure the host's memory, on partly smaller inputs
     topic: the memory that BoostCom's slot manager saves
