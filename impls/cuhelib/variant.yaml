@@ -25,7 +25,7 @@ options:
     help: Keep cuFFT's plans, instead of making one for every norm.
   digit_threads:
     default: true
-    help: Give each digit of a comparison its own threads and GPU buffers.
+    help: Give each digit of a comparison its own threads.
   batch_threads:
     default: false
     help: Give every ciphertext of a batch its own threads, which goes beyond BoostCom.

@@ -14,7 +14,7 @@ program:
 options:
   digit_threads:
     default: false
-    help: Give each digit of a comparison its own threads, which BoostCom's baseline does not.
+    help: Give each digit of a comparison its own threads.
   batch_threads:
     default: false
     help: Give every ciphertext of a batch its own threads, which goes beyond BoostCom.

@@ -1,5 +1,14 @@
 // A whole key switch, with the tensor product or automorphism before it and a modulus switch after
 // it, in seven launches. Only half-transformed limbs pass between them.
+//
+// These ideas gained nothing on `hmult` on an H100. They were timed outside the harness.
+// - Switching keys in groups of limbs that stay in L2 costs more in launches than it saves in
+//   traffic.
+// - Running conversions beside inner products fails, because either one fills the card's registers
+//   or shared memory.
+// - Mixing integer and FP64 limbs fails, because the FP64 units are already under half busy.
+// - Prefetching keys and digits is slower, because those kernels are already bound by memory.
+// - Other block sizes gain under 3% on one set, and lose as much on another.
 #pragma once
 
 #include "baby_steps.cuh"
