@@ -27,9 +27,9 @@ notes:
     text: >-
       Of the four applications other than private_q, mlp and min have the least to pack, and gain
       least. In private_q the comparisons take a small share of the time, and the rest has no digit
-      threads. Each time is one run. The two sides ran on the same host, except in private_q, where
-      HElib ran on another of the same model. HElib was up to a tenth faster there on the other
-      four applications, so that speedup may be understated.
+      threads. Each time is one run. Both sides had the same host and an HElib built for AVX2, except
+      in private_q, whose baseline had another host of that model and a build for AVX-512. HElib was
+      up to a tenth faster there on the other four applications, so that speedup may be understated.
   - about: [cipherbench-offload, cipherbench-compare]
     text: >-
       Offloading single steps from our engine does not pay on this machine. The engine converts
