@@ -42,7 +42,7 @@ def test_a_row_that_the_largest_would_swamp_is_named(cli):
 @pytest.mark.parametrize(
     ("workload", "rows", "expected"),
     [
-        ("hmult", "1.5,2\n-0.25,4\n0,5\n1e-9,1e-9", [3, -1, 0, 0]),
+        ("hmult", "1.5,2\n-0.25,4\n0,5\n1e-20,1e-20", [3, -1, 0, 0]),
         ("hmult", "1e12,1e12\n0,0\n3e11,2e11", [1e24, 0, 6e22]),
         ("hadd", "1e6,1\n0.25,0.5", [1000001, 0.75]),
     ],
@@ -55,10 +55,28 @@ def test_a_file_gives_exactly_its_right_digits(cli, workload, rows, expected):
     assert output == pytest.approx(expected, rel=1e-15, abs=0)
 
 
-@settings(derandomize=True, deadline=None)
+@pytest.mark.parametrize(
+    ("value", "true", "shown"),
+    [
+        (5.2e-18, 1e-18, 0),  # Rounding at the 17th place would give 1e-17.
+        (1.23452, 1.23449, 1.2345),
+        (1.23456, 1.23454, 1.235),
+        (1e-25, 0, 0),
+        (1.2300007e-30, 1.23e-30, 1.23e-30),
+        (1.2300007e40, 1.23e40, 1.23e40),
+        (0.1 + 0.2, 0.1 + 0.2, 0.1 + 0.2),
+    ],
+)
+def test_an_error_never_carries_into_a_digit_that_is_shown(value, true, shown):
+    assert right_digits(np.array([[value]]), np.array([[true]], float)).tolist() == [[shown]]
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
 @given(st.floats(-1e6, 1e6), st.floats(1e-6, 1e3), st.sampled_from([-1, 1]))
-def test_the_last_digit_shown_is_within_one_unit(true, error, sign):
+def test_what_is_shown_is_the_true_value_rounded(true, error, sign):
     (shown,) = right_digits(np.array([true + sign * error]), np.array([true])).tolist()
-    unit = 10.0 ** Decimal(repr(shown)).normalize().as_tuple().exponent if shown else 20 * error
-    assert abs(shown - true) <= unit * 1.001
-    assert abs(shown - true) <= 11.01 * error
+    roundings = {place: float(round(Decimal(true), place)) for place in range(-8, 7)}
+    place = max(place for place, rounded in roundings.items() if rounded == shown)
+    # One place further, the error either reaches the digit or carries into it.
+    further = round(Decimal(true + sign * error), place + 1) != round(Decimal(true), place + 1)
+    assert further or 2.001 * error > 10.0 ** -(place + 1)

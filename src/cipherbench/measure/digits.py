@@ -16,13 +16,23 @@ def swamped(expected: NDArray[Any], tolerance: float, usual_tolerance: float) ->
     return np.flatnonzero((usual_tolerance < kept) & (kept < tolerance))
 
 
+def _rounded(values: NDArray[np.float64], places: NDArray[np.int64]) -> NDArray[np.float64]:
+    is_far = np.abs(places) > _EXACT_POWERS
+    unit = 10.0 ** np.where(is_far, 0, np.abs(places))
+    rounded = np.where(places < 0, np.rint(values / unit) * unit, np.rint(values * unit) / unit)
+    rounded[is_far] = list(map(round, values[is_far].tolist(), places[is_far].tolist()))
+    return rounded
+
+
 def right_digits(values: NDArray[Any], expected: NDArray[Any]) -> NDArray[Any]:
-    """Round each real value at the last decimal place that its error cannot reach."""
+    """Round each real value at the last place that its error neither reaches nor carries into."""
     if values.dtype.kind not in "fc":
         return values
-    real = values.real.astype(np.float64)
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        places = np.floor(-np.log10(2 * np.abs(real - expected.real)))
-        unit = 10 ** np.abs(places)
-        rounded = np.where(places < 0, np.rint(real / unit) * unit, np.rint(real * unit) / unit)
-    return np.where(places <= _EXACT_POWERS, rounded, real) + 0.0  # The sum turns -0.0 into 0.0.
+    real, true = values.real.astype(np.float64).ravel(), expected.real.ravel()
+    shown, inexact = real.copy(), np.flatnonzero(real != true)
+    places = np.floor(-np.log10(2 * np.abs(real - true)[inexact])).astype(np.int64)
+    while inexact.size:
+        shown[inexact] = _rounded(real[inexact], places)
+        differs = shown[inexact] != _rounded(true[inexact], places)
+        inexact, places = inexact[differs], places[differs] - 1
+    return shown.reshape(values.shape) + 0.0  # The sum turns -0.0 into 0.0.
