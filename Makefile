@@ -31,13 +31,16 @@ CARD := $(shell nvidia-smi -L 2>/dev/null)
 JOBS ?= $(if $(CARD),0,auto --maxprocesses 4)
 TOOLCHAIN := CIPHERBENCH_CUDA_ARCHS="$(HOST_ARCHS)" PYTHONPATH="src$${PYTHONPATH:+:$$PYTHONPATH}" \
 	"$(BIN)/python" -m cipherbench_toolchain
+# TFHE-rs takes about ten minutes to compile, which only a full reproduction waits for.
+CARGO := $(shell command -v cargo)
+LONG_PEERS := $(and $(CARGO),$(filter paper,$(SCALE)),tfhe_rs)
 NATIVE = $(shell find impls src tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.h')
 
-.PHONY: reproduce test lint build openfhe wheel bundle pins
+.PHONY: reproduce test lint build openfhe tfhe_rs wheel bundle pins
 .NOTPARALLEL:
 
 reproduce: build
-	-@$(if $(CONTAINED),,$(MAKE) --no-print-directory openfhe)
+	-@$(if $(CONTAINED),,$(MAKE) --no-print-directory openfhe $(LONG_PEERS))
 	$(if $(CONTAINED),CIPHERBENCH_CUDA_ARCHS="$(CUDA_ARCHS)") "$(BIN)/cipherbench" reproduce \
 		--scale $(SCALE) $(if $(BUDGET),--budget $(BUDGET)) $(if $(CONTAINED),--containers) $(ARGS)
 
@@ -50,6 +53,7 @@ lint: build $(VENV)/.dev
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+	$(if $(shell cargo fmt --version 2>/dev/null),cargo fmt --check --manifest-path impls/tfhe_rs/Cargo.toml)
 	"$(BIN)/clang-format" --dry-run --Werror $(NATIVE)
 	for file in $(filter %.cpp,$(NATIVE)); do grep -q "/$$file" $(BUILD)/compile_commands.json && echo $$file; done \
 		| xargs -P "$$(nproc)" -n 1 "$(BIN)/clang-tidy" --quiet \
@@ -72,6 +76,13 @@ build: $(VENV)/.base
 
 openfhe:
 	@impls/openfhe/install.sh .venv-openfhe
+
+tfhe_rs: .venv-tfhe_rs/.built
+.venv-tfhe_rs/.built: $(wildcard impls/tfhe_rs/*.toml impls/tfhe_rs/*.lock impls/tfhe_rs/*.rs impls/tfhe_rs/src/*)
+	@test -n "$(CARGO)" || { echo "tfhe_rs needs cargo: see https://rustup.rs"; exit 2; }
+	@echo "Building TFHE-rs, which takes about ten minutes the first time"
+	@$(PYTHON) -m venv $(@D) && $(@D)/bin/python -m pip --quiet install --force-reinstall ./impls/tfhe_rs
+	@touch $@
 
 # Wheels for a host without a package index; see docs/offline.md.
 bundle: wheel

@@ -79,6 +79,15 @@ USER 10001
 ENTRYPOINT ["python", "-P", "/opt/cipherbench/cipherbench/share/impls/gme/gme_program.py"]
 
 
+# ---- SEAL, whose wheel is among the package's requirements
+
+FROM runtime AS seal
+COPY impls/seal/*.py src/cipherbench_kit/__init__.py /opt/variant/
+RUN mv /opt/variant/__init__.py /opt/variant/cipherbench_kit.py && chmod -R a+rX /opt/variant
+USER 10001
+ENTRYPOINT ["python", "/opt/variant/seal_program.py"]
+
+
 # ---- OpenFHE, whose wheel imports only in Python 3.10
 
 FROM base AS conda

@@ -2,6 +2,7 @@
 #include <helib/log.h>
 #include <helib/version.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include <sstream>
@@ -28,6 +29,7 @@ void bind(nb::module_& m) {
 
   nb::class_<Library>(m, "Library")
       .def(nb::init<long, long, long, long, long>(), "m"_a, "p"_a, "bits"_a, "digits"_a, "r"_a = 1)
+      .def("with_new_keys", &Library::with_new_keys)
       .def("add_galois_key", &Library::add_galois_key)
       .def("constant", &Library::constant)
       .def("encrypt", &Library::encrypt)
@@ -35,6 +37,7 @@ void bind(nb::module_& m) {
       .def_prop_ro("log_q", &Library::log_q)
       .def_prop_ro("log_pq", &Library::log_pq)
       .def_prop_ro("limbs", &Library::limbs)
+      .def_prop_ro("key_limbs", &Library::key_limbs)
       .def_prop_ro("digits", &Library::digits)
       .def_prop_ro("security", &Library::security);
 
@@ -61,6 +64,7 @@ void bind(nb::module_& m) {
       .def("automorphism", &Ctxt::smartAutomorph, released)
       .def(
           "settle", [](Ctxt& x) { x.bringToSet(x.naturalPrimeSet()); }, released)
+      .def_prop_ro("limbs", [](const Ctxt& x) { return x.getPrimeSet().card(); })
       .def_prop_ro("capacity", &Ctxt::capacity)
       .def_prop_ro("is_correct", &Ctxt::isCorrect);
 }

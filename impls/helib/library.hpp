@@ -47,8 +47,14 @@ class Constant {
 class Library {
  public:
   Library(long m, long p, long bits, long digits, long r)
-      : context_(helib::ContextBuilder<helib::BGV>().m(m).p(p).r(r).bits(bits).c(digits).build()),
-        secret_(context_) {
+      : Library(std::shared_ptr<const helib::Context>(
+            helib::ContextBuilder<helib::BGV>().m(m).p(p).r(r).bits(bits).c(digits).buildPtr())) {}
+
+  /// Another on the same context, with a new secret key, public key and relinearisation key.
+  std::unique_ptr<Library> with_new_keys() const { return std::make_unique<Library>(shared_); }
+
+  explicit Library(std::shared_ptr<const helib::Context> context)
+      : shared_(std::move(context)), context_(*shared_), secret_(context_) {
     secret_.GenSecKey(/*ptxtSpace=*/0, /*maxDegKswitch=*/2);
   }
 
@@ -84,6 +90,7 @@ class Library {
   double log_q() const { return bits_of(context_.getCtxtPrimes()); }
   double log_pq() const { return bits_of(context_.fullPrimes()); }
   long limbs() const { return context_.getCtxtPrimes().card(); }
+  long key_limbs() const { return context_.fullPrimes().card(); }
   long digits() const { return std::ssize(context_.getDigits()); }
   double security() const { return context_.securityLevel(); }
 
@@ -108,7 +115,8 @@ class Library {
     return helib::convert<NTL::ZZX>(balanced);
   }
 
-  helib::Context context_;
+  std::shared_ptr<const helib::Context> shared_;
+  const helib::Context& context_;
   helib::SecKey secret_;
 };
 

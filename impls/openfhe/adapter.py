@@ -10,7 +10,7 @@ import math
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -18,7 +18,7 @@ import numpy as np
 import openfhe
 from numpy.typing import NDArray
 
-from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported, WallClock, serve
+from cipherbench_kit import Answer, Arrays, Json, Renewing, Sampler, Unsupported, WallClock, serve
 
 SPECIAL_BITS = 60
 # Ciphertext methods by workload, and whether the second operand is encrypted.
@@ -122,7 +122,7 @@ class Library:
         self.context = context = make_context(self.parameters, self.workload == "bootstrap")
         self.primes = primes_of(context)
         self.limbs = len(self.primes) if bfv else self.settings["level"] + 1
-        self.secret = self.reader = context.KeyGen().secretKey
+        self._use(context.KeyGen())
         if self.workload == "hmult":
             context.EvalMultKeyGen(self.secret)
         elif self.workload == "hrotate":
@@ -131,20 +131,40 @@ class Library:
             self.reader = context.KeyGen().secretKey
             self.key = context.KeySwitchGen(self.secret, self.reader)
 
-    def encode(self, row: NDArray[Any]) -> Any:
+    def _use(self, pair: Any) -> None:
+        self.public, self.secret, self.reader = pair.publicKey, pair.secretKey, pair.secretKey
+
+    def new_keys(self) -> Any:
+        """The context keeps the relinearisation key, until it is given the next one."""
+        openfhe.ClearEvalMultKeys()
+        pair = self.context.KeyGen()
+        self.context.EvalMultKeyGen(pair.secretKey)
+        return pair
+
+    def encoding(self, row: NDArray[Any]) -> Callable[[], Any]:
+        """The library's call that encodes these values."""
         dropped = len(self.primes) - self.limbs
         if not self.exact:
-            return self.context.MakeCKKSPackedPlaintext(row.tolist(), 1, dropped)
+            return partial(self.context.MakeCKKSPackedPlaintext, row.tolist(), 1, dropped)
         p = self.parameters["plain_modulus"]
         make = self.context.MakePackedPlaintext if p % 2 else self.context.MakeCoefPackedPlaintext
-        plain = make(np.where(row > p // 2, row - p, row).tolist(), 1, dropped)
-        plain.SetFormat(openfhe.EVALUATION)
+        return partial(make, np.where(row > p // 2, row - p, row).tolist(), 1, dropped)
+
+    def encode(self, row: NDArray[Any]) -> Any:
+        plain = self.encoding(row)()
+        if self.exact:
+            plain.SetFormat(openfhe.EVALUATION)
         return plain
 
     def call(self, rows: Arrays) -> Callable[[], Any]:
         """The operation on one ciphertext."""
         context = self.context
+        if self.workload == "encrypt":
+            encode = self.encoding(rows["a"])
+            return lambda: context.Encrypt(self.public, encode())
         a = context.Encrypt(self.secret, self.encode(rows["a"]))
+        if self.workload == "decrypt":  # That decodes too.
+            return partial(context.Decrypt, self.secret, a)
         if self.workload in BINARY:
             method, encrypted = BINARY[self.workload]
             b = self.encode(rows["b"])
@@ -156,13 +176,26 @@ class Library:
             return partial(context.KeySwitch, a, self.key)
         return partial(context.ModReduce, context.EvalMult(a, self.encode(np.ones_like(rows["a"]))))
 
-    def step(self, inputs: Arrays) -> Callable[[], list[Any]]:
+    def step(self, inputs: Arrays) -> Callable[[], Any]:
+        if self.workload == "keygen":
+            return self.new_keys
         items = range(len(inputs["a"]))
         calls = [self.call({name: values[i] for name, values in inputs.items()}) for i in items]
         return lambda: [call() for call in calls]
 
+    def read(self, inputs: Arrays, result: Any) -> NDArray[Any]:
+        if self.workload == "keygen":
+            self._use(result)
+            encrypt = partial(self.context.Encrypt, self.public)
+            factors = ([encrypt(self.encode(row)) for row in rows] for rows in inputs.values())
+            result = map(self.context.EvalMult, *factors)
+        decode = self.values_of if self.workload == "decrypt" else self.decrypt
+        return np.stack(list(map(decode, result)))
+
     def decrypt(self, ciphertext: Any) -> NDArray[Any]:
-        plain = self.context.Decrypt(self.reader, ciphertext)
+        return self.values_of(self.context.Decrypt(self.reader, ciphertext))
+
+    def values_of(self, plain: Any) -> NDArray[Any]:
         p = self.parameters["plain_modulus"]
         if p % 2 == 0:  # The one slot is the constant term, and any other term is an error.
             constant, *others = plain.GetCoefPackedValue()
@@ -174,20 +207,22 @@ class Library:
             values *= self.primes[self.limbs - 1] / self.context.GetScalingFactorReal(0)
         return values
 
-    def counters(self, result: Any) -> Json:
-        return {}
-
-    def facts(self, threads: int) -> tuple[Json, Json]:
-        n, dnum = self.context.GetRingDimension(), len(self.parameters["digits"])
+    @cached_property
+    def _shape(self) -> tuple[int, int]:
+        """Its digits, and its special primes."""
+        if not self.parameters["special"]:
+            return len(self.primes), 0
+        dnum = len(self.parameters["digits"])
         alpha = math.ceil(len(self.primes) / dnum)
         digits = (self.primes[i : i + alpha] for i in range(0, len(self.primes), alpha))
-        special = math.ceil(max(math.prod(digit).bit_length() for digit in digits) / SPECIAL_BITS)
-        if not self.parameters["special"]:
-            dnum, special = len(self.primes), 0
-        log_q = math.log2(math.prod(self.primes))
-        effective = {
+        widest = max(math.prod(digit).bit_length() for digit in digits)
+        return dnum, math.ceil(widest / SPECIAL_BITS)
+
+    def effective(self, threads: int) -> Json:
+        (dnum, special), log_q = self._shape, math.log2(math.prod(self.primes))
+        return {
             "scheme": self.parameters["scheme"],
-            "n": n,
+            "n": self.context.GetRingDimension(),
             "plain_modulus": self.context.GetPlaintextModulus() if self.exact else 1,
             "log_q": log_q,
             "log_pq": log_q + special * SPECIAL_BITS,
@@ -196,11 +231,25 @@ class Library:
             "batch": self.settings["batch"],
             "threads": threads,
         }
-        keyed = self.workload in ("hmult", "hrotate", "keyswitch")
-        return effective, {
-            "result_bytes": 16 * n * (self.limbs - (self.workload == "rescale")),
-            "key_bytes": 16 * n * dnum * (len(self.primes) + special) * keyed,
-        }
+
+    def sizes(self, result: Any) -> tuple[Json, Json]:
+        """Give the record's costs and counters."""
+        (dnum, special), limb = self._shape, 8 * self.context.GetRingDimension()
+        public, switching = (
+            2 * limb * len(self.primes),
+            2 * limb * dnum * (len(self.primes) + special),
+        )
+        if self.workload == "keygen":
+            return {}, {
+                "secret_key_bytes": limb * len(self.primes),
+                "public_key_bytes": public,
+                "server_key_bytes": switching,
+            }
+        if self.workload == "decrypt":
+            return {}, {}
+        keys = dict.fromkeys(("hmult", "hrotate", "keyswitch"), switching) | {"encrypt": public}
+        result_bytes = 2 * limb * (self.limbs - (self.workload == "rescale"))
+        return {"result_bytes": result_bytes, "key_bytes": keys.get(self.workload, 0)}, {}
 
 
 class Bootstrapping(Library):
@@ -230,29 +279,29 @@ class Bootstrapping(Library):
         values = np.array(self.context.Decrypt(self.secret, ciphertext).GetCKKSPackedValue())
         return np.tile(values, (self.parameters["order"] // 4 // self.slots, 1))
 
-    def facts(self, threads: int) -> tuple[Json, Json]:
-        return super().facts(threads)[0], {}
-
-    def counters(self, result: Any) -> Json:
-        spent = result.GetLevel() + result.GetNoiseScaleDeg()
-        return {"bootstraps": 1, "levels_left": len(self.primes) - spent}
+    def sizes(self, result: Any) -> tuple[Json, Json]:
+        spent = result[0].GetLevel() + result[0].GetNoiseScaleDeg()
+        return {}, {"bootstraps": 1, "levels_left": len(self.primes) - spent}
 
 
 def answer(request: Json, inputs: Arrays) -> Answer:
     start = time.perf_counter()
     library = (Bootstrapping if request["workload"] == "bootstrap" else Library)(request)
-    sampler = Sampler([library.step(inputs) for _ in range(request["copies"])], WallClock())
-    effective, costs = library.facts(request["threads"])
-    costs["setup_s"] = time.perf_counter() - start
+    audit = Renewing(
+        partial(library.step, inputs), partial(library.read, inputs), request["copies"]
+    )
+    sampler, setup_s = Sampler(audit.steps, WallClock(), audit), time.perf_counter() - start
+    samples = sampler.collect(request["timing"])
+    costs, counters = library.sizes(sampler.results[0])
     response = {
-        "samples_s": sampler.collect(request["timing"]),
-        "counters": library.counters(sampler.results[0][0]),
-        "effective": effective,
-        "costs": costs,
+        "samples_s": samples,
+        "counters": counters,
+        "effective": library.effective(request["threads"]),
+        "costs": costs | {"setup_s": setup_s},
         "description": f"OpenFHE wheel {version('openfhe')}",
         "build_type": "Release",
     }
-    return response, [np.stack([library.decrypt(c) for c in batch]) for batch in sampler.results]
+    return response | audit.fields(), audit.outputs
 
 
 if __name__ == "__main__":

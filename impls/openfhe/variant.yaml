@@ -4,7 +4,8 @@ device: cpu
 colour: "#a98bc9"
 marker: D
 schemes: [bgv, bfv, ckks]
-workloads: [hadd, padd, pmult, hmult, hrotate, rescale, keyswitch, bootstrap, hvadd, hvmul]
+workloads: [hadd, padd, pmult, hmult, hrotate, rescale, keyswitch, bootstrap, hvadd, hvmul,
+  keygen, encrypt, decrypt]
 program:
   script: adapter.py
   imports: [openfhe, numpy]

@@ -170,6 +170,34 @@ class Audit(ABC):
         return {"checked_calls": self._calls, "extremes": [part.view(kind) for part in extremes]}
 
 
+class Renewing(Audit):
+    """An audit for a library that puts new operands in place whenever `make_step` is called.
+
+    `make_step` returns the timed call on them, and `decrypt` turns its result into an output. Give
+    `steps` to the Sampler.
+    """
+
+    def __init__(
+        self,
+        make_step: Callable[[], Callable[[], Any]],
+        decrypt: Callable[[Any], NDArray[Any]],
+        copies: int,
+    ) -> None:
+        super().__init__(copies)
+        self._make_step, self._decrypt = make_step, decrypt
+        self.steps = [make_step() for _ in range(copies)]
+        self._used: list[int] = []
+
+    def prepare(self, turn: int) -> None:
+        # A copy is renewed as long before its turn as may be, so that it has left the caches.
+        while self._used:
+            self.steps[self._used.pop(0)] = self._make_step()
+
+    def read(self, turn: int, result: Any) -> NDArray[Any]:
+        self._used.append(turn)
+        return self._decrypt(result)
+
+
 class Sampler:
     """Calls the steps in turn, each on its own operands, and keeps their last results."""
 

@@ -46,13 +46,19 @@ def test_each_workload_is_verified_and_timed(cli, workload, params, variant):
     assert ran.record["security"].startswith("insecure")
 
 
-@pytest.mark.parametrize("other", [needing("openfhe")])
 @pytest.mark.parametrize(("params", "level"), [("toy", 2), ("toy-bgv", 3)])
 @pytest.mark.parametrize(
-    "workload", [name for name in find_variant("openfhe").workloads if name != "bootstrap"]
+    ("workload", "other"),
+    [
+        pytest.param(name, other, marks=needing(other).marks)
+        for other in ("openfhe", "seal")
+        for name in find_variant(other).workloads
+        if name != "bootstrap"
+    ],
 )
-def test_cpu_matches_openfhe_on_the_same_file(cli, workload, params, level, other):
+def test_cpu_matches_another_library_on_the_same_file(cli, workload, params, level, other):
     write_operands(params, 2500)
+    level = 3 if workload == "encrypt" else level
     flags = f"--params {params} --input in.csv --set steps=-3 --set level={level} --json"
     ours, theirs = (cli(f"run {workload} --variant {v} {flags}").record for v in ("cpu", other))
     assert (ours["reason"], theirs["reason"]) == ("", "")

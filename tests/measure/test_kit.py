@@ -4,7 +4,7 @@ from itertools import cycle
 import numpy as np
 import pytest
 
-from cipherbench_kit import Audit, Sampler, median_interval
+from cipherbench_kit import Audit, Renewing, Sampler, median_interval
 
 RULE = {"warm_up_s": 0, "min_samples": 10, "max_samples": 50, "max_s": 1, "half_width": 0.02}
 
@@ -64,3 +64,22 @@ def test_an_audit_keeps_the_extremes_of_a_reader_that_reuses_its_buffer():
     fields = audit.fields()
     assert fields["checked_calls"] == 4
     assert np.array(fields["extremes"]).tolist() == [[1, -5j], [99, 2j]]
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_renewing_gives_each_call_new_operands_and_checks_each(copies):
+    made, used = [], []
+
+    def make_step():
+        made.append(len(used))
+        number = len(made) - 1
+        return lambda: used.append(number) or number
+
+    audit = Renewing(make_step, lambda result: np.array([result]), copies)
+    samples = Sampler(audit.steps, Scripted([0.01]), audit).collect(RULE)
+    assert len(set(used)) == len(used) == audit.fields()["checked_calls"] == copies + len(samples)
+    assert np.ravel(audit.fields()["extremes"]).tolist() == [0, max(used)]
+    # Every other copy has a turn between the renewal of one and its use.
+    assert {call - made[number] for call, number in list(enumerate(used))[2 * copies :]} == {
+        copies - 1
+    }

@@ -19,7 +19,7 @@ from cipherbench.measure.job import Job, make_job
 from cipherbench.measure.job.application import ApplicationJob
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import Outcome, measure
-from cipherbench.records import Effective, Record
+from cipherbench.records import KEY_SIZES, Effective, Record, TfheEffective
 from cipherbench.store import Store, local_store
 from cipherbench.tables import figures, microseconds
 from cipherbench.variants import Value, all_variants, find_variant
@@ -83,6 +83,7 @@ def _describe(record: Record, copies: int) -> list[tuple[str, str]]:
     build = f", {kind} build" if (kind := record.provenance.build_type) else ""
     sizes = {
         "result": costs.result_bytes,
+        **{name: record.counters.get(key) for key, name in KEY_SIZES.items()},
         "keys": costs.key_bytes,
         "host peak": costs.peak_host_bytes,
         "device peak": costs.peak_device_bytes,
@@ -100,6 +101,8 @@ def _describe(record: Record, copies: int) -> list[tuple[str, str]]:
         ("checked", "nothing, as this is the oracle itself" if record.is_oracle else checked),
         ("ring", f"N = {used.n}, log Q = {used.log_q:.0f}, log PQ = {used.log_pq:.0f}")
         if isinstance(used, Effective)
+        else ("integers", f"{used.bits} bits, under {used.parameter_set}")
+        if isinstance(used, TfheEffective)
         else ("input", record.provenance.data),
         *(
             ("context", f"modulo {c.plain_modulus}, log Q = {c.log_q:.0f}, log PQ = {c.log_pq:.0f}")

@@ -16,6 +16,7 @@ from cipherbench.workloads import find_workload
 
 _SETS = ("toy", "toy-bgv", "toy-compare")
 _BFV_SET, _LITE_SET = "toy-bfv", "lite-toy"
+_INTEGER_PAIRS = 12
 _OPERANDS = "ciphertext 0 has seeded operands, and 1 has extremes"
 _EXCUSED = {"unsupported", "noise_exhausted"}
 """The harness finds an exhausted budget before the variant runs."""
@@ -40,6 +41,10 @@ def _jobs(
     """
     if not catalogue.describe(workload).set_keys:  # It has sizes, and no ring or levels to vary.
         yield make_job(workload, _LITE_SET, variant.name, options), _LITE_SET, "seeded inputs"
+        return
+    if "tfhe" in variant.schemes:  # Its seeded pairs start with the extremes, and it has no levels.
+        job = make_job(workload, _SETS[-1], variant.name, {**options, "batch": _INTEGER_PAIRS})
+        yield job, _SETS[-1], "extreme and seeded integers"
         return
     found = find_workload(workload)
     sets = [*(_SETS[::-1] if variant.library else _SETS), *[_BFV_SET] * ("bfv" in variant.schemes)]

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import secrets
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Self, cast
 
@@ -179,6 +181,34 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
             )
         return self.engine.secret_key()
 
+    def public_key(self) -> Polys:
+        parts = (*self.parameters.digits, self.noise.public_primes)
+        basis = [prime for primes in parts for prime in primes]
+        return self._key(("public",), lambda: self.engine.public_key(self.secret_key(), basis))
+
+    def relinearisation_key(self, secret: int = 0) -> Polys:
+        return self._key(
+            ("relinearisation", secret),
+            lambda: self.engine.relinearisation_key(self.secret_key(secret)),
+        )
+
+    def with_new_keys(self) -> Self:
+        """Make a secret, a public and a relinearisation key, for an evaluator on this engine."""
+        other = copy(self)
+        other.owner, other._keys, other._origin = secrets.randbits(128), {}, None
+        other.public_key()
+        other.relinearisation_key()
+        return other
+
+    def key_sizes(self) -> dict[str, int]:
+        """Give the bytes that the backend holds for each of those three keys."""
+        keys = {
+            "secret_key_bytes": self.secret_key(),
+            "public_key_bytes": self.public_key(),
+            "server_key_bytes": self.relinearisation_key(),
+        }
+        return {name: self.engine.footprint(key).bytes for name, key in keys.items()}
+
     @property
     def key_bytes(self) -> int:
         """The size of the public and switching keys made so far."""
@@ -229,12 +259,9 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         return cast(Bgv, self.scheme).encode(values, scale)
 
     def _encrypt(self, plain: Polys, public: bool) -> Polys:
-        secret = self.secret_key()
         if not public:
-            return self.engine.encrypt_secret(plain, secret)
-        engine, extra = self.engine, self.noise.public_primes
-        basis = [prime for primes in (*self.parameters.digits, extra) for prime in primes]
-        key = self._key(("public",), lambda: engine.public_key(secret, basis))
+            return self.engine.encrypt_secret(plain, self.secret_key())
+        engine, key, extra = self.engine, self.public_key(), self.noise.public_primes
         if not extra:
             return engine.encrypt_public(plain, key)
         zeros = np.zeros((1, plain.count, self.parameters.limb_size), np.int64)
@@ -295,11 +322,7 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         xs: Sequence[Polys] = (),
         integers: Sequence[int] = (),
     ) -> Polys:
-        key = self._key(
-            ("relinearisation", result.secret),
-            lambda: self.engine.relinearisation_key(self.secret_key(result.secret)),
-        )
-        target = self.parameters.bases[result.level]
+        key, target = self.relinearisation_key(result.secret), self.parameters.bases[result.level]
         if len(a) == 1 and not xs:
             return self._server.multiply(a[0], b[0], key, target)
         return self._server.sum_of_products(a, b, key, target, xs, integers)

@@ -7,6 +7,7 @@ under a comparison's tests, as in BoostCom. With `batch_threads` they always do.
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from cipherbench.fhe.processes import Runtime
 from cipherbench.fhe.rotations import diagonal_parts, masked_parts
 from cipherbench.fhe.schemes import Bgv
 from cipherbench.parameters import Parameters
+from cipherbench.parameters.model import WORD_BYTES
 
 if TYPE_CHECKING:
     from cipherbench._helib import Constant, Ctxt, Library
@@ -81,6 +83,23 @@ class HElibEvaluator(GroupMember):
     def check(self, x: Ciphertext, name: str = "x") -> None:
         _HELIB.enter()
         super().check(x, name)
+
+    def with_new_keys(self) -> Self:
+        """Make a secret, a public and a relinearisation key, for an evaluator on this context."""
+        _HELIB.enter()
+        other = copy(self)
+        other.owner, other._keyed = secrets.randbits(128), {1}
+        other.library = self.library.with_new_keys()
+        return other
+
+    def key_sizes(self) -> dict[str, int]:
+        """Give the bytes of those keys. HElib keeps half of a switching key only as a seed."""
+        library, limb_bytes = self.library, WORD_BYTES * self.parameters.degree
+        return {
+            "secret_key_bytes": limb_bytes * library.key_limbs,
+            "public_key_bytes": limb_bytes * library.limbs * 2,
+            "server_key_bytes": limb_bytes * library.key_limbs * library.digits,
+        }
 
     def encode(self, values: ArrayLike) -> Plaintext:
         _HELIB.enter()

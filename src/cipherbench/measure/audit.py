@@ -72,7 +72,8 @@ class _Encrypted(Operands):
             redo(True)
 
     def read(self, result: Any) -> NDArray[Any]:
-        return self._workload.read(self._evaluator, result)
+        with self._evaluator.checking():
+            return self._workload.read(self._evaluator, result)
 
 
 class _Scaled(Operands):
@@ -210,7 +211,9 @@ class BackendAudit(Audit):
         if self._decoy_result is None:
             return
         prints, self._decoy_result = self._fingerprints(self._decoy_result), None
-        if self._decoy_prints is None or self._evaluator.journal.encrypts_when_called:
+        if self._evaluator.journal.is_randomised:  # With no operand to zero, it has right values.
+            self._seen |= prints
+        if self._decoy_prints is None or self._evaluator.journal.is_randomised:
             self._decoy_prints = prints
         elif prints != self._decoy_prints:
             raise WrongCall(f"two calls on equal operands gave different results, {_CAUSE}")

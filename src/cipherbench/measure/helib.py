@@ -13,6 +13,7 @@ from typing import Any
 from cipherbench.errors import CipherbenchError
 from cipherbench.fhe.helib import HElibEvaluator
 from cipherbench.measure.worker import WholeRun, client_s, effective, in_context, task_of
+from cipherbench.parameters.model import WORD_BYTES
 from cipherbench.workloads import Circuit, find_workload
 from cipherbench.workloads.applications import Application
 from cipherbench_kit import Answer, Arrays, Json, Sampler, Unsupported, WallClock, serve
@@ -73,7 +74,10 @@ class HElibRun:
     def answer(self, samples: list[float]) -> Answer:
         """Describe the calls that the sampler has made, and decrypt their last results."""
         workload, evaluator, results = self._workload, self._evaluator, self.sampler.results
-        capacity = min(item.capacity for item in workload.stored(results[0]))
+        items = [] if workload.name == "keygen" else workload.stored(results[0])
+        capacity = min((item.capacity for item in items), default=None)
+        left = "" if capacity is None else f" and {capacity:.0f} bits of capacity left"
+        limbs = items[0].limbs if workload.traceable else 0
         first, *others = map(self._effective, evaluator.group.contexts.values())
         client_share = client_s(self._client_s, samples)
         response = {
@@ -82,6 +86,7 @@ class HElibRun:
             "contexts": others,
             "costs": {
                 "setup_s": self._setup_s,
+                "result_bytes": 2 * limbs * WORD_BYTES * first["n"] or None,
                 "client_s": client_share and client_share / self._task.settings.batch,
             },
             "steps_s": evaluator.mean_steps_s(self.sampler.calls),
@@ -89,8 +94,7 @@ class HElibRun:
             # With more threads, some timers would add up their time and others would not.
             "components_s": self._components() if self._threads == 1 else {},
             "description": f"HElib {self._binding.version}, which estimates"
-            f" {evaluator.library.security:.0f} bits of security and {capacity:.0f} bits of"
-            " capacity left",
+            f" {evaluator.library.security:.0f} bits of security{left}",
         }
         return response, [workload.read(evaluator, result) for result in results]
 

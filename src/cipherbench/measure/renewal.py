@@ -23,8 +23,10 @@ class Journal:
 
     entries: list[Redo] | None = None
     """The steps of the preparation that is under way, if one is."""
-    encrypts_when_called: bool = False
-    """Whether a timed region has encrypted something, so that its bits differ from call to call."""
+    is_randomised: bool = False
+    """Whether a timed region encrypts or makes keys, so that its bits differ from call to call."""
+    is_checking: bool = False
+    """Whether a result is being read, outside any timed region."""
 
 
 def first_limbs(evaluator: EngineEvaluator, x: Polys) -> Any:
@@ -75,12 +77,25 @@ class RenewableEvaluator(EngineEvaluator):
         finally:
             self.journal.entries = None
 
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """Decoding can take far longer than a call, so this block decodes a plaintext once."""
+        self.journal.is_checking = True
+        try:
+            yield
+        finally:
+            self.journal.is_checking = False
+
+    def with_new_keys(self) -> Self:
+        self.journal.is_randomised = True
+        return super().with_new_keys()
+
     def encrypt(
         self, values: ArrayLike, level: int | None = None, *, public: bool = False
     ) -> Ciphertext:
         x = super().encrypt(values, level, public=public)
         if (entries := self.journal.entries) is None:
-            self.journal.encrypts_when_called = True
+            self.journal.is_randomised = True
         else:
             entries.append(self._encrypting_again(x, self.scheme.slots(values), public))
         return x
@@ -102,7 +117,8 @@ class RenewableEvaluator(EngineEvaluator):
         return redo
 
     def _decrypt(self, x: Ciphertext) -> Slots:
-        """Decoding can take far longer than a call, so the same plaintext is decoded only once."""
+        if not self.journal.is_checking:
+            return super()._decrypt(x)
         values, residues, scale = self._phase(x)
         last = self._last_read
         if not (residues.size and last and last[1] == scale and np.array_equal(last[0], residues)):

@@ -27,12 +27,18 @@ from cipherbench.lite import oracle
 from cipherbench.parameters import load_parameters, named_sets
 from cipherbench.parameters.changes import split_name
 from cipherbench.parameters.model import WORD_BYTES
-from cipherbench.parameters.security import security_bits, security_label
+from cipherbench.parameters.security import SECURE_BITS, security_bits, security_label
 from cipherbench.variants import Value, as_text
 from cipherbench.workloads import WORKLOADS
 
 FORMAT = 1
 STAND_IN = "seeded stand-in"
+KEY_SIZES = {
+    "secret_key_bytes": "secret key",
+    "public_key_bytes": "public key",
+    "server_key_bytes": "server's key",
+}
+"""The counters of `keygen`, with words for them."""
 Kind = Literal["timing", "profile", "ceiling", "counters", "power", "model"]
 Scale = Literal["quick", "paper"]
 Status = Literal[
@@ -149,13 +155,30 @@ class LiteEffective(Strict):
     threads: PositiveInt
 
 
+class TfheEffective(Strict):
+    """The same for a TFHE library, whose secrets and noise our tables of security do not cover."""
+
+    scheme: Literal["tfhe"]
+    parameter_set: Annotated[str, Field(min_length=1)]
+    """The library's own name for it."""
+    stated_security_bits: PositiveInt
+    """What the library's authors give for that set."""
+    bits: PositiveInt
+    """The width of its integers."""
+    batch: PositiveInt
+    threads: PositiveInt
+
+
 def _effective_kind(effective: Any) -> str:
-    scheme = effective.get("scheme") if isinstance(effective, dict) else None
-    return "lite" if getattr(effective, "scheme", scheme) == "lite" else "ring"
+    given = effective.get("scheme") if isinstance(effective, dict) else None
+    scheme = getattr(effective, "scheme", given)
+    return str(scheme) if scheme in ("lite", "tfhe") else "ring"
 
 
 AnyEffective = Annotated[
-    Annotated[Effective, Tag("ring")] | Annotated[LiteEffective, Tag("lite")],
+    Annotated[Effective, Tag("ring")]
+    | Annotated[LiteEffective, Tag("lite")]
+    | Annotated[TfheEffective, Tag("tfhe")],
     Discriminator(_effective_kind),
 ]
 
@@ -401,7 +424,9 @@ class Record(_Sparse):
 
     @property
     def security_bits(self) -> int | None:
-        """The estimate for its weakest context. A record without a ring has none."""
+        """The estimate for its weakest context. A record of LITE has none."""
+        if isinstance(self.effective, TfheEffective):
+            return self.effective.stated_security_bits
         if not isinstance(self.effective, Effective):
             return None
         contexts = self.effective, *self.contexts
@@ -453,9 +478,12 @@ def hosts_of(records: Iterable[Record]) -> Iterator[Platform]:
     return (record.platform for record in records if record.cell.kind != "model")
 
 
-def security_of(effective: Effective | LiteEffective, contexts: Iterable[Effective] = ()) -> str:
+def security_of(effective: AnyEffective, contexts: Iterable[Effective] = ()) -> str:
     """The label of the weakest of a cell's contexts, or for LITE its encryption."""
     if isinstance(effective, LiteEffective):
         return "not encrypted" if effective.encryption == "none" else effective.encryption
+    if isinstance(effective, TfheEffective):
+        stated = f"{effective.stated_security_bits} bits, by its authors"
+        return stated if effective.stated_security_bits >= SECURE_BITS else f"insecure ({stated})"
     sizes = ((used.n, max(used.log_pq, used.log_q)) for used in (effective, *contexts))
     return security_label(*min(sizes, key=lambda size: security_bits(*size)))

@@ -37,7 +37,7 @@ def _must_match(record: Record, with_cpu: bool) -> dict[str, object]:
         "workload": record.cell.workload,
         "GPU": record.platform.gpu,
         "CPU": record.platform.cpu if with_cpu else None,
-        **record.effective.model_dump(include={"scheme", "n", "plain_modulus", "batch"}),
+        **record.effective.model_dump(include={"n", "plain_modulus", "bits", "batch"}),
         **{name: record.cell.options.get(name, "default") for name in _SETTINGS},
     }
 
@@ -54,6 +54,8 @@ def speedup(baseline: Record, record: Record) -> Ratio:
     for side in (baseline, record):
         if side.disturbance:
             return Ratio(None, f"no speedup: the time of {side.cell.variant} was disturbed")
+    if (scheme := record.effective.scheme) != baseline.effective.scheme:
+        return Ratio(None, f"no speedup: scheme is {scheme} against {baseline.effective.scheme}")
     if baseline.cell.params == record.cell.params and baseline.set_digest != record.set_digest:
         return Ratio(None, f"no speedup: {record.cell.params} has other primes on each side")
     old, new = baseline.effective, record.effective
@@ -77,7 +79,8 @@ def speedup(baseline: Record, record: Record) -> Ratio:
     else:  # Settings such as the number of iterations change the work but not the inputs.
         pairs["sizes"] = record.provenance.parameters, baseline.provenance.parameters
         if record.security != baseline.security:
-            notes.append(f"memory is {record.security} against {baseline.security}")
+            what = "memory" if new.scheme == "lite" else "security"
+            notes.append(f"{what} is {record.security} against {baseline.security}")
     pairs["inputs"] = record.provenance.inputs, baseline.provenance.inputs
     for name, (mine, their) in pairs.items():
         if mine != their:

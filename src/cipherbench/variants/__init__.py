@@ -103,9 +103,11 @@ class Manifest(Strict):
     program: Program | None = None
     kernels: Kernels | None = None
     workloads: list[str] | None = None
-    schemes: list[Literal["bgv", "bfv", "ckks", "lite"]] = ["bgv", "ckks"]
+    schemes: list[Literal["bgv", "bfv", "ckks", "lite", "tfhe"]] = ["bgv", "ckks"]
     oracle: bool = False
     """A backend that answers LITE's benchmarks with their own oracles."""
+    peer: bool = False
+    """A library that no paper has as its baseline. The papers' exhibits leave it out."""
     colour: Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")] = "#555555"
     marker: Literal["o", "s", "^", "v", "<", ">", "D", "P", "X", "*", "h"] = "X"
     options: dict[str, Option] = {}
@@ -120,6 +122,8 @@ class Manifest(Strict):
     def _check(self) -> Self:
         if (self.library is None and self.kernels is None) == (self.program is None):
             raise ValueError("give exactly one of compile, library and program")
+        if "tfhe" in self.schemes and (self.schemes != ["tfhe"] or not self.program):
+            raise ValueError("schemes: tfhe needs a program that has no other scheme")
         if self.kernels and "lite" not in self.schemes:
             raise ValueError("kernels: needs lite in schemes")
         if self.kernels and not self.library and self.schemes != ["lite"]:

@@ -15,6 +15,9 @@ _NOT_SOURCES = {
     *("build", "target", "node_modules"),
 }
 
+_CARGO = {".rs", ".toml", ".lock"}
+"""Cargo builds these, so the engine's build has no digest of them."""
+
 
 def _files(folder: Path) -> list[Path]:
     parts = {path.name for path in folder.glob("[!.]*")} - _NOT_SOURCES
@@ -57,6 +60,7 @@ def of_run(variant: "Variant") -> str:
         native = [
             built.get(f"{variant.name} kernels" if variant.runs_kernels else variant.name, "")
         ]
+        native += map(Path.read_text, sources.files_in(variant.folder, ["."], _CARGO))
     else:
         kit = built[sources.BACKEND_KIT[variant.device]] if variant.library else ""
         flags = repr(toolchain.HOST_FLAGS) if variant.library else ""

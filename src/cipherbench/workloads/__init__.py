@@ -8,6 +8,7 @@ from cipherbench.host import plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.workloads.applications import APPLICATIONS
 from cipherbench.workloads.base import Circuit, Settings, Task, Workload
+from cipherbench.workloads.client import CLIENT
 from cipherbench.workloads.compare import COMPARE
 from cipherbench.workloads.norm import Norm
 from cipherbench.workloads.ntt import Ntt
@@ -26,7 +27,16 @@ __all__ = [
 
 WORKLOADS: dict[str, Workload] = {
     workload.name: workload
-    for workload in (*OPERATIONS, Ntt(), Norm(), COMPARE, *VECTORS, Repartition(), *APPLICATIONS)
+    for workload in (
+        *OPERATIONS,
+        *CLIENT,
+        Ntt(),
+        Norm(),
+        COMPARE,
+        *VECTORS,
+        Repartition(),
+        *APPLICATIONS,
+    )
 }
 
 

@@ -17,13 +17,13 @@ from cipherbench.workloads.base import Circuit, Domain, Inputs, Settings, Task
 class Compare(Circuit):
     name = "compare"
     summary = "Whether a < b, for a ciphertext full of integers of up to 64 bits."
-    operands = ("a", "b")
+    operands: tuple[str, ...] = ("a", "b")
     polynomials = 400
     """Its constants, keys and live powers: roughly, as they vary with the set."""
 
     def domain(self, parameters: Parameters) -> Domain:
         if not parameters.circuit:
-            raise BadInput(f"{parameters.name}: compare needs a BGV set with circuit, d and l")
+            raise BadInput(f"{parameters.name}: {self.name} needs a BGV set with circuit, d and l")
         highest = min(parameters.digit_base**parameters.digit_count, 2**64) - 1
         return Domain(parameters.integers, int, 0, highest)
 
@@ -41,7 +41,7 @@ class Compare(Circuit):
             near = min(a - a % unit + b % unit, top)
             pairs.append([(a, b), (a, a), (a, min(a + 1, top)), (a, near), (near, a)][i % 5])
         columns = np.array(pairs[: len(drawn)], np.uint64).T.reshape(2, settings.batch, width)
-        return dict(zip(self.operands, columns, strict=True))
+        return dict(zip(self.operands, columns, strict=False))
 
     def build(self, evaluator: Evaluator, task: Task) -> Callable[[], Ciphertext]:
         slots = (to_slots(task.parameters, task.inputs[name]) for name in self.operands)

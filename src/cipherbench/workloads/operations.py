@@ -26,6 +26,10 @@ def _slot_wise(operation: np.ufunc, task: Task) -> NDArray[Any]:
     return np.asarray(exact % task.parameters.plain_modulus, np.int64)
 
 
+def slot_wise_product(task: Task) -> NDArray[Any]:
+    return _slot_wise(np.multiply, task)
+
+
 class _Binary(Circuit):
     def __init__(self, name: str, summary: str, method: str, oracle: np.ufunc) -> None:
         self.name, self.summary, self.operands = name, summary, ("a", "b")

@@ -27,6 +27,8 @@ _SHARED = {
 }
 """The stages that compile, each with those that copy from it."""
 _WITH_OPENFHE = ("openfhe", WORKFLOW)
+_WHEELS = dict.fromkeys(_WITH_OPENFHE, "OpenFHE") | {"seal": "SEAL"}
+"""The stages that need a library which has wheels for x86-64 alone."""
 _ON_HELIB = {"helib": "cpu", "cuhelib": "offloader"}
 """The variants that link the user's HElib, each with the stage that it is added to."""
 _DERIVED = {"__pycache__", toolchain.BUILD_FOLDER}
@@ -148,6 +150,10 @@ class ImageRecipes:
             return self._plugin(variant, self._stage(f"{device}-sdk", cuda))
         if name in _ON_HELIB:
             return self._installed("helib", self._stage(_ON_HELIB[name], cuda), name)
+        if (own := self._folder / f"{name}.Dockerfile").exists():
+            parents = {"CONDA": self._stage("conda", {}), "PARENT": self._stage("runtime", {})}
+            flags = f"--target={name}", *self._flags
+            return ImageRecipe(name, own, self._root, self._inputs, parents, flags)
         stages = re.findall(r"^FROM .* AS (\S+)$", self._dockerfile.read_text(), re.MULTILINE)
         if name in stages:
             return self._stage(name, cuda)
@@ -172,8 +178,8 @@ class ImageRecipes:
         return _sources_digest(self._root), *(base.id for base in bases if base)
 
     def _stage(self, target: str, arguments: dict[str, str], name: str = "") -> ImageRecipe:
-        if target in _WITH_OPENFHE and platform.machine() != "x86_64":
-            raise CannotMeasure("has no image: OpenFHE's wheel is built only for x86-64")
+        if target in _WHEELS and platform.machine() != "x86_64":
+            raise CannotMeasure(f"has no image: {_WHEELS[target]}'s wheel is built only for x86-64")
         first = next((stage for stage, users in _SHARED.items() if target in users), None)
         common = {key: value for key, value in arguments.items() if key.startswith("CUDA")}
         shared = self._stage(first, common) if first else None

@@ -10,10 +10,11 @@ from cipherbench.errors import BadInput
 from cipherbench.host import plugins
 from cipherbench.lite.benchmarks import LITE_WORKLOADS
 from cipherbench.lite.sets import named_size_sets
-from cipherbench.measure.job.application import application_job
+from cipherbench.measure.job import tfhe
+from cipherbench.measure.job.application import ApplicationJob, application_job
 from cipherbench.measure.job.base import Job
 from cipherbench.measure.job.lite import lite_job
-from cipherbench.measure.job.ring import ring_job
+from cipherbench.measure.job.ring import RingJob, ring_job
 from cipherbench.parameters import changes, load_parameters
 from cipherbench.records import Cell, Kind
 from cipherbench.variants import Value, find_variant
@@ -42,20 +43,23 @@ def make_job(
         if not (params or operands):
             raise BadInput(f"{workload} needs --params, such as lite-paper, or --input")
         return lite_job(workload, params, variant, options, kind, operands, data)
-    found = find_workload(workload)
+    found, chosen = find_workload(workload), find_variant(variant)
+    is_tfhe = "tfhe" in chosen.schemes
     if isinstance(found, Application):
         params = params or found.default_params(options)
-    params = params or found.usual_set
+    params = params or found.usual_set or (tfhe.USUAL_SET if is_tfhe else "")
     if not params or params.lower() in named_size_sets():
         raise BadInput(f"{workload} needs --params with a ring: see `cipherbench list params`")
-    taken = {*found.setting_names(), *find_variant(variant).options}
+    taken = {*found.setting_names(), *chosen.options}
     changed = {key: value for key, value in options.items() if key in changes.KEYS}
     changed = {key: value for key, value in changed.items() if key not in taken}
     options = {key: value for key, value in options.items() if key not in changed}
     parameters = load_parameters(params, changed)
     if isinstance(found, Application):
-        return application_job(found, parameters, variant, options, kind, operands, data)
-    return ring_job(workload, found, parameters, variant, options, kind, operands)
+        whole = tfhe.TfheApplicationJob if is_tfhe else ApplicationJob
+        return application_job(found, parameters, variant, options, kind, operands, data, whole)
+    found, single = (tfhe.one_by_one(found), tfhe.TfheJob) if is_tfhe else (found, RingJob)
+    return ring_job(workload, found, parameters, variant, options, kind, operands, single)
 
 
 def job_for(cell: Cell, data: Path | None = None) -> Job:

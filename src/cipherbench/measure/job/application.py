@@ -74,6 +74,7 @@ def application_job(
     kind: Kind = "timing",
     operands: Path | None = None,
     data: Path | None = None,
+    job_type: type[ApplicationJob] = ApplicationJob,
 ) -> ApplicationJob:
     """Raises BadInput."""
     chosen, subject = find_variant(variant), f"{found.name} on {variant}"
@@ -95,7 +96,7 @@ def application_job(
     cell = Cell(
         workload=found.name, params=parameters.name, variant=variant, options=changed, kind=kind
     )
-    return ApplicationJob(
+    return job_type(
         cell=cell,
         workload=found,
         workload_source=found.name,

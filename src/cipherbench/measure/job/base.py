@@ -15,7 +15,7 @@ from cipherbench.measure.containers.sandbox import Sandbox
 from cipherbench.measure.profilers import counters, nsight
 from cipherbench.measure.protocol import Failure, Response
 from cipherbench.parameters import changes
-from cipherbench.records import Cell, Effective, Kernel, LiteEffective, Work
+from cipherbench.records import AnyEffective, Cell, Kernel, Work
 from cipherbench.variants import Value, Variant
 from cipherbench.workloads.base import Budget, Inputs
 from cipherbench_kit import Json
@@ -34,7 +34,7 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Job(ABC):
-    effective_model: ClassVar[type[Effective | LiteEffective]]
+    effective_model: ClassVar[type[AnyEffective]]
     cell: Cell
     workload_source: str
     """Its name, or the file that defines it."""
@@ -167,11 +167,11 @@ class Job(ABC):
         """The GPUs that it takes: the first, unless an option `devices` numbers them."""
         return set(map(int, re.findall("[0-9]+", self.options.get("devices", "")))) or {0}
 
-    def departures(self, effective: Effective | LiteEffective) -> str:
+    def departures(self, effective: AnyEffective) -> str:
         """How the shape of what ran differs from the request, as the start of a message."""
         return ""
 
-    def effective(self, response: Response) -> Effective | LiteEffective:
+    def effective(self, response: Response) -> AnyEffective:
         """Raises Failure unless the response has all that a record of this job needs."""
         found = response.effective
         fits = isinstance(found, self.effective_model)

@@ -56,7 +56,7 @@ def describe(name: str) -> WorkloadFacts:
         own_keys=special or list(workload.operands),
         settings=settings,
         set_keys=changes.KEYS,
-        schemes=("ckks", "bgv", "bfv"),
+        schemes=("ckks", "bgv", "bfv", "tfhe"),
         compared_on=None if has_set else "gme-48",
         is_composite=has_set,
     )

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ from cipherbench.measure.job.base import FIXED_BYTES, Job, Problem, split_option
 from cipherbench.measure.profilers import nsight
 from cipherbench.measure.protocol import Failure
 from cipherbench.parameters import Parameters
-from cipherbench.records import Cell, Effective, Kind, LiteEffective, Work
+from cipherbench.records import AnyEffective, Cell, Effective, Kind, Work
 from cipherbench.variants import Value, find_variant
 from cipherbench.workloads import WORKLOADS, Settings, Task, Workload
 from cipherbench.workloads.base import Circuit, Inputs, Linear
@@ -42,7 +42,7 @@ _CEILING_BYTES = 2 << 30
 
 @dataclass(frozen=True, kw_only=True)
 class RingJob(Job):
-    effective_model = Effective
+    effective_model: ClassVar[type[AnyEffective]] = Effective
     workload: Workload
     parameters: Parameters
     settings: Settings
@@ -197,7 +197,7 @@ class RingJob(Job):
     def output(self, values: NDArray[Any]) -> list[Any]:
         return self.workload.output(values, self.rows)
 
-    def departures(self, effective: Effective | LiteEffective) -> str:
+    def departures(self, effective: AnyEffective) -> str:
         asked, used = {"n": self.parameters.degree, "batch": self.batch}, effective.model_dump()
         return "".join(f"{k} is {used[k]}, not {v}; " for k, v in asked.items() if used[k] != v)
 
@@ -231,6 +231,7 @@ def ring_job(
     options: Mapping[str, Value],
     kind: Kind = "timing",
     operands: Path | None = None,
+    job_type: type[RingJob] = RingJob,
 ) -> RingJob:
     """`found` is what the name or file `workload` gave. Raises BadInput."""
     chosen, params = find_variant(variant), parameters.name
@@ -251,7 +252,7 @@ def ring_job(
     changed = settings.model_dump(exclude_defaults=True) | chosen.without_defaults(own)
     if operands is not None:
         changed["input"] = operands.name
-    return RingJob(
+    return job_type(
         cell=Cell(workload=found.name, params=params, variant=variant, options=changed, kind=kind),
         workload=found,
         workload_source=str(found.source or workload),

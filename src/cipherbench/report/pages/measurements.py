@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from cipherbench.exhibits.base import Results
 from cipherbench.measure.profilers import traces
-from cipherbench.records import Cell, Record
+from cipherbench.records import KEY_SIZES, Cell, Record
 from cipherbench.report.pages.commands import command_for
 from cipherbench.report.pages.exhibits import ShownExhibit
 from cipherbench.report.pages.links import Link, anchor, counted, record_address
@@ -105,7 +105,8 @@ def _facts(record: Record) -> Iterator[tuple[str, str]]:
     yield "Inputs", origin.data
     times = {"set-up": costs.setup_s, "upload": costs.upload_s, "download": costs.download_s}
     yield "Untimed", _listed(times, 1e-3, "ms")
-    sizes = {"result": costs.result_bytes, "keys": costs.key_bytes}
+    keys = {name: record.counters.get(key) for key, name in KEY_SIZES.items()}
+    sizes = {"result": costs.result_bytes, "keys": costs.key_bytes, **keys}
     peaks = {"host": costs.peak_host_bytes, "device": costs.peak_device_bytes}
     yield "Memory", _listed(sizes | peaks, 1e6, "MB")
     threads = counted(used.threads, "thread") if used else ""
