@@ -10,12 +10,22 @@ from cipherbench.claims import catalogue
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.exhibits import users
 from cipherbench.exhibits.base import Exhibit
-from cipherbench.exhibits.overview import ceiling, deep, floor, multiplication, peers
+from cipherbench.exhibits.overview import (
+    ceiling,
+    client,
+    deep,
+    floor,
+    leaderboard,
+    multiplication,
+    peers,
+)
 
 _PAPERS = [import_module(f"{__name__}.{system}") for system in catalogue.PAPERS]
 _OVERVIEW: tuple[Exhibit, ...] = (
     multiplication.HEADLINE,
     floor.FLOOR,
+    leaderboard.LEADERBOARD,
+    client.CLIENT,
     peers.PEERS,
     ceiling.CEILING,
     multiplication.KERNELS,

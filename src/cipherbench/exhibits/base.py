@@ -206,12 +206,16 @@ def fewer(
 
 
 def variants_for(
-    workload: str | Iterable[str], device: str | None = None, scheme: str = "ckks"
+    workload: str | Iterable[str],
+    device: str | None = None,
+    scheme: str = "ckks",
+    with_peers: bool = False,
 ) -> list[Variant]:
     """Those that run it, or any of several, under a scheme."""
     names = [workload] if isinstance(workload, str) else list(workload)
     runners = (v for v in all_variants().values() if any(v.runs(name, scheme) for name in names))
     found = (v for v in runners if device in (None, v.device) and v.kind != "model")
+    found = (v for v in found if with_peers or not v.peer)
     return sorted(found, key=lambda v: (v.device, v.kind == "ours", v.name))
 
 

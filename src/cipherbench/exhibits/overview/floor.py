@@ -70,7 +70,8 @@ def _row(results: Results, workload: str, params: str) -> _Row | None:
         return None
     # A record's work is that of a whole run, and its time that of one item.
     items = WORKLOADS[workload].items(WORKLOADS[workload].settings_model())
-    names = (v.name for v in variants_for(workload, scheme=getattr(record.effective, "scheme", "")))
+    scheme = getattr(record.effective, "scheme", "")
+    names = (v.name for v in variants_for(workload, scheme=scheme, with_peers=True))
     others = (cell.model_copy(update={"variant": name}) for name in names if name != OURS)
     peers = measured(results, (other for other in others if fair_gain(results, other, cell)))
     peers.sort(key=lambda peer: peer.median_s or 0)

@@ -1,0 +1,141 @@
+"""The leaderboard puts the fastest first, whoever wrote it, and ranks only what may be paired."""
+
+import pytest
+from figure_faults import faults
+
+from cipherbench import home, load_parameters
+from cipherbench.exhibits import EXHIBITS, style
+from cipherbench.exhibits.base import Results
+from cipherbench.measure.job import job_for
+from cipherbench.records import Cell, TfheEffective
+from cipherbench.store import REFERENCE, Store, current
+
+BOARD = EXHIBITS["cipherbench-leaderboard"]
+RECORDS = current(Store(home.data(), REFERENCE).records())
+PRODUCT = RECORDS[Cell(workload="hmult", params="gme-48", variant="tuned")]
+COMPARISON = RECORDS[Cell(workload="compare", params="p5-U", variant="tuned")]
+LARGEST = "Multiplication, N = 2^16"
+
+
+def entry(variant, seconds, like=PRODUCT, cell=(), **effective):
+    """A made-up record, with the other fields of a real one."""
+    fields = {"median_s": seconds, "interval_s": (seconds, seconds)}
+    fields["cell"] = like.cell.model_copy(update={"variant": variant, **dict(cell)})
+    fields["effective"] = like.effective.model_copy(update=effective)
+    return like.model_copy(update=fields)
+
+
+def in_tfhe(seconds, batch):
+    record = entry("tfhe_rs", seconds, COMPARISON, {"params": "compare-128"})
+    used = {"parameter_set": "x", "stated_security_bits": 128, "bits": 64, "threads": 1}
+    cell = record.cell.model_copy(update={"options": {"batch": batch} if batch > 1 else {}})
+    effective = TfheEffective(scheme="tfhe", batch=batch, **used)
+    return record.model_copy(update={"cell": cell, "effective": effective})
+
+
+def draw(records):
+    with style.house_style():
+        return BOARD.draw(Results("made-up", {r.cell: r for r in records}).usable())
+
+
+def board(task, *records):
+    table = draw(records).table
+    rows = (dict(zip(table.columns, row, strict=True)) for row in table.rows)
+    return [row for row in rows if row["Task"] == task]
+
+
+def ranks(rows):
+    return [(row["Rank"], row["Variant"]) for row in rows if row["Origin"]]
+
+
+def test_a_peer_is_first_where_it_wins_and_the_absent_are_named():
+    rows = board(LARGEST, entry("tuned", 3e-4), entry("seal", 1e-4), entry("cpu", 1e-2))
+    assert ranks(rows) == [("1", "seal"), ("2", "tuned"), ("3", "cpu")]
+    assert [row["Times the first"] for row in rows[:3]] == ["1.00", "3.00", "100"]
+    assert (rows[0]["A second"], rows[0]["Levels left"]) == ("10000", "25")
+    assert rows[-1]["Notes"] == "not measured"
+    assert set(rows[-1]["Variant"].split(", ")) == {"openfhe", "hundred_x", "neo", "tensorfhe"}
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"log_q": 1200}, "log Q is 1200 against 1296"),
+        ({"n": 2**15}, "n is 32768 against 65536"),
+        ({"log_pq": 2000}, "less secure than tuned"),
+    ],
+)
+def test_speed_that_is_bought_has_no_rank(change, reason):
+    rows = board(LARGEST, entry("tuned", 3e-4), entry("seal", 1e-4, **change))
+    assert ranks(rows) == [("1", "tuned"), ("", "seal")]
+    assert (reason in rows[1]["Notes"], rows[1]["Times the first"]) == (True, "")
+
+
+def test_a_slower_variant_keeps_its_rank_however_insecure():
+    rows = board(LARGEST, entry("tuned", 3e-4), entry("seal", 1, log_pq=2000))
+    assert ranks(rows) == [("1", "tuned"), ("2", "seal")]
+    assert rows[1]["Security"].startswith("insecure")
+
+
+def test_a_disturbed_time_is_named_and_not_shown():
+    disturbed = entry("seal", 1e-4).model_copy(update={"disturbance": "other work"})
+    rows = board(LARGEST, entry("tuned", 3e-4), disturbed)
+    assert ranks(rows) == [("1", "tuned")]
+    assert ("seal", "disturbed") in [(row["Variant"], row["Notes"]) for row in rows]
+
+
+def test_latency_and_throughput_may_have_different_winners():
+    records = entry("cpu", 1.031, COMPARISON), in_tfhe(0.1, 1), in_tfhe(0.05, 64)
+    latency, throughput = (board(f"Comparison, {k}", *records) for k in ("latency", "throughput"))
+    assert ranks(latency) == [("1", "tfhe_rs"), ("2", "cpu")]
+    assert ranks(throughput) == [("1", "cpu"), ("2", "tfhe_rs")]
+    assert [row["A second"] for row in throughput[:2]] == ["1000", "20.0"]
+    assert (throughput[1]["Times the first"], throughput[1]["Levels left"]) == ("", "unlimited")
+
+
+def test_a_comparison_counts_with_its_faster_set_if_that_has_128_bits():
+    def own(**effective):
+        digest = {"parameters": load_parameters("compare-128").digest}
+        like = COMPARISON.model_copy(
+            update={"provenance": COMPARISON.provenance.model_copy(update=digest)}
+        )
+        return entry("tuned", 1e-3, like, {"params": "compare-128"}, **effective)
+
+    roomy = entry("tuned", 2e-3, COMPARISON)
+    assert board("Comparison, latency", roomy, own())[0]["Set"] == "compare-128"
+    assert board("Comparison, latency", roomy, own(log_pq=900))[0]["Set"] == "p5-U"
+    assert ranks(board("Comparison, latency", own(log_pq=900))) == [("", "tuned")]
+
+
+def test_a_plug_in_enters_every_task_that_it_runs(cli):
+    assert cli("variant new mine").code == 0
+    entered = {cell.workload for cell in BOARD.cells("quick") if cell.variant == "mine"}
+    assert entered == {"hmult", "hrotate", "bootstrap", "compare"}
+    assert ranks(board(LARGEST, entry("tuned", 3e-4), entry("mine", 1e-4)))[0] == ("1", "mine")
+
+
+@pytest.mark.parametrize("name", ["cipherbench-leaderboard", "cipherbench-client"])
+def test_every_set_is_secure_and_has_room_for_its_task(name):
+    for cell in EXHIBITS[name].cells("paper"):
+        if cell.variant == "cpu" and cell.workload != "bootstrap":
+            job = job_for(cell)
+            assert not job.security.startswith("insecure")
+            assert job.problem().budget.margin_bits > 0
+
+
+def test_no_papers_exhibit_asks_for_a_peer():
+    cells = ((name, cell) for name, e in EXHIBITS.items() for cell in e.cells("paper"))
+    asking = {name for name, cell in cells if cell.variant in ("seal", "tfhe_rs")}
+    assert asking == {"cipherbench-leaderboard", "cipherbench-client"}
+
+
+def test_the_figure_is_clear_with_the_reference_and_with_every_cell():
+    every = [
+        in_tfhe(0.1, cell.options.get("batch", 1))
+        if cell.variant == "tfhe_rs"
+        else entry(cell.variant, 1e-5 * 4 ** (i % 9), cell=cell)
+        for i, cell in enumerate(BOARD.cells("paper"))
+    ]
+    for records in (RECORDS.values(), every):
+        with style.house_style():
+            assert faults(draw(records).figure) == []
