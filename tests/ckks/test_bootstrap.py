@@ -44,7 +44,10 @@ def test_the_factors_evaluate_a_polynomial_at_the_slots_roots(slots):
 
 @pytest.mark.parametrize(
     ("name", "levels", "bits"),
-    [("boot", 13, 20), ("gme", 9, 20), ("neo-A-boot", 10, 16), ("neo-G", 9, 9)],
+    [
+        *(("boot", 13, 20), ("gme", 9, 20), ("neo-A-boot", 10, 16), ("neo-G", 9, 9)),
+        *(("cheddar-30", 20, 18), ("cheddar-35", 17, 19), ("cheddar-40", 14, 20)),
+    ],
 )
 def test_full_packing_keeps_the_planned_precision(name, levels, bits):
     e = reference(shrunk(name))
@@ -82,9 +85,20 @@ def digest(make, parameters):
 
 
 @pytest.mark.parametrize("make", [backend("cpu", fuse=False), *ON_GPU])
-@pytest.mark.parametrize("name", ["boot", "neo-C-boot"])
+@pytest.mark.parametrize("name", ["boot", "neo-C-boot", "cheddar-40"])
 def test_every_backend_gives_the_bits_of_cpu(make, name):
     assert digest(make, shrunk(name)) == digest(reference, shrunk(name))
+
+
+@pytest.mark.parametrize("name", ["boot", "cheddar-40"])
+def test_a_rehearsal_makes_every_key_of_a_bootstrapping(name):
+    e = reference(shrunk(name))
+    bootstrap, values = Bootstrap(Rotations(e), 8), message(e.parameters, 8)
+    x = e.encrypt(values, 3)
+    e.rehearse(lambda: bootstrap(x))
+    made = set(e._keys)
+    assert np.allclose(e.decrypt(bootstrap(x)), values, atol=1e-4)
+    assert set(e._keys) == made
 
 
 def test_the_key_under_the_sparse_secret_has_only_the_smallest_basis(boot):
@@ -121,7 +135,9 @@ def test_the_secrets_have_their_weights(boot):
     assert min(weights(e.secret_key())) > boot.degree / 4
 
 
-def test_raised_coefficients_wrap_as_the_failure_probability_assumes(boot):
+@pytest.mark.parametrize("name", ["boot", "cheddar-40"])
+def test_raised_coefficients_wrap_as_the_failure_probability_assumes(name):
+    boot = shrunk(name)
     e = reference(boot)
     x = e.raise_sparsely(e.encrypt(np.zeros((16, 1)), 0), SPARSE_WEIGHT)
     phase = np.empty((x.batch, boot.degree))
@@ -148,7 +164,7 @@ def test_boot_is_secure_and_plans_for_18_bits_at_scale_2_40():
         (
             {"levels": 16, "bases": [list(range(k)) for k in range(2, 18)]},
             {},
-            "one prime at level 0",
+            "have 192 bits, and bootstrapping's sparse secret allows 121",
         ),
         ({"levels": 15}, {"slots": 12}, "slots = 12: must be a power of two from 8 to 512"),
         ({"levels": 15}, {"slots": 0}, "slots = 0"),

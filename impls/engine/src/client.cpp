@@ -141,8 +141,10 @@ Polys Client::small_switching_key(const Polys& from, const Polys& secret, const 
   backend_.ring().check(basis);
   require(!special.empty() && common(basis, special).empty(),
           "key switching needs a special prime that is not in the basis");
-  Polys key = backend_.allocate(joined(basis, {special[0]}), 2);
-  encrypt_digit(key, from, secret, basis, {special[0]});
+  Basis used = special;
+  used.resize(std::min(special.size(), basis.size()));
+  Polys key = backend_.allocate(joined(basis, used), 2);
+  encrypt_digit(key, from, secret, basis, used);
   return key;
 }
 

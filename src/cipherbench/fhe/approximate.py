@@ -166,8 +166,8 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
         self._check_ckks(x)
         p = self.parameters
         weight = whole("weight", weight, 1, p.degree)
-        if x.level or len(p.bases[0]) > 1:
-            raise BadInput("raising under a sparse secret starts at level 0, with one prime")
+        if x.level:
+            raise BadInput("raising under a sparse secret starts at level 0")
         factor = max(1, round(self.scheme.scale_at(p.top) / x.state.scale))
         _, scale, size, noise, secret, _ = x.state
         noise += p.moduli[0] * self.noise.wraps(1)

@@ -389,8 +389,22 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
 
     def _raise_sparsely(self, x: Polys, weight: int, factor: int, secret: int) -> Polys:
         there, back = self.sparse_keys(weight, secret)
-        raised = self._raise_modulus(self._server.switch_small_key(x, there), self.parameters.top)
+        sparse = self._server.switch_small_key(x, there)
+        raised = self._raise_exactly(sparse, self.parameters.bases[0])
         return self._server.switch_key(self._scale(raised, factor), back)
+
+    def _raise_exactly(self, x: Polys, basis: Sequence[int]) -> Polys:
+        """Raise x to the top level by one prime at a time, as the digits of a mixed radix.
+
+        Converting several primes at once would leave coefficients of up to that many times Q / 2.
+        """
+        server, (first, *others) = self._server, basis
+        raised = self._raise_modulus(digit := x.on([first]), self.parameters.top)
+        if not others:
+            return raised
+        multiple = server.subtract(x, server.raise_modulus(digit, basis))
+        rest = self._raise_exactly(server.switch_modulus(multiple, others), others)
+        return server.weighted_sum([raised, rest], [1, self.parameters.primes[first]])
 
     def _forget(self, x: Polys, level: int) -> Polys:
         return x.on(self.parameters.bases[level])

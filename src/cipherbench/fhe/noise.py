@@ -120,13 +120,18 @@ class Noise:
         return [self._key_switch(basis) for basis in self.parameters.bases]
 
     @property
+    def small_key_primes(self) -> Basis:
+        """The special primes of a key that serves only level 0, one for each prime there."""
+        return self.parameters.special[: len(self.parameters.bases[0])]
+
+    @property
     def small_key_switch(self) -> int:
-        """At level 0, with a key that has only the first special prime."""
-        parameters = self.parameters
+        """At level 0, with that key."""
+        parameters, special = self.parameters, self.small_key_primes
         raised = parameters.moduli[0] * self._conversion(
             len(parameters.bases[0]), self.recipe.centred_digits, _NOISE_VARIANCE
         )
-        return raised // parameters.primes[parameters.special[0]] + self.rounding(1)
+        return raised // parameters.product(special) + self.rounding(len(special))
 
     def _key_switch(self, basis: Basis) -> int:
         parameters = self.parameters

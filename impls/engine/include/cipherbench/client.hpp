@@ -22,8 +22,8 @@ class Client {
   /// The key that turns a multiple of `from` into a ciphertext under `secret`. Under KLSS it is
   /// decomposed.
   Polys switching_key(const Polys& from, const Polys& secret);
-  /// The same for ciphertexts on `basis` alone. It is one digit, modulo those primes and the first
-  /// special one, so that `secret` may be sparse.
+  /// The same for ciphertexts on `basis` alone. It is one digit, modulo those primes and as many
+  /// of the first special ones, so that `secret` may be sparse.
   Polys small_switching_key(const Polys& from, const Polys& secret, const Basis& basis);
   Polys relinearisation_key(const Polys& secret);
   Polys galois_key(const Polys& secret, u32 galois);

@@ -19,6 +19,8 @@ DEGREE, DOUBLINGS = 30, 3
 """Of the cosine's series, and of its angle afterwards."""
 DEPTH = 2 * STAGES + DEGREE.bit_length() + DOUBLINGS
 SPARSE_WEIGHT = 32
+_MOST_SPARSE_LOG_PQ = 121
+"""The largest modulus for which a secret of that weight has a published estimate of security."""
 MOST_WRAPS = 15
 """The largest multiple of Q in a raised coefficient that the cosine covers."""
 SPAN = MOST_WRAPS + 0.3
@@ -43,8 +45,11 @@ class RefreshPlan:
             raise BadInput(f"{p.name}: bootstrapping takes a CKKS set")
         if self.levels < 1:
             raise BadInput(f"{p.name}: bootstrapping spends {DEPTH} levels, and it has {p.top}")
-        if len(p.bases[0]) > 1:
-            raise BadInput(f"{p.name}: bootstrapping takes one prime at level 0")
+        if self.sparse_log_pq > _MOST_SPARSE_LOG_PQ:
+            raise BadInput(
+                f"{p.name}: level 0 and as many special primes have {self.sparse_log_pq:.0f} bits,"
+                f" and bootstrapping's sparse secret allows {_MOST_SPARSE_LOG_PQ}"
+            )
 
     @property
     def levels(self) -> int:
@@ -83,7 +88,7 @@ class RefreshPlan:
     def sparse_log_pq(self) -> float:
         """Of the only key that is encrypted under the sparse secret."""
         p = self.parameters
-        return math.log2(p.moduli[0] * p.primes[p.special[0]])
+        return math.log2(p.moduli[0] * p.product(self._noise.small_key_primes))
 
     def log_failure(self, coefficients: int) -> float:
         """log2 of the chance that any of so many wraps more often than the cosine covers.
