@@ -62,6 +62,11 @@ notes:
       The gap from the published speedup is already there in a single rotation, and the applications
       keep about the same fraction of a rotation's speedup as they do in the paper. So the gap comes
       from our stronger baseline, and taking KLSS away closes only a small part of it.
+  - about: [neo-tab-5, neo-fig-14, neo-fig-17, gme-tab-8, cipherbench-deep, cipherbench-floor]
+    text: >-
+      The measured ResNets ran a cheaper ReLU than the present code and the papers, of degrees 7, 7
+      and 15 on a range for each layer. They bootstrap less often, so their times are too short.
+      Modelled ResNets run the published ReLU.
   - about: [neo-fig-14]
     text: >-
       Adding KLSS slows every application, and Neo's other three steps each speed it up. A hoisted

@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cipherbench.errors import BadInput, WrongResult
+from cipherbench.errors import WrongResult
 from cipherbench.measure.job import make_job
 from cipherbench.variants import find_variant
-from cipherbench.workloads.applications import resnet_network
 
 TOY = "--variant cpu --params toy-boot"
 
@@ -68,21 +67,13 @@ def test_helr_trains_on_a_users_images(cli):
     assert first > 0 > last
 
 
-def test_a_users_picture_is_refused_outside_the_ranges(tmp_path):
-    column(path := tmp_path / "image.csv", np.full((2, 3072), 128))
-    assert make_job("resnet20", None, "cpu", operands=path).task().settings.images == 2
-    column(path, np.full(3072, 255))
-    np.savez(
-        tmp_path / "cifar10_test_100.npz", images=np.full((100, 32, 32, 3), 120), labels=[0] * 100
-    )
-    weights = {"linear.weight": np.ones((10, 64)), "linear.bias": np.ones(10)}
-    for name, shape in resnet_network.shapes(20).items():
-        weights[f"{name}.weight"] = np.full(shape, 0.01)
-        for part in ("weight", "bias", "running_mean", "running_var"):
-            weights[f"{name.replace('conv', 'bn')}.{part}"] = np.ones(shape[0])
-    np.savez(tmp_path / "resnet20.npz", **weights)
-    with pytest.raises(BadInput, match="gives ReLU 1 an input of"):
-        make_job("resnet20", None, "cpu", operands=path, data=tmp_path).task()
+def test_a_users_picture_changes_neither_the_network_nor_its_range(tmp_path):
+    column(path := tmp_path / "image.csv", np.repeat([0, 255], 3072))
+    own, usual = (make_job("resnet20", None, "cpu", operands=p).task() for p in (path, None))
+    assert (own.settings.images, own.settings.relu_range) == (2, 64)
+    network = usual.inputs.keys() - {"images", "labels"}
+    assert own.inputs.keys() == network | {"images"}
+    assert all(np.array_equal(own.inputs[name], usual.inputs[name]) for name in network)
 
 
 def test_helr_at_full_size_learns_and_worse_weights_are_refused(mnist):

@@ -13,9 +13,13 @@ from cipherbench.circuits.ckks.deep import Deep
 from cipherbench.fhe.evaluator import Ciphertext
 
 Reals = NDArray[np.floating[Any]]
-DEGREES = (7, 7, 15)
+DEGREES = (15, 15, 27)
+"""Of "Low-Complexity Deep Convolutional Neural Networks on Fully Homomorphic Encryption Using
+Multiplexed Parallel Convolutions", whose network the papers time."""
 LEVELS = sum(degree.bit_length() for degree in DEGREES) + 1
-_GAP = 1 / 60
+LEAST_LEVELS = DEGREES[-1].bit_length() + 1
+"""That bootstrapping must leave."""
+_GAP = 1 / 200
 """The early polynomials take the sign only outside it. It gives about the least error in ReLU."""
 _CEILING = 0.99
 """Of their values, so that noise does not push the next one outside [-1, 1]."""
@@ -23,7 +27,7 @@ _CEILING = 0.99
 
 @cache
 def step_polynomials() -> list[Reals]:
-    """Chebyshev coefficients, first to last. x times their composition is ReLU within 2^-10."""
+    """Chebyshev coefficients, first to last. x times their composition is ReLU within 2^-13."""
     stages, lowest = [], _GAP
     x = y = np.geomspace(_GAP / 30, 8 * _GAP, 150)
     for degree in DEGREES[:-1]:
@@ -59,6 +63,8 @@ def _minimax(points: Reals, weights: Reals, degree: int) -> tuple[Reals, float]:
 def relu(deep: Deep, x: Ciphertext, stages: Sequence[Reals]) -> Ciphertext:
     """For real slots in [-1, 1]."""
     x = step = deep.reserve(x, depth(stages[0].tolist()))
-    for coefficients in stages:
-        step = deep.polynomial(step, coefficients.tolist())
-    return deep.multiply(x, step)
+    *early, last = (coefficients.tolist() for coefficients in stages)
+    for coefficients in early:
+        step = deep.polynomial(step, coefficients)
+    # The step exceeds 1 near zero, so it must reach the product without being bootstrapped.
+    return deep.multiply(x, deep.polynomial(deep.reserve(step, depth(last) + 1), last))

@@ -21,14 +21,13 @@ class Layer(NamedTuple):
     weights: Reals
     """Indexed [output][input][row][column], with any batch normalisation folded in."""
     bias: Reals
-    bound: float = 1
-    """Of the input of the ReLU after it. Ciphertexts hold each activation over its bound."""
 
 
 class ResNet:
     """The layers are a first convolution, two for each block, and the dense one as 1 by 1.
 
-    A block that has more channels than the one before it has a stride of 2.
+    A block that has more channels than the one before it has a stride of 2. Every ReLU's input must
+    be within `relu_range` of zero, and ciphertexts hold each activation divided by that.
     """
 
     def __init__(
@@ -37,6 +36,7 @@ class ResNet:
         side: int,
         layers: Sequence[Layer],
         stages: Sequence[Reals],
+        relu_range: float,
         key_bytes: float = KEY_BYTES,
         *,
         hoist: bool = True,
@@ -49,24 +49,26 @@ class ResNet:
         self._stages, self._source = stages, Layout(side, 1).after(first.weights.shape[1], 1)
         convolutions = Convolutions(self.deep)
 
-        def made(layer: Layer, source: Layout, bound: float, stride: int = 1) -> Convolution:
-            weights, bias = layer.weights * (bound / layer.bound), layer.bias / layer.bound
-            return convolutions.make(source, weights, bias, stride)
+        def made(layer: Layer, source: Layout, stride: int = 1, gain: float = 1) -> Convolution:
+            return convolutions.make(source, layer.weights * gain, layer.bias / relu_range, stride)
 
-        self._first = made(first, self._source, 1)
-        self._blocks: list[tuple[Convolution, Convolution, Convolution | float]] = []
-        layout, bound = self._first.target, first.bound
+        self._first = made(first, self._source, gain=1 / relu_range)
+        self._blocks: list[tuple[Convolution, Convolution, Convolution | None]] = []
+        layout = self._first.target
         for a, b in zip(inner[::2], inner[1::2], strict=True):
             outputs, inputs = a.weights.shape[:2]
-            shortcut: Convolution | float = bound / b.bound
+            shortcut = None
             if outputs > inputs:
                 padding = np.eye(outputs, inputs, (inputs - outputs) // 2)[..., None, None]
-                shortcut = made(Layer(padding, np.zeros(outputs), b.bound), layout, bound, 2)
-            entry = made(a, layout, bound, 1 + (outputs > inputs))
-            self._blocks.append((entry, made(b, entry.target, a.bound), shortcut))
-            layout, bound = entry.target, b.bound
+                shortcut = made(Layer(padding, np.zeros(outputs)), layout, stride=2)
+            entry = made(a, layout, stride=1 + (outputs > inputs))
+            self._blocks.append((entry, made(b, entry.target), shortcut))
+            layout = entry.target
         # The dense layer comes before the mean over pixels, which then needs no mask.
-        self._dense = made(dense._replace(bound=(side // layout.gap) ** 2), layout, bound)
+        pixels = (side // layout.gap) ** 2
+        self._dense = convolutions.make(
+            layout, dense.weights * (relu_range / pixels), dense.bias / pixels, 1
+        )
         steps = doubling(layout.gap, side)
         self._pool = Fold(self.deep.rotations, [*steps, *(side * step for step in steps)])
         channel, row, column = self._dense.target.places(np.arange(self._dense.target.size))
@@ -94,6 +96,5 @@ class ResNet:
         for entry, way_out, shortcut in self._blocks:
             x = deep.reserve(x, convolution.LEVELS)
             y = way_out(relu.relu(deep, entry(x), self._stages))
-            x = shortcut(x) if callable(shortcut) else deep.linear_combination([x], [shortcut])
-            x = relu.relu(deep, deep.add(x, y), self._stages)
+            x = relu.relu(deep, deep.add(shortcut(x) if shortcut else x, y), self._stages)
         return self._pool(self._dense(x))

@@ -46,7 +46,10 @@ def _draw(results: Results) -> Drawing:
     card = load_machine("h100").gpu
     for title, name in _ROWS.items():
         record, timed = results.ok(model(name, _H100)), results.ok(_timed(name))
-        if record and timed and timed.median_s and timed.platform.gpu == card:
+        if not (record and timed and timed.median_s and timed.platform.gpu == card):
+            continue
+        # A stale time may be that of another circuit, and then says nothing of the model.
+        if record.counters.get("bootstraps") == timed.counters.get("bootstraps"):
             add("H100", title, record, timed.median_s, timed)
     quoted_s = quoted_block_s(_QUOTED_ROW) | quoted_workload_s(_QUOTED_ROW)
     for title, name in _ROWS.items():

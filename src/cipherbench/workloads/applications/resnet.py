@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from cipherbench.circuits.ckks import resnet
 from cipherbench.circuits.ckks.refresh_plan import RefreshPlan
-from cipherbench.circuits.ckks.relu import DEGREES, Reals, step_polynomials
+from cipherbench.circuits.ckks.relu import DEGREES, LEAST_LEVELS, Reals, step_polynomials
 from cipherbench.circuits.ckks.resnet import Layer
 from cipherbench.errors import BadInput, WrongResult
 from cipherbench.fhe.evaluator import Evaluator
@@ -18,6 +18,7 @@ from cipherbench.parameters import Parameters
 from cipherbench.workloads.applications import resnet_network as clear
 from cipherbench.workloads.applications.base import Result, joined
 from cipherbench.workloads.applications.deep import (
+    Amount,
     DeepApplication,
     DeepSettings,
     planned,
@@ -29,13 +30,16 @@ from cipherbench.workloads.operands import read_operands
 
 TOLERANCE, RELU_TOLERANCE = 0.05, 1.0
 """Of a logit, from that of the clear network with the polynomials, and with a true ReLU."""
-_GAIN = 16
-"""About what the networks make of the bound on bootstrapping's error, in a logit."""
+RELU_RANGE = 64
+"""The published networks give a ReLU up to about 40. A wider range makes it coarser near zero."""
+_GAIN = 1.5
+"""About what the networks make of the bound on bootstrapping's error, in ranges of the ReLU."""
 _SLOTS = CHANNELS[0] * SIDE**2
 
 
 class ResNetSettings(DeepSettings):
     images: Annotated[int, Field(ge=1, le=IMAGES)] | None = None
+    relu_range: Amount = RELU_RANGE
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -51,8 +55,8 @@ class ResNetSettings(DeepSettings):
 
 
 def _layers(inputs: Inputs) -> list[Layer]:
-    bounds = enumerate(inputs["bounds"])
-    return [Layer(inputs[f"weights {i}"], inputs[f"bias {i}"], bound) for i, bound in bounds]
+    count = sum(name.startswith("weights ") for name in inputs)
+    return [Layer(inputs[f"weights {i}"], inputs[f"bias {i}"]) for i in range(count)]
 
 
 def _stages(inputs: Inputs) -> list[Reals]:
@@ -97,7 +101,8 @@ class ResNet(DeepApplication[ResNetSettings]):
         return TOLERANCE
 
     def least_tolerance(self, task: Task) -> float:
-        return _GAIN * planned(task.parameters, max(DEGREES).bit_length()).error()
+        error = planned(task.parameters, LEAST_LEVELS).error()
+        return _GAIN * self.settings_of(task).relu_range * error
 
     def from_file(
         self, path: Path, parameters: Parameters, settings: ResNetSettings
@@ -112,17 +117,8 @@ class ResNet(DeepApplication[ResNetSettings]):
 
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
         settings, (layers, images, labels) = self.settings_of(task), clear.load(data, self._depth)
-        if inputs:
-            largest = clear.largest_inputs(layers, clear.normalised(inputs["images"]))
-            for i, (value, layer) in enumerate(zip(largest, layers, strict=False), 1):
-                if value > layer.bound:
-                    raise BadInput(
-                        f"an image gives ReLU {i} an input of {value:.3g},"
-                        f" and its polynomials end at {layer.bound:g}"
-                    )
         chosen = np.random.default_rng(settings.seed).permutation(IMAGES)[: settings.count]
         found = dict(inputs or {"images": images[chosen], "labels": labels[chosen]})
-        found["bounds"] = np.array([layer.bound for layer in layers])
         for i, layer in enumerate(layers):
             found |= {f"weights {i}": layer.weights, f"bias {i}": layer.bias}
         return found | {f"step {k}": stage for k, stage in enumerate(step_polynomials())}
@@ -134,6 +130,7 @@ class ResNet(DeepApplication[ResNetSettings]):
             SIDE,
             _layers(inputs),
             _stages(inputs),
+            settings.relu_range,
             settings.key_bytes,
             hoist=settings.hoist,
         )
@@ -150,7 +147,7 @@ class ResNet(DeepApplication[ResNetSettings]):
 
     def expected(self, task: Task) -> NDArray[Any]:
         layers, images = _layers(task.inputs), clear.normalised(task.inputs["images"])
-        activation = clear.polynomial_relu(layers, _stages(task.inputs))
+        activation = clear.polynomial_relu(_stages(task.inputs), self.settings_of(task).relu_range)
         return np.concatenate([clear.logits(layers, x[None], activation) for x in images])
 
     def output(self, values: NDArray[Any], rows: int) -> list[Any]:

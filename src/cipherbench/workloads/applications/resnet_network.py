@@ -20,10 +20,7 @@ SIDE, COLOURS, CLASSES, IMAGES = 32, 3, 10, 100
 CHANNELS = (16, 32, 64)
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _EPSILON = 1e-5
-_MARGIN = 1.25
-"""Of a layer's bound over the largest value that the public images give it."""
-Activation = Callable[[Reals, int], Reals]
-"""Of the layer with this index."""
+Activation = Callable[[Reals], Reals]
 
 
 class Network(NamedTuple):
@@ -44,40 +41,22 @@ def _convolved(x: Reals, layer: Layer, stride: int = 1) -> Reals:
 
 
 def logits(layers: Sequence[Layer], x: Reals, activation: Activation) -> Reals:
-    x = activation(_convolved(x, layers[0]), 0)
+    x = activation(_convolved(x, layers[0]))
     for i in range(1, len(layers) - 1, 2):
         added = len(layers[i].bias) - x.shape[-1]
-        y = _convolved(activation(_convolved(x, layers[i], 2 if added else 1), i), layers[i + 1])
+        y = _convolved(activation(_convolved(x, layers[i], 2 if added else 1)), layers[i + 1])
         if added:
             x = np.pad(x[:, ::2, ::2], ((0, 0), (0, 0), (0, 0), (added // 2, added // 2)))
-        x = activation(x + y, i + 1)
+        x = activation(x + y)
     return np.asarray(x.mean(axis=(1, 2)) @ layers[-1].weights[..., 0, 0].T + layers[-1].bias)
 
 
-def true_relu(x: Reals, index: int) -> Reals:
+def true_relu(x: Reals) -> Reals:
     return np.maximum(x, 0)
 
 
-def polynomial_relu(layers: Sequence[Layer], stages: Sequence[Reals]) -> Activation:
-    return lambda x, i: x * reduce(chebval, stages, x / layers[i].bound)
-
-
-def largest_inputs(layers: Sequence[Layer], x: Reals) -> list[float]:
-    """Of each ReLU."""
-    found = []
-
-    def noting(x: Reals, index: int) -> Reals:
-        found.append(float(abs(x).max()))
-        return true_relu(x, index)
-
-    logits(layers, x.astype(np.float32), noting)
-    return found
-
-
-def calibrated(layers: Sequence[Layer], x: Reals) -> list[Layer]:
-    """With bounds from these images. Rounding makes them the same on every machine."""
-    bounds = [float(f"{_MARGIN * largest:.2g}") for largest in largest_inputs(layers, x)]
-    return [layer._replace(bound=b) for layer, b in zip(layers, [*bounds, 1], strict=True)]
+def polynomial_relu(stages: Sequence[Reals], relu_range: float) -> Activation:
+    return lambda x: x * reduce(chebval, stages, x / relu_range)
 
 
 def shapes(depth: int) -> dict[str, tuple[int, ...]]:
@@ -134,8 +113,7 @@ def _stand_in(depth: int) -> Network:
 
 @lru_cache(4)
 def _loaded(path: Path | None, depth: int, *modified: int) -> Network:
-    network = _read(path, depth) if path else _stand_in(depth)
-    return network._replace(layers=calibrated(network.layers, normalised(network.images)))
+    return _read(path, depth) if path else _stand_in(depth)
 
 
 def load(path: Path | None, depth: int) -> Network:
