@@ -1,6 +1,24 @@
 // A whole key switch, with the tensor product or automorphism before it and a modulus switch after
 // it, in seven launches. Only half-transformed limbs pass between them.
 //
+// The variant differs from hundred_x in these ways.
+// - It computes butterflies in FP64 for primes of up to 48 bits.
+// - It packs such limbs in whole bytes, since its kernels are bound by memory. That slows the
+//   inverse transform of decryption.
+// - It converts bases on INT8 tensor cores, fused with the first pass of the next transform.
+// - It runs the second pass, the inner product and the division in one kernel. Keys and digits are
+//   read once, so their loads are evicted first.
+// - It batches key switches, within a 48th of the card's memory.
+// - It runs a linear transform's hoisted rotations and their products in one kernel.
+// - Under BFV, it transforms a whole 32-bit limb in one block.
+// - From compute capability 9.0, it starts each kernel while the previous one ends.
+//
+// It leaves out these techniques of the papers.
+// - Drawing a value from a seed costs more than loading it.
+// - Butterflies are faster than TensorFHE's and Neo's transforms.
+// - KLSS cannot be fused as this key switch is.
+// - Fusing element-wise chains would add nothing, as the circuits already ask for whole sums.
+//
 // These ideas gained nothing on `hmult` on an H100. They were timed outside the harness.
 // - Switching keys in groups of limbs that stay in L2 costs more in launches than it saves in
 //   traffic.

@@ -1,7 +1,10 @@
 """The files through which a run's plan reaches its jobs.
 
-Each job has one order as an input. An order is newer than the job's outputs exactly when the job
-has work, so Snakemake's own comparison of times decides what runs.
+A cell is due because of what its record holds, so the workflow plans once, and a cluster's node
+never plans from its own hardware. Each job has one order as an input. An order is newer than the
+job's outputs exactly when the job has work, so Snakemake's own comparison of times decides what
+runs. Cells are batched because each job costs a start of Python. A figure or trace may not come to
+exist, so each has its own rule.
 """
 
 import json

@@ -1,5 +1,7 @@
 // The policy without encryption. It defines the calls, and the others use it for arrays in clear.
 // A whole warp makes each call together, and a lane without an access passes kNone.
+// The persistent kernels that take a policy keep every lane busy, since AES costs a warp the same
+// for one lane as for 32. They also sum contended values in shared memory first.
 #pragma once
 
 #include "lite_kernels/arguments.cuh"
