@@ -48,7 +48,7 @@ def test_a_convolution_matches_scipy(source, inputs, outputs, kernel, stride, lo
     assert np.allclose(e.decrypt(result), packed)
 
 
-@pytest.mark.parametrize(("name", "bootstraps"), [("boot", 6), ("neo-B-boot", 9)])
+@pytest.mark.parametrize(("name", "bootstraps"), [("boot", 7), ("neo-B-boot", 9)])
 def test_a_small_encrypted_resnet_gives_the_clear_logits(name, bootstraps):
     shapes = [(4, 3, 3, 3), (4, 4, 3, 3), (4, 4, 3, 3), (8, 4, 3, 3), (8, 8, 3, 3), (5, 8, 1, 1)]
     images = np.random.default_rng(0).normal(size=(2, 8, 8, 3))

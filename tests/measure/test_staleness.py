@@ -135,7 +135,7 @@ def package(tmp_path, monkeypatch):
         ("workloads/operations.py", '"add", np.add)', {"hadd", "hadd on openfhe"}),
         ("workloads/operations.py", 'name = "hrotate"', {"hrotate"}),
         ("workloads/operations.py", 'name = "rescale"', set()),
-        ("workloads/__init__.py", "*APPLICATIONS)", set()),
+        ("workloads/__init__.py", "*APPLICATIONS,", set()),
         ("circuits/ckks/chebyshev.py", "    return ", {"bootstrap"}),
         ("circuits/ordering.py", "    return ", {"sorting"}),
         ("lite/benchmarks/algebra.py", 'name = "mm"', {"mm", "mm as the oracle"}),
