@@ -65,7 +65,7 @@ notes:
   - about: [neo-tab-5, neo-fig-14, neo-fig-17, gme-tab-8, cipherbench-deep, cipherbench-floor]
     text: >-
       The measured ResNets ran a cheaper ReLU than the present code and the papers, of degrees 7, 7
-      and 15 on a range for each layer. They bootstrap less often, so their times are too short.
+      and 15 on a range for each layer. They do less work, so their times are too short.
       Modelled ResNets run the published ReLU.
   - about: [neo-fig-14]
     text: >-

@@ -7,6 +7,7 @@ import pytest
 from cipherbench import home
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
+from cipherbench.exhibits.gme.cells import model
 from cipherbench.exhibits.overview.deep.cells import cell
 from cipherbench.store import REFERENCE, Store, current
 
@@ -38,6 +39,17 @@ def test_neos_claim_is_the_mean_of_three_ratios_and_needs_them_all():
 def test_a_resnet_at_a_looser_tolerance_says_so():
     rows = [row for row in drawn("neo-tab-5")[0] if row["Origin"] == "measured"]
     assert [row["Set"] for row in rows if "logits are off" in row["Notes"]] == ["F", "G"]
+
+
+def test_the_simulator_is_not_judged_by_the_time_of_another_circuit():
+    def judged(more_bootstraps):
+        timed, modelled = cell("helr", "gme", "hundred_x"), model("helr", {"machine": "h100"})
+        counters = {"bootstraps": RECORDS[modelled].counters["bootstraps"] + more_bootstraps}
+        records = RECORDS | {timed: RECORDS[timed].model_copy(update={"counters": counters})}
+        table = EXHIBITS["cipherbench-validation"].draw(Results("changed", records)).table
+        return ["H100", "HELR"] in [row[:2] for row in table.rows]
+
+    assert (judged(0), judged(1)) == (True, False)
 
 
 def test_the_amortised_time_is_equation_1():

@@ -89,6 +89,12 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
     assert float(shown["HE-Mult (us)"]) == pytest.approx(float(cell["median_s"]) * 1e6, abs=0.5)
 
 
+def test_a_row_that_only_names_what_was_not_measured_is_not_stale(redrawn, rows, monkeypatch):
+    monkeypatch.chdir(redrawn[0])
+    board = rows("paper_tables/h100/cipherbench-leaderboard.csv")
+    assert {row["Stale"] for row in board if not row["Origin"]} == {""}
+
+
 def test_each_leading_claim_has_both_answers_and_its_key_point(redrawn):
     for system, paper in catalogue.PAPERS.items():
         text = (redrawn[0] / f"results/h100/findings/{system}.json").read_text()

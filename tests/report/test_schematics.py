@@ -28,9 +28,14 @@ NOT_IN_THE_REFERENCE = [
     "compare p4-U cuhelib digit_threads=false",
     "compare p4-U helib digit_threads=true",
     "compare p9-B cuhelib",
+    *(f"{name} ckks-13 {v}" for name in ("decrypt", "encrypt") for v in ("cpu", "seal")),
+    *(f"hmult ckks-13 {v}" for v in ("cpu", "hundred_x", "neo", "openfhe", "seal", "tensorfhe")),
+    "hmult ckks-13 tuned",
     "hmult p9-B cuhelib",
     "hmult ring-941 cuhelib threads=1",
     "hmult ring-941 helib threads=1",
+    *(f"hmult seal-16384 {v}" for v in ("cpu", "multi_gpu", "openfhe", "seal", "tuned")),
+    *(f"keygen ckks-13 {v}" for v in ("cpu", "seal")),
     "mlp p3-B cuhelib digit_threads=false fuse_key_switch=true offload_elementwise=false"
     " offload_norms=false parallel_loops=false slot_manager=false",
     "mlp p3-B cuhelib slot_manager=false",
@@ -51,7 +56,10 @@ NOT_IN_THE_REFERENCE = [
     "private_q p3-B cuhelib ciphertexts=10",
     "private_q p3-B cuhelib ciphertexts=10 non_blocking=false",
 ]
-WITHOUT_RECORDS = {"boostcom-fig-6", "boostcom-fig-13", "cipherbench-ladder", "cipherbench-rounds"}
+WITHOUT_RECORDS = {
+    *("boostcom-fig-6", "boostcom-fig-13"),
+    *("cipherbench-client", "cipherbench-ladder", "cipherbench-rounds"),
+}
 
 
 @cache

@@ -32,7 +32,7 @@ def _stale_rows(table: Table, current: Table) -> list[bool]:
             by_column.setdefault(pair, set()).add(number)
 
     def is_current(row: list[str]) -> bool:
-        if row[origin] == "quoted" or tuple(row) in exact:
+        if row[origin] in ("quoted", "") or tuple(row) in exact:
             return True
         shown = [pair for pair in zip(table.columns, row, strict=True) if pair[1]]
         holders = sorted((by_column.get(pair, set()) for pair in shown), key=len)

@@ -175,6 +175,8 @@ LEADERBOARD = Exhibit(
         "TFHE bootstraps, so its answer can be computed on without limit. A BGV comparison uses up"
         " most of its modulus, and reaches its throughput only with a thousand pairs at once. We"
         " therefore rank the two schemes together, but give no ratio between them.",
+        "The GPU libraries Cheddar, Phantom and HEonGPU have no variant, so a first place says"
+        " nothing of them.",
         "TFHE's security is its authors' figure, and every other is our estimate.",
         "The wheels of SEAL and OpenFHE are generic builds, and so may be slower than a build for"
         " the host's processor.",
