@@ -18,7 +18,7 @@ import numpy as np
 import openfhe
 from numpy.typing import NDArray
 
-from cipherbench_kit import Answer, Arrays, Json, Renewing, Sampler, Unsupported, WallClock, serve
+from cipherbench_kit import Answer, Arrays, Json, Unsupported, serve, time_renewing
 
 SPECIAL_BITS = 60
 # Ciphertext methods by workload, and whether the second operand is encrypted.
@@ -287,21 +287,14 @@ class Bootstrapping(Library):
 def answer(request: Json, inputs: Arrays) -> Answer:
     start = time.perf_counter()
     library = (Bootstrapping if request["workload"] == "bootstrap" else Library)(request)
-    audit = Renewing(
-        partial(library.step, inputs), partial(library.read, inputs), request["copies"]
-    )
-    sampler, setup_s = Sampler(audit.steps, WallClock(), audit), time.perf_counter() - start
-    samples = sampler.collect(request["timing"])
-    costs, counters = library.sizes(sampler.results[0])
+    step, read = partial(library.step, inputs), partial(library.read, inputs)
+    timed, outputs = time_renewing(request, step, read, library.sizes, start)
     response = {
-        "samples_s": samples,
-        "counters": counters,
         "effective": library.effective(request["threads"]),
-        "costs": costs | {"setup_s": setup_s},
         "description": f"OpenFHE wheel {version('openfhe')}",
         "build_type": "Release",
     }
-    return response | audit.fields(), audit.outputs
+    return timed | response, outputs
 
 
 if __name__ == "__main__":

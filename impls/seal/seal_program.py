@@ -17,7 +17,7 @@ import numpy as np
 import seal
 from numpy.typing import NDArray
 
-from cipherbench_kit import Answer, Arrays, Json, Renewing, Sampler, Unsupported, WallClock, serve
+from cipherbench_kit import Answer, Arrays, Json, Unsupported, serve, time_renewing
 
 MOST_BITS = 60
 WORD_BYTES = 8
@@ -217,20 +217,14 @@ def compiler() -> str:
 
 def answer(request: Json, inputs: Arrays) -> Answer:
     start, library = time.perf_counter(), Library(request, inputs)
-    audit = Renewing(library.step, library.read, request["copies"])
-    sampler, setup_s = Sampler(audit.steps, WallClock(), audit), time.perf_counter() - start
-    samples = sampler.collect(request["timing"])
-    costs, counters = library.sizes(sampler.results[0])
+    timed, outputs = time_renewing(request, library.step, library.read, library.sizes, start)
     response = {
-        "samples_s": samples,
         "effective": library.effective(),
-        "costs": costs | {"setup_s": setup_s},
-        "counters": counters,
         "description": f"SEAL, from the wheel seal-python {version('seal-python')}",
         "build_type": "Release",
         "compiler": compiler(),
     }
-    return response | audit.fields(), audit.outputs
+    return timed | response, outputs
 
 
 if __name__ == "__main__":

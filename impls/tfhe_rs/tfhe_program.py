@@ -15,7 +15,7 @@ import cipherbench_tfhe as tfhe
 import numpy as np
 from numpy.typing import NDArray
 
-from cipherbench_kit import Answer, Arrays, Json, Renewing, Sampler, Unsupported, WallClock, serve
+from cipherbench_kit import Answer, Arrays, Json, Unsupported, serve, time_renewing
 
 STATED_SECURITY_BITS = 128
 """TFHE-rs's documentation gives this for all of its default parameters."""
@@ -87,12 +87,8 @@ def answer(request: Json, inputs: Arrays) -> Answer:
         raise Unsupported("cipherbench_tfhe was built from other sources, so install it again")
     os.environ["RAYON_NUM_THREADS"] = str(request["threads"])
     start, library = time.perf_counter(), Library(request, inputs)
-    audit = Renewing(library.step, library.read, request["copies"])
-    sampler, setup_s = Sampler(audit.steps, WallClock(), audit), time.perf_counter() - start
-    samples = sampler.collect(request["timing"])
-    costs, counters = library.sizes(sampler.results[0])
+    timed, outputs = time_renewing(request, library.step, library.read, library.sizes, start)
     response = {
-        "samples_s": samples,
         "effective": {
             "scheme": "tfhe",
             "parameter_set": tfhe.PARAMETER_SET,
@@ -101,14 +97,12 @@ def answer(request: Json, inputs: Arrays) -> Answer:
             "batch": request["settings"]["batch"],
             "threads": request["threads"],
         },
-        "costs": costs | {"setup_s": setup_s},
-        "counters": counters,
         "description": f"TFHE-rs {tfhe.VERSION}",
         "build_type": tfhe.PROFILE.capitalize(),
         "compiler": tfhe.COMPILER,
         "flags": tfhe.FLAGS,
     }
-    return response | audit.fields(), audit.outputs
+    return timed | response, outputs
 
 
 if __name__ == "__main__":

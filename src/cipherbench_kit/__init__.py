@@ -305,6 +305,25 @@ def peak_host_bytes() -> int | None:
     return 1024 * int(found[1]) if found else None
 
 
+def time_renewing(
+    request: Json,
+    make_step: Callable[[], Callable[[], Any]],
+    decrypt: Callable[[Any], NDArray[Any]],
+    sizes: Callable[[Any], tuple[Json, Json]],
+    start: float,
+) -> Answer:
+    """Time a CPU library under a `Renewing` audit. The response still lacks `effective`.
+
+    `sizes` gives a result's costs and counters. The set-up began at `start` on `perf_counter`.
+    """
+    audit = Renewing(make_step, decrypt, request["copies"])
+    sampler, setup_s = Sampler(audit.steps, WallClock(), audit), time.perf_counter() - start
+    samples = sampler.collect(request["timing"])
+    costs, counters = sizes(sampler.results[0])
+    response = {"samples_s": samples, "costs": costs | {"setup_s": setup_s}, "counters": counters}
+    return response | audit.fields(), audit.outputs
+
+
 def serve(answer: Callable[[Json, Arrays], Answer]) -> None:
     """Answer the request that the command line names, in files beside it."""
     gc.freeze()  # Or each full collection, as at exit, would walk all that has been imported.
