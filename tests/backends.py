@@ -58,6 +58,8 @@ COMPRESSED_ABLATED = [
     *on_gpu_and_emulated("compression", lazy=False),
 ]
 TENSORFHE = on_gpu_and_emulated("tensorfhe")
+AS_PRINTED = {"fuse": False, "register_sums": False}
+PRINTED_TENSORFHE = on_gpu_and_emulated("tensorfhe", **AS_PRINTED)
 NEO = on_gpu_and_emulated("neo")
 OFFLOADED = [*on_gpu_and_emulated("boostcom"), *on_gpu_and_emulated("he_booster")]
 NAIVE = dict.fromkeys(

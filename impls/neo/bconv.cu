@@ -167,7 +167,7 @@ void BConv::on_tensor_cores(const Polys& out, const Polys& x, const Conversion& 
                     {launcher_.device, conversion.offsets}};
     });
     const auto* fragments = reinterpret_cast<typename Unit::Constant*>(tables.fragments.data());
-    launcher_.run("BConv", NEO_STEPS(bconv_kernel, Unit), grid_of(ring, out, conversion),
+    launcher_.run("BConv", CB_STEPS(bconv_kernel, Unit), grid_of(ring, out, conversion),
                   4 * steps * sizeof(typename Unit::Data), 2 * tiles * sizeof(typename Unit::Sums),
                   Work<Unit>{operands, unit, steps, tiles, fragments, tables.offsets.data()});
   });

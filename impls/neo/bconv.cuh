@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cipherbench/cuda/conversion.cuh"
-#include "steps.cuh"
+#include "products.cuh"
 
 namespace cipherbench::neo {
 

@@ -124,7 +124,7 @@ void key_matrix_on_tensor_cores(const Launcher& launcher, const KeyMatrix& p,
   with_fp64_unit(
       Widths::of(ring, auxiliary, auxiliary, p.terms), [&]<class Unit>(const Unit& unit) {
         launcher.run(
-            "IP", NEO_STEPS(inner_product_kernel, Unit), {blocks, kThreads, shared_bytes(p)},
+            "IP", CB_STEPS(inner_product_kernel, Unit), {blocks, kThreads, shared_bytes(p)},
             steps * (2 * sizeof(typename Unit::Data) + turns * sizeof(typename Unit::Constant)),
             turns * sizeof(typename Unit::Sums), Work<Unit>{p, unit, launcher.table});
       });

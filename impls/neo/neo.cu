@@ -20,10 +20,9 @@ class NeoBackend final : public tensorfhe::TensorFheBackend<u64> {
         fp64_(settings.flag("fp64")),
         ip_cores_(settings.text("ip_cores")),
         streams_(std::stoi(settings.text("streams"))),
-        launcher_{*this, device(), transforms().tables().primes, settings.flag("fuse")},
-        bconv_(launcher_) {
+        bconv_(launcher()) {
     if (settings.flag("radix16") && ring.log_transform_size() <= Radix16Transform::kMostLogDegree) {
-      radix16_.emplace(launcher_, fp64_, settings.threads);
+      radix16_.emplace(launcher(), fp64_, settings.threads);
     }
   }
 
@@ -57,9 +56,9 @@ class NeoBackend final : public tensorfhe::TensorFheBackend<u64> {
                   const KlssPlan& plan) override {
     if (!dataflow_) return Backend::key_matrix(out, digits, key, plan);
     const KeyMatrix operands(out, digits, key, plan, planner().recipe());
-    if (!takes_tensor_cores(operands)) return TensorFheBackend::key_matrix(out, digits, key, plan);
+    if (!takes_tensor_cores(operands)) return Base::key_matrix(out, digits, key, plan);
     const Stage stage(*this, "inner_product");
-    key_matrix_on_tensor_cores(launcher_, operands, out.basis());
+    key_matrix_on_tensor_cores(launcher(), operands, out.basis());
   }
 
   std::string description() const override {
@@ -100,7 +99,6 @@ class NeoBackend final : public tensorfhe::TensorFheBackend<u64> {
   std::string ip_cores_;
   int streams_;
   std::size_t room_ = device()->attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  Launcher launcher_;
   BConv bconv_;
   std::optional<Radix16Transform> radix16_;
   cuda::TableCache<cuda::Buffer<cuda::Factor>> scalars_;

@@ -290,7 +290,7 @@ void Radix16Transform::run(const Polys& out, const Polys& x, bool inverse) const
       p.inner = tables.inner.data() + columns * kValues;
       for (p.stage = 0; p.stage < stages; ++p.stage, p.x = out) {
         p.outer = columns != inverse && p.stage + 1 == stages ? tables.outer.data() : nullptr;
-        launcher_.run("NTT " + std::to_string(++number), NEO_STEPS(radix16_kernel, Unit),
+        launcher_.run("NTT " + std::to_string(++number), CB_STEPS(radix16_kernel, Unit),
                       {dim3(p.tiles * p.polys * primes.size()), kThreads},
                       turns * 8 / Unit::kSlots * sizeof(typename Unit::Data),
                       turns * 2 * sizeof(typename Unit::Sums), p);

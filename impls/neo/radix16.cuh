@@ -2,7 +2,7 @@
 // N = 2^16 a value meets four matrices of 16 x 16 where it met two of 256 x 256.
 #pragma once
 
-#include "steps.cuh"
+#include "products.cuh"
 
 namespace cipherbench::neo {
 

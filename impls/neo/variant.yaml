@@ -24,6 +24,12 @@ options:
   fuse:
     default: true
     help: One kernel splits, multiplies and merges. Otherwise three do, through device memory.
+  register_sums:
+    default: true
+    help: As in tensorfhe, for the kernels that dataflow does not replace.
+  early_diagonals:
+    default: false
+    help: Widen KLSS's auxiliary modulus, so that a hoisted matrix sums its rotations before Recover Limbs.
   streams:
     default: "2"
     choices: ["1", "2", "4", "8"]

@@ -1,4 +1,3 @@
-// One kernel splits, multiplies and merges, so no partial product goes to memory.
 #include <array>
 
 #include "cipherbench/cuda/tensor_cores.cuh"
@@ -33,6 +32,9 @@ std::size_t byte_position(u32 output, u32 term, int segment, u32 length, int seg
 
 template <class Word>
 struct Product {
+  const cuda::Prime* table;
+  cuda::PrimeList primes;
+  u32 polys;
   cuda::BatchedView<Word> out, x;
   const u8* matrices;
   const Word* twiddles;  ///< Null for none.
@@ -40,6 +42,25 @@ struct Product {
   u32 length;            ///< Of a vector.
   u32 vector_step, term_step;
 };
+
+/// Four adjacent terms of a vector, with a word for each segment.
+template <int S>
+struct Segments {
+  u32 at[S];
+};
+
+/// The sums of equal weight for one instruction's outputs, on each of a warp's tiles.
+template <int S>
+struct Sums {
+  u32 at[kWarpTiles<S>][2 * S - 1][4];
+};
+
+/// The outputs of a vector that one warp works out.
+template <int S>
+CB_SHARED u32 warp_share(u32 length) {
+  const u32 even = length * kVectors / (8 * kWarpTiles<S>) / (kThreads / 32);
+  return even > kOutputs ? even : kOutputs;
+}
 
 struct alignas(16) Constants {
   u32 at[4];
@@ -49,39 +70,50 @@ struct alignas(8) Operands {
   u32 at[2];
 };
 
-/// On a grid of (vectors, polynomial, limb). A block reads all of its vectors before it writes any.
-template <class Word, int S>
+/// Blocks are ordered by limb, polynomial and vectors. Each reads all of its vectors before it
+/// writes any.
+template <Step Own, class Word, int S>
 __global__ void __launch_bounds__(kThreads, S == 4 || S == 7 ? 4 : 3)
-    matrix_product_kernel(const cuda::Prime* table, const __grid_constant__ cuda::PrimeList primes,
-                          const __grid_constant__ Product<Word> p) {
+    matrix_product_kernel(const __grid_constant__ Product<Word> p,
+                          const __grid_constant__ Scratch scratch) {
   constexpr int kTiles = kWarpTiles<S>;
-  const int index = primes.at[blockIdx.z];
-  const cuda::Prime prime = table[index];
+  const Tape<Own, u32> tape(scratch);
+  const u32 limb_blocks = p.out.limb_size / p.length / kVectors;
+  const u32 poly = tape.block() / limb_blocks % p.polys;
+  const int index = p.primes.at[tape.block() / limb_blocks / p.polys];
+  const cuda::Prime prime = p.table[index];
   const cuda::IntegerArithmetic arithmetic(prime);
   const u32 lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-  const u32 first = blockIdx.x * kVectors * p.vector_step;
+  const u32 first = tape.block() % limb_blocks * kVectors * p.vector_step;
   const auto bytes = [&](int segment, u32 vector, u32 term) {
     return cuda::dynamic_shared() + (segment * kVectors + vector) * pitch(p.length) + term;
   };
   cuda::await_previous_kernel();
 
   const u32 own = threadIdx.x / 4 % kVectors;
-  const Word* from = p.x.limb(blockIdx.y, index) + first + own * p.vector_step;
+  const Word* from = p.x.limb(poly, index) + first + own * p.vector_step;
 #pragma unroll 4
-  for (u32 term = warp / 2 * 16 + lane % 4 * 4; term < p.length; term += 32) {
-    u64 v[4];
+  for (u32 term = warp / 2 * 16 + lane % 4 * 4; term < p.length && Own != Step::merge; term += 32) {
+    const auto segments = tape.pieces(term / 32 * sizeof(Segments<S>), [&] {
+      u64 v[4];
 #pragma unroll
-    for (int k = 0; k < 4; ++k) v[k] = from[(term + k) * p.term_step];
+      for (int k = 0; k < 4; ++k) v[k] = from[(term + k) * p.term_step];
+      Segments<S> split;
 #pragma unroll
-    for (int s = 0; s < S; ++s) {
-      *reinterpret_cast<u32*>(bytes(s, own, term)) = segment(v, s);
+      for (int s = 0; s < S; ++s) split.at[s] = segment(v, s);
+      return split;
+    });
+#pragma unroll
+    for (int s = 0; s < S && tape.kMultiplies; ++s) {
+      *reinterpret_cast<u32*>(bytes(s, own, term)) = segments.at[s];
     }
   }
-  __syncthreads();
+  if constexpr (Own == Step::split) return;
+  if constexpr (tape.kMultiplies) __syncthreads();
 
   // A warp has a share of the outputs, whose constants it streams one step ahead.
   constexpr u32 kGroups = kVectors / (8 * kTiles);
-  const u32 share = max(p.length * kGroups / (kThreads / 32), u32{kOutputs});
+  const u32 share = warp_share<S>(p.length);
   const u32 vectors = warp % kGroups * 8 * kTiles, start = warp / kGroups * share;
   if (start >= p.length) return;
   const auto* constants = reinterpret_cast<const Constants*>(
@@ -89,10 +121,10 @@ __global__ void __launch_bounds__(kThreads, S == 4 || S == 7 ? 4 : 3)
                           lane;
   Constants next[S];
 #pragma unroll
-  for (int s = 0; s < S; ++s) next[s] = constants[s * 32];
+  for (int s = 0; s < S && tape.kMultiplies; ++s) next[s] = constants[s * 32];
   for (u32 outputs = start; outputs < start + share; outputs += kOutputs) {
-    u32 sums[kTiles][2 * S - 1][4] = {};
-    for (u32 term = lane % 4 * 8; term < p.length; term += kTerms) {
+    Sums<S> sums{};
+    for (u32 term = lane % 4 * 8; term < p.length && tape.kMultiplies; term += kTerms) {
       Operands b[kTiles][S];
 #pragma unroll
       for (int t = 0; t < kTiles * S; ++t) {
@@ -104,11 +136,13 @@ __global__ void __launch_bounds__(kThreads, S == 4 || S == 7 ? 4 : 3)
       for (int s = 0; s < S; ++s) {
 #pragma unroll
         for (int t = 0; t < kTiles * S; ++t) {
-          cuda::multiply_bytes(sums[t / S][t % S + s], next[s].at, b[t / S][t % S].at);
+          cuda::multiply_bytes(sums.at[t / S][t % S + s], next[s].at, b[t / S][t % S].at);
         }
         next[s] = constants[s * 32];
       }
     }
+    tape.pass((outputs - start) / kOutputs, sums);
+    if (!tape.kMerges) continue;
     const auto position = [&](int t) {
       const u32 output = outputs + t % 4 / 2 * 8 + lane / 4;
       const u32 vector = vectors + t / 4 * 8 + lane % 4 * 2 + t % 2;
@@ -121,43 +155,44 @@ __global__ void __launch_bounds__(kThreads, S == 4 || S == 7 ? 4 : 3)
     }
 #pragma unroll
     for (int t = 0; t < kTiles * 4; ++t) {
-      u64 value = merged<S>(prime, [&](int i) { return sums[t / 4][i][t % 4]; });
+      u64 value = merged<S>(prime, [&](int i) { return sums.at[t / 4][i][t % 4]; });
       if (p.twiddles != nullptr) value = arithmetic.product(value, twiddles[t]);
-      p.out.limb(blockIdx.y, index)[position(t)] = arithmetic.exact(value);
+      p.out.limb(poly, index)[position(t)] = arithmetic.exact(value);
     }
   }
 }
 
+template <class Word, int S>
+void launch_product(const Launcher& launcher, const Product<Word>& p, u32 limbs) {
+  const u32 blocks = p.out.limb_size / p.length / kVectors * p.polys * limbs;
+  launcher.run("NTT", CB_STEPS(matrix_product_kernel, Word, S),
+               {blocks, kThreads, S * kVectors * pitch(p.length)},
+               p.length / 32 * sizeof(Segments<S>),
+               warp_share<S>(p.length) / kOutputs * sizeof(Sums<S>), p);
+}
+
 template <class Word>
-auto kernel_for(int segments) {
+auto launch_for(int segments) {
   if constexpr (sizeof(Word) == 4) {
-    return matrix_product_kernel<Word, 4>;
+    return launch_product<Word, 4>;
   } else {
-    const std::array kernels{matrix_product_kernel<Word, 5>, matrix_product_kernel<Word, 6>,
-                             matrix_product_kernel<Word, 7>, matrix_product_kernel<Word, 8>};
-    return kernels.at(segments - 5);
+    const std::array each{launch_product<Word, 5>, launch_product<Word, 6>, launch_product<Word, 7>,
+                          launch_product<Word, 8>};
+    return each.at(segments - 5);
   }
 }
 
 }  // namespace
 
 template <class Word>
-MatrixTransform<Word>::MatrixTransform(std::shared_ptr<cuda::Device> device, const Ring& ring,
-                                       const cuda::Prime* primes, int threads)
-    : device_(std::move(device)),
-      ring_(ring),
-      primes_(primes),
-      segments_(segments_of<Word>(widest_modulus(ring))),
-      log_rows_(log_rows(ring)),
-      log_columns_(ring.log_transform_size() - log_rows_),
+MatrixTransform<Word>::MatrixTransform(const Launcher& launcher, int threads)
+    : launcher_(launcher),
+      ring_(launcher.backend.ring()),
+      segments_(segments_of<Word>(widest_modulus(ring_))),
+      log_rows_(log_rows(ring_)),
+      log_columns_(ring_.log_transform_size() - log_rows_),
       forward_(factors(false, threads)),
-      inverse_(factors(true, threads)) {
-  for (const Modulus& m : ring.moduli()) {
-    const int segments = segments_of<Word>(m);
-    device_->allow_shared(kernel_for<Word>(segments),
-                          segments * kVectors * pitch(1U << log_columns_));
-  }
-}
+      inverse_(factors(true, threads)) {}
 
 template <class Word>
 auto MatrixTransform<Word>::factors(bool inverse, int threads) const -> Factors {
@@ -187,36 +222,28 @@ auto MatrixTransform<Word>::factors(bool inverse, int threads) const -> Factors 
     fill(w3, columns, [&](u32 v, u32 c) { return 2 * rows * reverse_bits(v, log_columns_) * c; });
     for (u32 i = 0; i < degree; ++i) w2[prime * degree + i] = roots.twiddle(i);
   }
-  return {{device_, w1}, {device_, w3}, {device_, w2}};
+  return {{launcher_.device, w1}, {launcher_.device, w3}, {launcher_.device, w2}};
 }
 
 template <class Word>
 void MatrixTransform<Word>::multiply(const Polys& out, const Polys& x, Along along,
                                      const Factors& factors, bool with_twiddles) const {
   const u32 rows = 1U << log_rows_, columns = 1U << log_columns_;
-  const Word* twiddles = with_twiddles ? factors.twiddles.data() : nullptr;
-  const auto product =
-      along == Along::columns
-          ? Product<Word>{out,
-                          x,
-                          factors.columns.data(),
-                          twiddles,
-                          rows * rows * segments_,
-                          rows,
-                          1,
-                          columns}
-          : Product<Word>{
-                out,     x, factors.rows.data(), twiddles, columns * columns * segments_, columns,
-                columns, 1};
+  const bool down = along == Along::columns;
+  Product<Word> product{launcher_.table, {}, static_cast<u32>(out.count()), out, x};
+  product.matrices = (down ? factors.columns : factors.rows).data();
+  product.twiddles = with_twiddles ? factors.twiddles.data() : nullptr;
+  product.length = down ? rows : columns;
+  product.prime_bytes = product.length * product.length * segments_;
+  product.vector_step = down ? 1 : columns;
+  product.term_step = down ? columns : 1;
   std::map<int, Basis> by_segments;
   for (const int prime : out.basis()) {
     by_segments[segments_of<Word>(ring_.modulus(prime))].push_back(prime);
   }
   for (const auto& [segments, primes] : by_segments) {
-    const dim3 blocks(rows * columns / product.length / kVectors, out.count(), primes.size());
-    device_->launch(kernel_for<Word>(segments),
-                    {blocks, kThreads, segments * kVectors * pitch(product.length)}, primes_,
-                    cuda::list_of(primes), product);
+    product.primes = cuda::list_of(primes);
+    launch_for<Word>(segments)(launcher_, product, primes.size());
   }
 }
 

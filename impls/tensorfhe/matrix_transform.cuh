@@ -6,15 +6,14 @@
 #pragma once
 
 #include "cipherbench/cuda/arithmetic.cuh"
-#include "cipherbench/cuda/batched_view.cuh"
+#include "steps.cuh"
 
 namespace cipherbench::tensorfhe {
 
 template <class Word>
 class MatrixTransform {
  public:
-  MatrixTransform(std::shared_ptr<cuda::Device> device, const Ring& ring, const cuda::Prime* primes,
-                  int threads);
+  MatrixTransform(const Launcher& launcher, int threads);
 
   // Both may work in place.
 
@@ -34,9 +33,8 @@ class MatrixTransform {
   void multiply(const Polys& out, const Polys& x, Along along, const Factors& factors,
                 bool with_twiddles) const;
 
-  std::shared_ptr<cuda::Device> device_;
+  const Launcher& launcher_;
   const Ring& ring_;
-  const cuda::Prime* primes_;
   u32 segments_;  ///< Of the widest prime.
   int log_rows_, log_columns_;
   Factors forward_, inverse_;

@@ -4,3 +4,10 @@ device: gpu
 library: tensorfhe
 colour: "#8c510a"
 marker: ">"
+options:
+  fuse:
+    default: true
+    help: One kernel splits, multiplies and merges. Otherwise three do, through device memory.
+  register_sums:
+    default: true
+    help: Keep the sums of base conversion and the inner product in registers. Otherwise each term is a kernel.

@@ -13,6 +13,7 @@ from backends import (
     CUTS,
     OFFLOADED,
     OFFLOADED_ABLATED,
+    PRINTED_TENSORFHE,
     TENSORFHE,
     backend,
     random_residues,
@@ -35,10 +36,10 @@ def test_every_level(make, chain):
     check(make, CHAINS[chain])
 
 
-@pytest.mark.parametrize("make", COMPRESSED + TENSORFHE)
+@pytest.mark.parametrize("make", COMPRESSED + TENSORFHE + PRINTED_TENSORFHE)
 @pytest.mark.parametrize("chain", [name for name in CHAINS if CHAINS[name].is_power_of_two])
 def test_every_level_in_other_layouts(make, chain):
-    if make is TENSORFHE[0].values[0] and chain != "swapped":
+    if make in (TENSORFHE[0].values[0], PRINTED_TENSORFHE[0].values[0]) and chain != "swapped":
         pytest.skip("slow on the emulator, which takes one chain and each number of segments")
     check(make, CHAINS[chain])
 
@@ -85,7 +86,7 @@ def test_a_batch_is_split_when_memory_runs_out(make, monkeypatch):
     assert np.array_equal(*(list(results(m(parameters))) for m in (make, reference)))
 
 
-@pytest.mark.parametrize("make", TENSORFHE)
+@pytest.mark.parametrize("make", TENSORFHE + PRINTED_TENSORFHE)
 @pytest.mark.parametrize("bits", [30, 32, 40, 48, 56, 60])
 @pytest.mark.parametrize("extreme", [False, True])
 def test_each_number_of_segments(make, bits, extreme):
@@ -94,7 +95,7 @@ def test_each_number_of_segments(make, bits, extreme):
     check(make, parameters, levels=(limbs - 1 - extreme,), batch=2 - extreme, extreme=extreme)
 
 
-@pytest.mark.parametrize("make", TENSORFHE)
+@pytest.mark.parametrize("make", TENSORFHE + PRINTED_TENSORFHE)
 @pytest.mark.parametrize(
     ("log_n", "bits"),
     [(11, 60), (13, 32), *((k, b) for k in (12, 14, 15, 16, 17) for b in (32, 56, 60))],

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from agreement import CHAINS, check, transforms
-from backends import NEO, backend, on_gpu_and_emulated, random_residues, reference, ring
+from backends import AS_PRINTED, NEO, backend, on_gpu_and_emulated, random_residues, reference, ring
 
 from cipherbench import home, load_parameters
 
@@ -18,6 +18,7 @@ def with_options(*choices):
 OFF = dict.fromkeys(["klss", "dataflow", "radix16", "fp64"], False)
 STEPS = with_options(
     *(dict(list(OFF.items())[first:]) for first in range(4)),
+    {**OFF, **AS_PRINTED, "klss": True},
     {"klss": False, "streams": 1},
     {"ip_cores": "tensor", "streams": 4},
     {"ip_cores": "tensor", "fuse": False},
@@ -126,6 +127,6 @@ def test_the_products_are_tensor_core_instructions():
     listing = subprocess.check_output(["cuobjdump", "-sass", library], text=True)
     kernels = listing.split("Function : ")[1:]
     for name in ("radix16_kernel", "bconv_kernel", "inner_product_kernel"):
-        fused = [text for text in kernels if f"{name}ILNS0_4StepE0E" in text.split()[0]]
+        fused = [text for text in kernels if f"{name}ILNS_9tensorfhe4StepE0E" in text.split()[0]]
         assert sum("DMMA" in text for text in fused) == 4
         assert all(("DMMA" if "Fp64" in text.split()[0] else "IMMA") in text for text in fused)

@@ -3,6 +3,7 @@
 import statistics
 from collections import Counter
 from functools import cache
+from itertools import pairwise
 
 import pytest
 
@@ -11,11 +12,18 @@ from cipherbench.claims import catalogue
 from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS, neo
 from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.neo.cells import application, key_switch
+from cipherbench.exhibits.neo.cells import (
+    CUMULATIVE,
+    PRINTED,
+    application,
+    as_published,
+    key_switch,
+)
 from cipherbench.exhibits.neo.model import Sizes, traffic, valid_share
 from cipherbench.measure.job import jobs_for
 from cipherbench.records import Cell, Kernel
 from cipherbench.store import REFERENCE, Store, current
+from cipherbench.variants import find_variant
 from cipherbench.workflow.planning import cells_of
 
 EVERY = (*neo.EXHIBITS, *neo.ADDED)
@@ -49,6 +57,13 @@ def test_the_inner_product_passes_the_threshold_at_four_levels():
     levels = Sizes.at_levels(load_parameters("neo-C"), klss=True)
     shares = [valid_share(len(s.key_digits), len(s.digits)) for s in levels]
     assert [level for level, share in enumerate(shares) if share > 80] == [28, 29, 30, 31]
+
+
+def test_the_crossover_is_timed_at_every_share_from_a_half_up():
+    levels = Sizes.at_levels(load_parameters("neo-C"), klss=True)
+    shares = [valid_share(len(s.key_digits), len(s.digits)) for s in levels]
+    timed = {shares[c.options.get("level", 35)] for c in EXHIBITS["neo-fig-12"].cells("paper")}
+    assert timed >= {share for share in shares if share >= 50}
 
 
 def test_every_cell_is_one_that_a_record_can_have():
@@ -100,10 +115,10 @@ def rows(drawing):
 def test_the_claims_follow_from_the_records():
     results = made_up()
     assert {number: judged(number, results)[:2] for number in CLAIMS} == {
-        1: (1, "not comparable"),
-        2: (1, "not comparable"),
+        1: (1, "contradicted"),
+        2: (1, "contradicted"),
         3: (0, "not comparable"),
-        4: (2, "not comparable"),
+        4: (2, "missed"),
         5: (44.2, "reproduced"),
         6: (41.17, "reproduced"),
         7: (2, "exceeded"),
@@ -167,7 +182,7 @@ def test_klss_is_judged_against_the_hybrid_method_on_set_b(seconds, ratio, verdi
 
 def test_the_application_speedup_is_the_mean_of_three_ratios_and_needs_them_all():
     old, new = (
-        [application(w, *side) for w in THREE] for side in (("B", "tensorfhe"), ("C", "neo"))
+        [as_published(w, *side) for w in THREE] for side in (("B", "tensorfhe"), ("C", "neo"))
     )
     results = made_up(dict(zip(old + new, (1, 2, 6, 1, 1, 1), strict=True)))
     value, _, reason = judged(1, results)
@@ -175,8 +190,45 @@ def test_the_application_speedup_is_the_mean_of_three_ratios_and_needs_them_all(
     assert "1.00x on Bootstrapping, 2.00x on HELR and 6.00x on ResNet-20" in reason
     del results.records[old[1]]
     assert judged(1, results)[1] == "not measured"
-    assert judged(1, results)[2].endswith("for HELR.")
+    assert judged(1, results)[2].endswith(
+        "for HELR. The speedup is 1.00x on Bootstrapping and 6.00x on ResNet-20."
+    )
     assert judged(2, results)[0] == 4.48
+
+
+def test_the_speedups_over_tensorfhe_rest_on_the_printed_kernels_without_hoisting():
+    findings = EXHIBITS["neo-tab-5"].draw(made_up()).findings
+    findings |= EXHIBITS["neo-tab-7"].draw(made_up()).findings
+    cells = [r.cell for number in (1, 2, 4) for r in findings[CLAIMS[number].id].records]
+    assert {cell.variant for cell in cells} == {"tensorfhe", "neo"}
+    for cell in cells:
+        assert (PRINTED.items() <= cell.options.items()) == (cell.variant == "tensorfhe")
+        assert cell.options.get("hoist", True) == (cell.workload not in THREE)
+
+
+def test_each_step_of_the_ablation_adds_one_technique_to_the_printed_baseline():
+    neo = find_variant("neo")
+    off = {"klss": False, "dataflow": False, "radix16": False, "fp64": False, "streams": "1"}
+    steps = [neo.with_defaults(options) for options in (off | PRINTED, *CUMULATIVE.values())]
+    added = [{key for key in new if new[key] != old[key]} for old, new in pairwise(steps)]
+    matrices = {"dataflow", "register_sums"}  # Matrix products have their sums in registers.
+    assert added == [{"klss"}, matrices, {"fuse"}, {"radix16"}, {"fp64"}, {"streams"}]
+    assert steps[-1] == neo.with_defaults({})
+
+
+def test_hoisting_is_set_against_the_baseline_in_the_same_form():
+    def cell(letter, variant, **options):
+        return application("bootstrap", letter, variant, **options)
+
+    times = {
+        cell("B", "tensorfhe", hoist=False, **PRINTED): 24,
+        cell("B", "tensorfhe", **PRINTED): 12,
+        cell("C", "neo", hoist=False): 6,
+        cell("C", "neo", early_diagonals=True): 4,
+    }
+    table = EXHIBITS["cipherbench-hoisting"].draw(made_up(times)).table
+    row = next(row for row in table.rows if row[0] == "neo, early diagonals")
+    assert list(row[3:8]) == ["6000", "4000", "1.50", "4.00", "3.00"]
 
 
 def test_neo_is_set_against_the_fastest_other_variant_on_the_claims_sets():
@@ -207,8 +259,8 @@ def test_no_claim_compares_sides_of_unequal_security(number):
         ("neo-fig-9", "Work of (a) over (b)", ["8"], []),
         ("neo-fig-11", "Useful (%)", ["25", "100"], []),
         ("neo-fig-12", "IP (%)", ["", "80"], [80, 100]),
-        ("neo-fig-13", "Speedup over tensorfhe's", ["2.74", "2.60"], [2.74, 2.6]),
-        ("neo-fig-14", "Relative to tensorfhe", ["0.282", "0.301", "0.296"], [0.28, 0.3]),
+        ("neo-fig-13", "Speedup over the printed kernel", ["2.74", "2.60"], [2.74, 2.6]),
+        ("neo-fig-14", "Relative to the baseline", ["0.282", "0.301", "0.296"], [0.28, 0.3]),
     ],
 )
 def test_published_values_are_quoted_and_marked(name, column, values, marks):

@@ -1,10 +1,21 @@
 // The server's operations that raise a ciphertext's digits once for many rotations.
 #include <numeric>
+#include <utility>
 
 #include "cipherbench/klss.hpp"
 #include "cipherbench/server.hpp"
 
 namespace cipherbench {
+namespace {
+
+bool has_key(const Rotation& rotation) { return rotation.key.has_value(); }
+
+/// Whether summing so many inner products on T saves recoveries, and stays within its room.
+bool pays_on_auxiliary(std::ptrdiff_t products, int sums) {
+  return products > sums && std::cmp_less_equal(products, klss::kMaxEarlyTerms);
+}
+
+}  // namespace
 
 void Server::divide(const Polys& out, const Polys& x, const Division& division) {
   division.correction.from.empty() ? backend_.copy(out, x) : backend_.divide(out, x, division);
@@ -54,11 +65,21 @@ void Server::rotate_hoisted(const Polys& out, const Hoisted& x, const Rotation& 
 }
 
 Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
-                         const KeySwitchPlan& plan) {
+                         const KeySwitchPlan& plan, bool early) {
   const Hoisted hoisted = hoist(x, plan);
-  Polys sums = backend_.allocate(plan.extended, x.count() * diagonals[0].plain.count());
+  const int rows = diagonals[0].plain.count();
+  Polys sums = backend_.allocate(plan.extended, x.count() * rows);
+  if (early &&
+      pays_on_auxiliary(std::ranges::count_if(diagonals, has_key, &Diagonal::rotation), rows)) {
+    klss::rotated_sums(backend_, sums, hoisted.digits, hoisted.lifted, diagonals, plan);
+    return sums;
+  }
   for (std::size_t start = 0; start < diagonals.size(); start += kMaxTerms) {
-    const auto some = diagonals.subspan(start, std::min(kMaxTerms, diagonals.size() - start));
+    std::vector<Diagonal> some;
+    for (const auto& [rotation, plain] :
+         diagonals.subspan(start, std::min(kMaxTerms, diagonals.size() - start))) {
+      some.push_back({rotation, plain.on(plan.extended)});
+    }
     const bool first = start == 0;
     plan.klss
         ? backend_.Backend::rotated_sums(sums, hoisted.digits, hoisted.lifted, some, plan, first)
@@ -68,10 +89,15 @@ Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
 }
 
 // Only a row's second part leaves the extended basis, to be raised again as digits.
+Polys Server::mask_of(const Polys& row, const KeySwitchPlan& plan) {
+  Polys mask = backend_.allocate(plan.basis, row.count() / 2);
+  divide(mask, row.part(1, 2), backend_.planner().key_switch(plan.basis, plan.basis).lower);
+  return mask;
+}
+
 Polys Server::giant_steps(const Polys& rows, std::span<const Rotation> giants,
                           const KeySwitchPlan& plan) {
   const int count = rows.count() / static_cast<int>(giants.size());
-  const Division& by_p = backend_.planner().key_switch(plan.basis, plan.basis).lower;
   Polys sum = backend_.allocate(plan.extended, count);
   for (int row = 0; const Rotation& giant : giants) {
     const Polys x = rows.range(row * count, count);
@@ -80,10 +106,37 @@ Polys Server::giant_steps(const Polys& rows, std::span<const Rotation> giants,
       rotate_hoisted(sum, {x, x}, giant, plan, first);
       continue;
     }
-    const Polys mask = backend_.allocate(plan.basis, count / 2);
-    divide(mask, x.part(1, 2), by_p);
+    const Polys mask = mask_of(x, plan);
     plan.klss ? rotate_hoisted(sum, {raised_digits(mask, plan), x}, giant, plan, first)
               : backend_.giant_step(sum, mask, x.part(0, 2), giant.galois, *giant.key, plan, first);
+  }
+  return sum;
+}
+
+Polys Server::early_giant_steps(const Polys& rows, std::span<const Rotation> giants,
+                                const KeySwitchPlan& plan) {
+  if (!pays_on_auxiliary(std::ranges::count_if(giants, has_key), 1)) {
+    return giant_steps(rows, giants, plan);
+  }
+  const int count = rows.count() / static_cast<int>(giants.size());
+  std::optional<Polys> products;
+  for (int row = 0; const auto& [galois, key] : giants) {
+    const Polys x = rows.range(count * row++, count);
+    if (!key) continue;
+    const Polys digits = raised_digits(mask_of(x, plan), plan);
+    const Polys term = klss::rotated_products(backend_, digits, galois, *key, plan);
+    if (products) {
+      backend_.combine(Operator::add, *products, *products, term);
+    } else {
+      products = term;
+    }
+  }
+  Polys sum = backend_.allocate(plan.extended, count);
+  klss::recover_limbs(backend_, sum, products.value(), plan);
+  for (int row = 0; const auto& [galois, key] : giants) {
+    const Polys x = rows.range(count * row++, count);
+    key ? backend_.add_moved(sum.part(0, 2), x.part(0, 2), galois)
+        : backend_.combine(Operator::add, sum, sum, x);
   }
   return sum;
 }
@@ -109,16 +162,21 @@ Polys Server::linear_transform(const Polys& x, const std::vector<Diagonal>& diag
   const KeySwitchPlan& plan = backend_.planner().key_switch(x.basis(), target);
   require(!diagonals.empty(), "a linear transform needs a diagonal");
   const int rows = diagonals[0].plain.count();
+  Basis widest = plan.extended;
+  std::ranges::copy(backend_.planner().recipe().auxiliary, std::back_inserter(widest));
+  bool early = plan.klss != nullptr;
   for (const auto& [rotation, plain] : diagonals) {
-    require(plain.count() == rows && plain.basis() == plan.extended,
+    require(plain.count() == rows && (plain.basis() == plan.extended || plain.basis() == widest),
             "a diagonal is one polynomial for each row, on the extended basis");
+    early &= plain.basis() == widest;
     check_rotation(rotation);
   }
   require(giants.empty() || std::ssize(giants) == rows, "give one giant step for each row");
   for (const Rotation& giant : giants) check_rotation(giant);
   return divided_rows(x, giants.empty() ? rows : 1, plan, [&](const Polys& share) {
-    const Polys sums = baby_steps(share, diagonals, plan);
-    return giants.empty() ? sums : giant_steps(sums, giants, plan);
+    Polys sums = baby_steps(share, diagonals, plan, early);
+    if (giants.empty()) return sums;
+    return early ? early_giant_steps(sums, giants, plan) : giant_steps(sums, giants, plan);
   });
 }
 

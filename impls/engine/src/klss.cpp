@@ -1,21 +1,54 @@
 #include "cipherbench/klss.hpp"
 
+#include <algorithm>
+
 namespace cipherbench::klss {
 namespace {
 
-/// The inner product on the extended basis, in coefficient form.
-void recovered_product(Backend& backend, const Polys& out, const Polys& digits, const Polys& key,
-                       const KlssPlan& plan) {
-  const Polys sums =
-      backend.allocate(digits.basis(), out.count() * static_cast<int>(plan.key_digits.size()));
+/// The inner products on T, indexed [key digit][item][part].
+Polys key_products(Backend& backend, const Polys& digits, const Polys& key, const KlssPlan& plan) {
+  const int batch = digits.count() / static_cast<int>(plan.raised.digits.size());
+  Polys sums =
+      backend.allocate(digits.basis(), 2 * batch * static_cast<int>(plan.key_digits.size()));
   backend.key_matrix(sums, digits, key, plan);
+  return sums;
+}
+
+/// `recover_limbs`, which leaves `out` in coefficient form.
+void recover_coefficients(Backend& backend, const Polys& out, const Polys& sums,
+                          const KlssPlan& plan, int rows = 1) {
   const Stage stage(backend, "recover_limbs");
+  const int count = out.count() / rows;
   backend.inverse(sums, sums);
-  for (int first = 0; const KlssPlan::KeyDigit& digit : plan.key_digits) {
-    backend.recover(out.on(digit.recovery.conversion.to), sums.range(first, out.count()),
-                    digit.recovery);
-    first += out.count();
+  for (int first = 0, row = 0; row < rows; ++row) {
+    for (const KlssPlan::KeyDigit& digit : plan.key_digits) {
+      backend.recover(out.range(row * count, count).on(digit.recovery.conversion.to),
+                      sums.range(first, count), digit.recovery);
+      first += count;
+    }
   }
+}
+
+/// Adds plain * image(rotation) for each diagonal to `out`, or if `first` replaces it.
+template <class Image>
+void sum_diagonals(Backend& backend, const Polys& out, std::span<const Diagonal> diagonals,
+                   bool first, const Image& image) {
+  for (std::size_t start = 0; start < diagonals.size(); start += kMaxTerms) {
+    std::vector<Polys> images;
+    std::vector<Polys> plains;
+    for (const auto& [rotation, plain] :
+         diagonals.subspan(start, std::min(kMaxTerms, diagonals.size() - start))) {
+      images.push_back(image(rotation));
+      plains.push_back(plain.on(out.basis()));
+    }
+    backend.multiply_accumulate(out, images, plains, first && start == 0);
+  }
+}
+
+Polys moved(Backend& backend, const Polys& x, u32 galois) {
+  Polys out = backend.allocate(x.basis(), x.count());
+  backend.automorphism(out, x, galois);
+  return out;
 }
 
 /// sum += P x on the limbs of `sum`, times any `factors`.
@@ -61,9 +94,41 @@ void mod_up(Backend& backend, const Polys& out, const Polys& x, const KeySwitchP
 
 void inner_product(Backend& backend, const Polys& out, const Polys& digits, const Polys& key,
                    const KeySwitchPlan& plan) {
-  recovered_product(backend, out, digits, key, *plan.klss);
+  recover_limbs(backend, out, key_products(backend, digits, key, *plan.klss), plan);
+}
+
+Polys rotated_products(Backend& backend, const Polys& digits, u32 galois, const Polys& key,
+                       const KeySwitchPlan& plan) {
+  return key_products(backend, moved(backend, digits, galois), key, *plan.klss);
+}
+
+void recover_limbs(Backend& backend, const Polys& out, const Polys& sums, const KeySwitchPlan& plan,
+                   int rows) {
+  recover_coefficients(backend, out, sums, *plan.klss, rows);
   const Stage stage(backend, "recover_limbs");
   backend.forward(out, out);
+}
+
+void rotated_sums(Backend& backend, const Polys& out, const Polys& digits, const Polys& lifted,
+                  std::span<const Diagonal> diagonals, const KeySwitchPlan& plan) {
+  std::vector<Diagonal> keyed;
+  std::ranges::copy_if(diagonals, std::back_inserter(keyed),
+                       [](const Diagonal& d) { return d.rotation.key.has_value(); });
+  const auto key_digits = static_cast<int>(plan.klss->key_digits.size());
+  const Polys sums = backend.allocate(plan.raised(), out.count() * key_digits);
+  sum_diagonals(backend, sums, keyed, /*first=*/true, [&](const Rotation& rotation) {
+    return rotated_products(backend, digits, rotation.galois, rotation.key.value(), plan);
+  });
+  recover_limbs(backend, out, sums, plan, out.count() / lifted.count());
+
+  // The ciphertexts' own share is too large for T. It is zero on the special primes.
+  const Polys whole = lifted.on(plan.basis);
+  const Polys bodies = backend.allocate(plan.basis, lifted.count());
+  backend.copy(bodies.part(0, 2), whole.part(0, 2));
+  backend.affine(bodies.part(1, 2), whole.part(1, 2), {std::vector<u64>(plan.basis.size()), {}});
+  sum_diagonals(backend, out.on(plan.basis), diagonals, /*first=*/false, [&](const Rotation& r) {
+    return r.key ? moved(backend, bodies, r.galois) : whole;
+  });
 }
 
 // The division is in coefficient form, and x's other parts are not. So they join before it only on
@@ -77,7 +142,7 @@ void switch_key(Backend& backend, const Polys& out, const Polys& x, const Polys&
   const Polys digits =
       backend.allocate(plan.klss->raised.extended, batch * static_cast<int>(plan.digits.size()));
   mod_up(backend, digits, x.part(parts - 1, parts), plan);
-  recovered_product(backend, sums, digits, key, *plan.klss);
+  recover_coefficients(backend, sums, key_products(backend, digits, key, *plan.klss), *plan.klss);
   {
     const Stage stage(backend, "mod_down");
     const Basis dropped = without(plan.basis, lower.kept);

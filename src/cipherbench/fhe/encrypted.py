@@ -65,6 +65,7 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         auxiliary, key_digits = self.noise.recipe.decomposition(parameters)
         self.primes = (*parameters.primes, *auxiliary, *extension_primes(parameters))
         """Those of its ring, with any that KLSS or BFV adds."""
+        self._largest_diagonal = self.noise.recipe.largest_diagonal(parameters)
         added, bfv = range(len(parameters.primes), len(self.primes)), parameters.scheme == "bfv"
         seed = os.urandom(_SEED_BYTES)
         if key_seed is not None:
@@ -233,6 +234,8 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
 
     def _encode(self, values: Slots, state: State, extended: bool = False) -> Polys:
         basis = self.parameters.bases[state.level] + (self.parameters.special if extended else ())
+        if extended and state.size + state.noise <= self._largest_diagonal:
+            basis += tuple(range(len(self.parameters.primes), len(self.primes)))
         if self.parameters.scheme == "ckks":
             return self.engine.encode_slots(values, state.scale, basis)
         return self.engine.encode(self._coefficients(values, state.scale), basis)

@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from cipherbench.arguments import flag, whole
-from cipherbench.parameters.klss import Decomposition, decompose
+from cipherbench.parameters.klss import Decomposition, decompose, largest_diagonal
 from cipherbench.parameters.model import Basis, Parameters
 
 _TAIL = 16
@@ -35,25 +35,38 @@ class Recipe:
     alpha_tilde: int = 0
     word_size_t: int = 0
     """For KLSS, in place of the parameter set's unless they are 0."""
+    early_diagonals: bool = False
+    """For KLSS: widen T, so that a hoisted matrix recovers its limbs once for each row."""
 
     def __post_init__(self) -> None:
-        for name in ("centred_digits", "centred_rounding", "klss"):
+        for name in ("centred_digits", "centred_rounding", "klss", "early_diagonals"):
             object.__setattr__(self, name, flag(name, getattr(self, name)))
         for name in ("alpha_tilde", "word_size_t"):  # `decomposition` checks their range.
             object.__setattr__(self, name, whole(name, getattr(self, name)))
 
     def under(self, options: Mapping[str, str]) -> "Recipe":
-        """With the last three from a variant's options, if those ask for KLSS."""
+        """With the last four from a variant's options, if those ask for KLSS."""
         if options.get("klss") != "true":
             return self
-        sizes = (int(options.get(name, 0)) for name in ("alpha_tilde", "word_size_t"))
-        return Recipe(self.centred_digits, self.centred_rounding, True, *sizes)
+        size, bits = (int(options.get(name, 0)) for name in ("alpha_tilde", "word_size_t"))
+        early = options.get("early_diagonals") == "true"
+        return Recipe(self.centred_digits, self.centred_rounding, True, size, bits, early)
 
     def decomposition(self, parameters: Parameters) -> Decomposition:
         """Empty for the hybrid method. Raises BadInput or CannotMeasure."""
         if not self.klss:
             return Decomposition()
-        return decompose(parameters, self.alpha_tilde, self.word_size_t, self.centred_digits)
+        # A diagonal's scale is what the next rescaling divides by.
+        steps = (upper // lower for lower, upper in pairwise(parameters.moduli))
+        diagonal = max(steps, default=0) if self.early_diagonals else 0
+        sizes = self.alpha_tilde, self.word_size_t
+        return decompose(parameters, *sizes, self.centred_digits, diagonal)
+
+    def largest_diagonal(self, parameters: Parameters) -> int:
+        """The bound on a plaintext that is multiplied before Recover Limbs, or 0 if none is."""
+        if not (self.klss and self.early_diagonals):
+            return 0
+        return largest_diagonal(parameters, self.decomposition(parameters), self.centred_digits)
 
     def key_bytes(self, parameters: Parameters) -> int:
         """Of one switching key, in 64-bit words."""

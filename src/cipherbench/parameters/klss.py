@@ -13,6 +13,9 @@ from cipherbench.parameters.spec import (
     MIN_PRIME_BITS,
 )
 
+_EARLY_TERMS = 32
+"""The most inner products that the engine sums before one recovery: its `kMaxEarlyTerms`."""
+
 
 class Decomposition(NamedTuple):
     auxiliary: tuple[int, ...] = ()
@@ -20,10 +23,42 @@ class Decomposition(NamedTuple):
     key_digits: tuple[Basis, ...] = ()
 
 
+def _least_modulus(parameters: Parameters, key_digits: tuple[Basis, ...], centred: bool) -> int:
+    """T must exceed this, to hold one inner product."""
+    # Fast conversion of k limbs gives up to k / 2 times their modulus, or k times if not centred.
+    bounds = (
+        max(len(digit) * parameters.product(digit) for digit in digits)
+        for digits in (parameters.digits, key_digits)
+    )
+    spread = parameters.degree * len(parameters.digits) * math.prod(bounds) // (2 if centred else 1)
+    return spread + spread // 500  # Exact recovery takes a little more.
+
+
+def _early_growth(parameters: Parameters) -> int:
+    """Bound the growth of a sum of inner products, each times a plaintext with slots up to 1.
+
+    The squares of such a plaintext's coefficients sum to at most 1, so their sizes sum to at most
+    the square root of the degree.
+    """
+    return _EARLY_TERMS * (math.isqrt(parameters.degree - 1) + 1)
+
+
+def largest_diagonal(parameters: Parameters, chosen: Decomposition, centred: bool = True) -> int:
+    """Give the largest scaled slot of a diagonal that may be multiplied before Recover Limbs."""
+    needed = _least_modulus(parameters, chosen.key_digits, centred)
+    return math.prod(chosen.auxiliary) // (needed * _early_growth(parameters))
+
+
 def decompose(
-    parameters: Parameters, alpha_tilde: int = 0, word_size_t: int = 0, centred: bool = True
+    parameters: Parameters,
+    alpha_tilde: int = 0,
+    word_size_t: int = 0,
+    centred: bool = True,
+    diagonal: int = 0,
 ) -> Decomposition:
     """A size of 0 is the set's own. `centred` is the recipe's choice for raised digits.
+
+    T is wide enough for `largest_diagonal` to reach `diagonal`.
 
     Raises BadInput, or CannotMeasure for BFV or a ring that is no power of two.
     """
@@ -40,13 +75,8 @@ def decompose(
     order = (*parameters.special, *(i for digit in parameters.digits for i in digit))
     key_digits = tuple(order[i : i + size] for i in range(0, len(order), size))
 
-    # Fast conversion of k limbs gives up to k / 2 times their modulus, or k times if not centred.
-    bounds = (
-        max(len(digit) * parameters.product(digit) for digit in digits)
-        for digits in (parameters.digits, key_digits)
-    )
-    spread = parameters.degree * len(parameters.digits) * math.prod(bounds) // (2 if centred else 1)
-    needed = spread + spread // 500  # Exact recovery takes a little more.
+    needed = _least_modulus(parameters, key_digits, centred)
+    needed *= max(1, diagonal * _early_growth(parameters))
 
     width, subject = min(bits, MAX_PRIME_BITS), f"alpha_tilde = {size} and word_size_t = {bits}"
     taken, auxiliary = {*parameters.primes, parameters.plain_prime}, list[int]()

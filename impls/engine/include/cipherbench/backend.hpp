@@ -142,6 +142,8 @@ class Backend {
   virtual void rotated_sums(const Polys& out, const Polys& digits, const Polys& lifted,
                             std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
                             bool first);
+  /// Adds x under X -> X^galois to `sum`.
+  void add_moved(const Polys& sum, const Polys& x, u32 galois);
   /// `mod_up`, then `inner_product`.
   virtual void key_product(const Polys& out, const Polys& x, const Polys& key,
                            const KeySwitchPlan& plan);
@@ -212,8 +214,6 @@ class Backend {
   const std::vector<Slot>& slot_twiddles();
 
  private:
-  /// Adds x under X -> X^galois to `sum`.
-  void add_moved(const Polys& sum, const Polys& x, u32 galois);
   /// Adds a division's share of x to its correction.
   void add_kept(const Polys& out, const Polys& x, const Division& division);
 

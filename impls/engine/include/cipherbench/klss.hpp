@@ -21,4 +21,21 @@ void inner_product(Backend& backend, const Polys& out, const Polys& digits, cons
 void switch_key(Backend& backend, const Polys& out, const Polys& x, const Polys& key,
                 const KeySwitchPlan& plan);
 
+// Early diagonals. Recover Limbs costs most of a hoisted rotation. If T has room for a sum of inner
+// products times small plaintexts, then one recovery serves the whole sum, and gives the same bits.
+
+/// The most inner products that are summed on T. parameters/klss.py leaves room for as many.
+constexpr std::size_t kMaxEarlyTerms = 32;
+
+/// The inner products on T of the digits under X -> X^galois, indexed [key digit][item][part].
+Polys rotated_products(Backend& backend, const Polys& digits, u32 galois, const Polys& key,
+                       const KeySwitchPlan& plan);
+/// Takes `rows` sums of those to the extended basis, and overwrites them.
+void recover_limbs(Backend& backend, const Polys& out, const Polys& sums, const KeySwitchPlan& plan,
+                   int rows = 1);
+/// Backend::rotated_sums of up to kMaxEarlyTerms diagonals, which must have limbs on T as well. At
+/// least one has a key.
+void rotated_sums(Backend& backend, const Polys& out, const Polys& digits, const Polys& lifted,
+                  std::span<const Diagonal> diagonals, const KeySwitchPlan& plan);
+
 }  // namespace cipherbench::klss

@@ -63,6 +63,9 @@ class Server {
   /// For each row, the sum of plain * x(X^galois), indexed [row][ciphertext]. The digits are raised
   /// once, and each row is divided once, to `target`. Given a giant step for each row, it is the
   /// sum of the rows so rotated, which is divided once: double hoisting.
+  ///
+  /// Under KLSS, a plaintext may have the auxiliary primes after the extended basis. That promises
+  /// that T has room for it, as klss.hpp describes.
   Polys linear_transform(const Polys& x, const std::vector<Diagonal>& diagonals,
                          const Basis& target, const std::vector<Rotation>& giants = {});
 
@@ -108,8 +111,14 @@ class Server {
   /// Adds to `out`, or if `first` replaces it.
   void rotate_hoisted(const Polys& out, const Hoisted& x, const Rotation& rotation,
                       const KeySwitchPlan& plan, bool first);
-  Polys baby_steps(const Polys& x, std::span<const Diagonal> diagonals, const KeySwitchPlan& plan);
+  /// If `early`, the diagonals have limbs on T.
+  Polys baby_steps(const Polys& x, std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
+                   bool early);
+  Polys mask_of(const Polys& row, const KeySwitchPlan& plan);
   Polys giant_steps(const Polys& rows, std::span<const Rotation> giants, const KeySwitchPlan& plan);
+  /// The same with one Recover Limbs.
+  Polys early_giant_steps(const Polys& rows, std::span<const Rotation> giants,
+                          const KeySwitchPlan& plan);
   /// Divides the rows that `extended` makes of each share of x.
   Polys divided_rows(const Polys& x, int rows, const KeySwitchPlan& plan,
                      const std::function<Polys(const Polys&)>& extended);

@@ -4,6 +4,7 @@ from cipherbench.exhibits.neo import (
     application_studies,
     applications,
     complexity,
+    hoisting,
     kernels,
     layouts,
     operations,
@@ -34,4 +35,4 @@ EXHIBITS = (
     *schematics.EXHIBITS,
     *layouts.EXHIBITS,
 )
-ADDED = (operations.ABLATION,)
+ADDED = (operations.ABLATION, hoisting.HOISTING)

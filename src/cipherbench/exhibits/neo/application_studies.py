@@ -7,23 +7,25 @@ from cipherbench.claims.catalogue import published
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured
 from cipherbench.exhibits.neo.cells import (
-    APPLICATIONS_IN_BATCHES,
+    AS_PUBLISHED_DIFFERS,
     BATCH,
     BY_WORKLOAD,
     CUMULATIVE,
     KERNELS_ARE,
     KLSS_IS,
+    LARGEST_BATCH,
+    ORDER_OF_STEPS,
+    PRINTED_IS,
     SET_C_FOR_B,
     application,
+    as_published,
 )
 from cipherbench.exhibits.overview.deep.cells import THREE, TITLES
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
 
 _SIZES = (8, 16, 32, 64, BATCH)
-_LARGEST = 32
-"""The largest batch that is run. The memory of larger ones is extrapolated."""
-_BASELINE, _ALL_STEPS = "tensorfhe", list(CUMULATIVE)[-1]
+_BASELINE, _ALL_STEPS = "the printed baseline", list(CUMULATIVE)[-1]
 _Series = Mapping[str, Sequence[float | None]]
 
 
@@ -46,8 +48,10 @@ def _relative_bars(
 
 def _steps(workload: str) -> dict[str, Cell]:
     each = CUMULATIVE | {"neo without KLSS": {"klss": False}}
-    steps = {title: application(workload, "C", "neo", **options) for title, options in each.items()}
-    return {_BASELINE: application(workload, "C", _BASELINE)} | steps
+    steps = {
+        title: as_published(workload, "C", "neo", **options) for title, options in each.items()
+    }
+    return {_BASELINE: as_published(workload, "C", "tensorfhe")} | steps
 
 
 def _step_cells(scale: Scale) -> list[Cell]:
@@ -55,7 +59,9 @@ def _step_cells(scale: Scale) -> list[Cell]:
 
 
 def _draw_steps(results: Results) -> Drawing:
-    table = Table(["Application", "Step", "Origin", "Time (ms)", "Relative to tensorfhe", "Notes"])
+    table = Table(
+        ["Application", "Step", "Origin", "Time (ms)", "Relative to the baseline", "Notes"]
+    )
     on_set_c = published("neo-tab-5")["C"]
     series: dict[str, list[float | None]] = {}
     printed = []
@@ -77,7 +83,7 @@ def _draw_steps(results: Results) -> Drawing:
 
 
 def _sweep(workload: str) -> dict[int, Cell]:
-    return {n: application(workload, "C", "neo", batch=n) for n in _SIZES if n <= _LARGEST}
+    return {n: application(workload, "C", "neo", batch=n) for n in _SIZES if n <= LARGEST_BATCH}
 
 
 def _batch_cells(scale: Scale) -> list[Cell]:
@@ -110,7 +116,7 @@ def _draw_batches(results: Results) -> Drawing:
                 row = [shown(times[n], 1e-3), shown(relative), peak, results.notes([cells[n]])]
                 used = [cells[n], cells[max(found)]]
                 table.add(TITLES[workload], n, "measured", *row, cells=used)
-            elif n > _LARGEST and len(found) > 1:
+            elif n > LARGEST_BATCH and len(found) > 1:
                 needed, note = _extrapolated(found, n)
                 row = ["", "", shown(needed, 1e9), note]
                 table.add(TITLES[workload], n, "derived", *row, cells=map(cells.get, found))
@@ -121,18 +127,18 @@ def _draw_batches(results: Results) -> Drawing:
 
 STEPS = Exhibit(
     "neo-fig-14",
-    "Time of each application as Neo's four steps are added",
+    "Time of each application as Neo's techniques are added",
     _draw_steps,
-    cells=_step_cells,
-    method=f"Each bar adds one of Neo's steps to those before it. {KLSS_IS} {KERNELS_ARE} The last"
-    " bar, which the paper lacks, keeps the other three steps and takes KLSS away. KLSS keys are"
-    " larger, so fewer fit our budget of 40 GB, and more rotations are composed from others.",
+    cells=fewer(_step_cells, lambda cell: cell.options.get("streams") != "1"),
+    method=f"Each bar adds one of Neo's techniques to those before it, and no bar hoists."
+    f" {PRINTED_IS} {KLSS_IS} {KERNELS_ARE} The last bar, which the paper lacks, keeps the other"
+    " techniques and takes KLSS away. KLSS keys are larger, so fewer fit our budget of 40 GB, and"
+    " more rotations are composed from others.",
     deviations=(
         "The paper's text gives no values for this figure. The published marks are Neo's time over"
         " TensorFHE's on set C, from its Table 5.",
-        "Our tensorfhe has better kernels than the paper's baseline, and our circuits hoist"
-        " rotations, as neo-tab-5 explains.",
-        APPLICATIONS_IN_BATCHES,
+        ORDER_OF_STEPS,
+        AS_PUBLISHED_DIFFERS,
     ),
 )
 BATCHES = Exhibit(
@@ -147,7 +153,7 @@ BATCHES = Exhibit(
     " working space that neo would give up if memory ran short.",
     deviations=(
         SET_C_FOR_B,
-        f"We run batches of up to {_LARGEST}, and give times relative to the largest one measured."
-        f" The paper's are relative to a batch of {BATCH}.",
+        f"We run batches of up to {LARGEST_BATCH}, and give times relative to the largest one"
+        f" measured. The paper's are relative to a batch of {BATCH}.",
     ),
 )

@@ -15,10 +15,14 @@ from cipherbench.exhibits.base import (
     measured,
 )
 from cipherbench.exhibits.neo.cells import (
-    APPLICATIONS_IN_BATCHES,
+    AS_PUBLISHED_DIFFERS,
     BY_WORKLOAD,
+    HOISTING_IS,
+    OUR_FORM_IS,
+    PRINTED_IS,
     application,
     application_set,
+    as_published,
     rivals,
     rotation,
 )
@@ -34,16 +38,20 @@ class _System(NamedTuple):
 
     letter: str
     variant: str
+    is_as_published: bool = False
 
     def cell(self, workload: str, **options: Value) -> Cell:
-        return application(workload, self.letter, self.variant, **options)
+        make = as_published if self.is_as_published else application
+        return make(workload, self.letter, self.variant, **options)
 
     def __str__(self) -> str:
-        return f"{self.variant} on set {self.letter}"
+        is_printed = self.is_as_published and self.variant == "tensorfhe"
+        return f"{'the printed baseline' if is_printed else self.variant} on set {self.letter}"
 
 
-_NEO = _System("C", "neo")
-_OF_THE_PAPER = (
+_NEO = _System("C", "neo", is_as_published=True)
+_BASELINES = {letter: _System(letter, "tensorfhe", is_as_published=True) for letter in "BC"}
+_IN_OUR_FORM = (
     *(_System(letter, "tensorfhe") for letter in "FABC"),
     *(_System(letter, "neo") for letter in "GCD"),
     _System("E", "hundred_x"),
@@ -56,27 +64,31 @@ def _row(system: _System) -> list[Cell]:
     """List a row's cells. Single rescaling misses a ResNet's tolerance, so it runs just one."""
     if system.letter in _SINGLE_RESCALING:
         return [*map(system.cell, THREE[:2]), system.cell("resnet20", tolerance="1")]
-    return list(map(system.cell, THREE if system in _STRONGEST else TITLES))
+    return list(
+        map(system.cell, THREE if system in _STRONGEST or system.is_as_published else TITLES)
+    )
 
 
 def _systems() -> list[_System]:
     plug_ins = (_System("C", variant.name) for variant in guests("resnet20", "gpu"))
-    return [*_OF_THE_PAPER, *_STRONGEST, *plug_ins]
+    return [*_BASELINES.values(), _NEO, *_IN_OUR_FORM, *_STRONGEST, *plug_ins]
 
 
 def _time_cells(scale: Scale) -> list[Cell]:
     if scale == "quick":
-        return [system.cell("bootstrap") for system in _OF_THE_PAPER if system.letter == "C"]
+        return [system.cell("bootstrap") for system in (_BASELINES["C"], _NEO)]
     return [cell for system in _systems() for cell in _row(system)]
 
 
-def _speedup(results: Results, old: _System, new: _System, **options: Value) -> Finding | str:
+def _speedup(results: Results, old: _System, new: _System) -> Finding | str:
     """Take the paper's mean, which is the arithmetic mean of the first three applications."""
-    pairs = {workload: (old.cell(workload), new.cell(workload, **options)) for workload in TITLES}
+    pairs = {workload: (old.cell(workload), new.cell(workload)) for workload in TITLES}
     ratios = {w: ratio for w, pair in pairs.items() if (ratio := fair_gain(results, *pair))}
+    each = [f"{figures(ratios[w])}x on {TITLES[w]}" for w in THREE if w in ratios]
     if missing := [TITLES[workload] for workload in THREE if workload not in ratios]:
-        return f"There are no comparable times of {old} and {new} for {', '.join(missing)}."
-    *first, last = (f"{figures(ratios[w])}x on {TITLES[w]}" for w in THREE)
+        text = f"There are no comparable times of {old} and {new} for {', '.join(missing)}."
+        return f"{text} The speedup is {' and '.join(each)}." if each else text
+    *first, last = each
     text = f"That is the mean of {', '.join(first)} and {last}"
     used = list(THREE)
     if len(ratios) == len(TITLES):
@@ -96,7 +108,7 @@ def _published_rotation_gain(letter: str) -> float:
 
 
 def _over_tensorfhe(results: Results, name: str, letter: str) -> Finding | str:
-    old = _System(letter, "tensorfhe")
+    old = _BASELINES[letter]
     found = _speedup(results, old, _NEO)
     if isinstance(found, str):
         return found
@@ -106,7 +118,7 @@ def _over_tensorfhe(results: Results, name: str, letter: str) -> Finding | str:
         f" {claim(name).as_published}.",
         found.explanation,
     ]
-    rotations = rotation(*old), rotation(*_NEO)
+    rotations = [rotation(side.letter, side.variant) for side in (old, _NEO)]
     point = ""
     if alone := fair_gain(results, *rotations):
         records += measured(results, rotations)
@@ -115,11 +127,6 @@ def _over_tensorfhe(results: Results, name: str, letter: str) -> Finding | str:
             f" {figures(_published_rotation_gain(letter))}x in the paper."
         )
         sentences.append(point)
-    if isinstance(hybrid := _speedup(results, old, _NEO, klss=False), Finding):
-        records += [record for record in hybrid.records if record.cell.variant == _NEO.variant]
-        sentences.append(
-            f"With hybrid key switching in place of KLSS, neo's mean is {figures(hybrid.value)}x."
-        )
     return Finding(found.value, "measured", tuple(records), " ".join(sentences), point)
 
 
@@ -137,7 +144,8 @@ def _over_heongpu(results: Results) -> Finding | str:
 
 def _against_best(results: Results, *letters: str) -> AgainstBest | None:
     sets = list(map(application_set, letters))
-    return against_best(results, {cell: rivals(cell, *sets) for cell in map(_NEO.cell, THREE)})
+    cells = (application(workload, _NEO.letter, _NEO.variant) for workload in THREE)
+    return against_best(results, {cell: rivals(cell, *sets) for cell in cells})
 
 
 def _missed(record: Record | None) -> str:
@@ -158,7 +166,9 @@ def _add_row(table: Table, results: Results, system: _System) -> None:
     bootstrapping = records[0]
     levels = f"{bootstrapping.counters['levels_left']:g}" if bootstrapping else ""
     notes = "; ".join(filter(None, [results.notes(cells), *map(_missed, records)]))
-    row = [label(find_variant(system.variant)), "measured", *times, bits(bootstrapping), levels]
+    form = "as published" if system.is_as_published else "our usual form"
+    title = f"{label(find_variant(system.variant))}, {form}"
+    row = [title, "measured", *times, bits(bootstrapping), levels]
     table.add(system.letter, *row, notes, cells=(c for c in cells if results.ok(c)))
 
 
@@ -195,20 +205,16 @@ TIMES = Exhibit(
     " 40 GB of keys. Inside bootstrapping, sets A to C rescale by two primes at once, and sets F"
     " and G by one. The precision in bits is that of the worst slot. The paper's speedups are"
     " arithmetic means over the first three applications, and two of them compare different sets."
-    " The rows of tuned, our own implementation, are not in the paper. Against the best we have, we"
-    " take the geometric mean of neo's speedup over the fastest other built-in variant, on sets B"
-    " and C for the first claim and on set C for the second.",
+    " The claims over TensorFHE rest on the rows as published, which have the printed baseline and"
+    f" do not hoist. {PRINTED_IS} {HOISTING_IS} {OUR_FORM_IS} The rows of tuned, our own"
+    " implementation, are not in the paper. Against the best we have, we take the geometric mean of"
+    " neo's speedup over the fastest other built-in variant in our usual form, on sets B and C for"
+    " the first claim and on set C for the second.",
     deviations=(
-        "Our tensorfhe has better kernels than the baseline that the paper describes. It keeps the"
-        " sums of base conversion and of the inner product in registers, and its transform splits,"
-        " multiplies and merges in one kernel.",
         ONE_CIRCUIT,
-        "Our circuits hoist rotations, so that several share the first half of a key switch, and"
-        " they take more baby steps than giant steps. That saves the hybrid method more than it"
-        " saves KLSS. The paper does not say whether its circuits hoist.",
-        APPLICATIONS_IN_BATCHES,
-        "The batches of HELR and ResNet are too small for neo to run its inner product on tensor"
-        " cores, which takes at least 13 ciphertexts.",
+        "The paper does not mention hoisting, so we take its circuits to have none."
+        " cipherbench-hoisting has both sides with and without it.",
+        AS_PUBLISHED_DIFFERS,
         f"With single rescaling, bootstrapping is too coarse to keep a ResNet's logits within"
         f" {TOLERANCE}. On sets F and G we therefore run only ResNet-20, with a tolerance of 1."
         " HELR keeps its usual check.",

@@ -11,20 +11,30 @@ from cipherbench.variants import Value, all_variants
 SET, TOP, BATCH = "neo-C", 35, 128
 SMALL_BATCH = 16
 """The batch of the studies that have many cells. It fills the rows of one tensor-core fragment."""
-ORIGINAL: dict[str, Value] = {"dataflow": False, "radix16": False, "fp64": False}
-"""The options that make neo run KLSS on the kernels of tensorfhe."""
-CUMULATIVE: dict[str, dict[str, Value]] = {
-    "+ KLSS": ORIGINAL,
-    "+ BConv and IP as matrix products": {"radix16": False, "fp64": False},
-    "+ radix-16 NTT": {"fp64": False},
-    "+ FP64 tensor cores: neo": {},
+LARGEST_BATCH = 32
+"""The largest of the paper's batches in which neo's applications fit 80 GB beside their keys."""
+PRINTED: dict[str, Value] = {"fuse": False, "register_sums": False}
+"""The options that make tensorfhe the baseline which the paper describes."""
+_TECHNIQUES: dict[str, dict[str, Value]] = {
+    "+ KLSS": {},
+    "+ BConv and IP as matrix products": {"dataflow": False, "register_sums": False},
+    "+ kernel fusion": {"fuse": False},
+    "+ radix-16 NTT": {"radix16": False},
+    "+ FP64 tensor cores": {"fp64": False},
+    "+ a second stream: neo": {"streams": "1"},
 }
-"""neo's options for each of the paper's steps from tensorfhe."""
+"""The options that take each of them away from neo."""
+CUMULATIVE = {
+    title: {k: v for later in list(_TECHNIQUES.values())[done:] for k, v in later.items()}
+    for done, title in enumerate(_TECHNIQUES, 1)
+}
+"""neo's options for each step from the printed baseline. Each adds one technique."""
 KERNEL_CLASSES = ("BConv", "IP", "NTT")
 TOGETHER = sharing(lambda cell: "all")
 """The sides of an exhibit that compares all of its cells."""
 BY_WORKLOAD = sharing(lambda cell: cell.workload)
 _APPLICATION_BATCHES = {"bootstrap": SMALL_BATCH, "helr": 8}
+_ITERATIONS = 8
 _DOUBLE_RESCALING = ("A", "B", "C")
 _DEFAULTS = {"level": TOP, "alpha_tilde": ALPHA_TILDE, "word_size_t": WORD_SIZE_T}
 
@@ -36,10 +46,25 @@ KERNELS_ARE = (
 SET_C_FOR_B = (
     "The paper names parameter set B, which has no KLSS parameters, so we run KLSS on set C."
 )
-APPLICATIONS_IN_BATCHES = (
-    f"We run {SMALL_BATCH} bootstrappings, {_APPLICATION_BATCHES['helr']} HELR trainings or one"
-    f" ResNet image at a time, where the paper runs {BATCH}. neo-fig-17 estimates the memory that"
-    " such a batch would need here."
+PRINTED_IS = (
+    "The printed baseline is tensorfhe with the kernels that the paper describes. Each term of a"
+    " base conversion or an inner product is a kernel (Algorithms 1 and 3), and its transform"
+    " splits, multiplies and merges in three kernels."
+)
+HOISTING_IS = "Hoisting lets rotations of one ciphertext share parts of their key switches."
+AS_PUBLISHED_DIFFERS = (
+    f"The paper's batch is {BATCH}. Ours is {LARGEST_BATCH}, the largest of its sizes in which neo"
+    f" fits 80 GB (see neo-fig-17). HELR runs {_ITERATIONS} iterations where the paper runs 32, and"
+    " both give the time of one."
+)
+OUR_FORM_IS = (
+    f"Rows in our usual form hoist, and take {SMALL_BATCH} bootstrappings,"
+    f" {_APPLICATION_BATCHES['helr']} HELR trainings or one ResNet image at a time. Their tensorfhe"
+    " has fused kernels, which keep their sums in registers."
+)
+ORDER_OF_STEPS = (
+    "The paper does not say at which step it adds kernel fusion and streams. It fuses all of its"
+    " own kernels for tensor cores, so we add fusion before them, and the second stream last."
 )
 IN_SMALL_BATCHES = f"Batches have {SMALL_BATCH} ciphertexts, where the paper's have {BATCH}."
 WORDS_OF_64 = (
@@ -66,9 +91,21 @@ def application(workload: str, letter: str, variant: str, **options: Value) -> C
     return deep.cell(workload, application_set(letter), variant, "timing", **chosen)
 
 
+def as_published(workload: str, letter: str, variant: str, **options: Value) -> Cell:
+    """Make an application's cell as the paper runs it: unhoisted, and on the printed baseline."""
+    form: dict[str, Value] = {"batch": LARGEST_BATCH, "hoist": False}
+    if workload == "helr":
+        form["iterations"] = _ITERATIONS
+    return application(workload, letter, variant, **form, **printed_if_baseline(variant), **options)
+
+
+def printed_if_baseline(variant: str) -> dict[str, Value]:
+    return PRINTED if variant == "tensorfhe" else {}
+
+
 def rotation(letter: str, variant: str) -> Cell:
     """Make the cell of one rotation, as the table of operations times it."""
-    options: dict[str, Value] = {"batch": BATCH}
+    options = {"batch": BATCH, **printed_if_baseline(variant)}
     return Cell(workload="hrotate", params=f"neo-{letter}", variant=variant, options=options)
 
 
@@ -87,8 +124,8 @@ def key_switch(
 
 
 AFTER = key_switch(kind="profile")
-BEFORE = AFTER.model_copy(update={"options": AFTER.options | ORIGINAL})
-"""Profiles of a KLSS key switch with Neo's kernels, and with those of tensorfhe."""
+BEFORE = AFTER.model_copy(update={"options": AFTER.options | CUMULATIVE["+ KLSS"]})
+"""Profiles of a KLSS key switch with Neo's kernels, and with the printed baseline's."""
 
 
 def kernel_class(kernel: Kernel | Traffic) -> str:

@@ -11,6 +11,8 @@ from cipherbench.exhibits.neo.cells import (
     IN_SMALL_BATCHES,
     KERNEL_CLASSES,
     KERNELS_ARE,
+    PRINTED,
+    PRINTED_IS,
     TOGETHER,
     key_switch,
     rivals,
@@ -20,12 +22,12 @@ from cipherbench.records import Cell, Record
 from cipherbench.tables import Table, figures
 
 _ON_SET_B = {
-    "tensorfhe": key_switch("neo-B", "profile", variant="tensorfhe"),
+    "the printed baseline": key_switch("neo-B", "profile", "tensorfhe", **PRINTED),
     "neo": key_switch("neo-B", "profile", klss=False),
 }
 _PAIRS = {
     "B, hybrid": _ON_SET_B,
-    "C, KLSS": {"neo on tensorfhe's kernels": BEFORE, "neo": AFTER},
+    "C, KLSS": {"neo on the printed kernels": BEFORE, "neo": AFTER},
 }
 _TRANSFORM = Cell(workload="ntt", params="gme-48", variant="neo")
 """Other variants are timed on this transform too. Its primes are as wide as KLSS's."""
@@ -39,11 +41,11 @@ def _rates(record: Record) -> list[float]:
 def _transform_speedup(results: Results) -> Finding | str:
     pair = measured(results, _ON_SET_B.values())
     if len(pair) < len(_ON_SET_B):
-        return "This needs profiles of a key switch on neo-B, on both tensorfhe and neo."
+        return "This needs profiles of a key switch on neo-B, on neo and on the printed baseline."
     old, new = (seconds_in(record.kernels, "NTT") for record in pair)
     text = (
-        f"Our neo ran its transforms at {figures(old / new)}x the speed of tensorfhe, against the"
-        f" published {claim(_CLAIM).as_published}. In one key switch they took"
+        f"Our neo ran its transforms at {figures(old / new)}x the speed of the printed baseline's,"
+        f" against the published {claim(_CLAIM).as_published}. In one key switch they took"
         f" {figures(new * 1e6)} µs against {figures(old * 1e6)} µs."
     )
     return Finding(old / new, "measured", tuple(pair), text)
@@ -78,17 +80,16 @@ RATES = Exhibit(
     _draw_rates,
     cells=lambda scale: [cell for cells in _PAIRS.values() for cell in cells.values()],
     sides=TOGETHER,
-    method=f"{KERNELS_ARE} The paper counts calls of each, without saying how much work a call"
+    method=f"{KERNELS_ARE} {PRINTED_IS}"
+    " The paper counts calls of each kernel, without saying how much work a call"
     " does. We count whole key switches: a rate is how many of them that kernel could serve in a"
     " second. So only the speedups, each over the row above, can be compared with the paper's. The"
     " times come from Nsight Systems, and BConv includes the scalings and additions round it."
     " Against the best we have, we compare neo's NTT with the fastest other built-in variant's on"
     f" the set {_TRANSFORM.params}, where the platform has timed those.",
     deviations=(
-        "Set B has no parameters for KLSS, the method of key switching that Neo adopts. With the"
-        " hybrid method, both systems run the same IP kernel, so we add rows for KLSS on set C.",
-        "Our tensorfhe splits, multiplies and merges in one kernel, which the paper presents as one"
-        " of Neo's optimisations.",
+        "Set B has no parameters for KLSS, the method of key switching that Neo adopts, and the"
+        " hybrid method's IP is no product of matrices. So we add rows for KLSS on set C.",
         IN_SMALL_BATCHES,
     ),
 )

@@ -12,7 +12,17 @@ from cipherbench.exhibits.base import (
     measured,
     variants_for,
 )
-from cipherbench.exhibits.neo.cells import BATCH, BY_WORKLOAD, CUMULATIVE, KLSS_IS, SET, TOP
+from cipherbench.exhibits.neo.cells import (
+    BATCH,
+    BY_WORKLOAD,
+    CUMULATIVE,
+    KLSS_IS,
+    ORDER_OF_STEPS,
+    PRINTED,
+    PRINTED_IS,
+    SET,
+    TOP,
+)
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import Value, Variant, find_variant
@@ -33,6 +43,8 @@ _SETS: dict[str, tuple[str, dict[str, Value]]] = {
     "H": ("cpu", {"level": TOP}),
 }
 _QUICK_SETS = "CEH"
+_ELEMENT_WISE = ("pmult", "hadd", "padd")
+"""The printed baseline has tensorfhe's kernels for these, so it shares their cells."""
 _WITHOUT_TENSOR_CORES: dict[str, Value] = {"fuse": False}
 
 
@@ -49,29 +61,30 @@ def _rows(letter: str) -> list[tuple[str, Variant, list[Cell]]]:
         systems.append(
             ("tuned, without tensor cores", find_variant("tuned"), _WITHOUT_TENSOR_CORES)
         )
-    return [
-        (
-            title,
-            variant,
-            [
-                Cell(
-                    workload=w, params=f"neo-{letter}", variant=variant.name, options=settings | own
-                )
-                for w in _OPERATIONS.values()
-            ],
+    if settings.get("batch") == BATCH:
+        systems.insert(0, ("the printed baseline", find_variant("tensorfhe"), PRINTED))
+
+    def cell(workload: str, variant: Variant, own: dict[str, Value]) -> Cell:
+        options = settings if own is PRINTED and workload in _ELEMENT_WISE else settings | own
+        return Cell(
+            workload=workload, params=f"neo-{letter}", variant=variant.name, options=options
         )
+
+    return [
+        (title, variant, [cell(workload, variant, own) for workload in _OPERATIONS.values()])
         for title, variant, own in systems
     ]
 
 
 def _operation_cells(scale: Scale) -> list[Cell]:
-    return [
+    cells = (
         cell
         for letter in _SETS
         for _, variant, cells in _rows(letter)
         if scale == "paper" or (letter in _QUICK_SETS and variant.kind != "library")
         for cell in cells
-    ]
+    )
+    return list(dict.fromkeys(cells))
 
 
 def _draw_operations(results: Results) -> Drawing:
@@ -98,13 +111,13 @@ def _hmult(variant: str, options: dict[str, Value] | None = None, params: str = 
     return Cell(workload="hmult", params=params, variant=variant, options=chosen)
 
 
-_TENSORFHE, _NEO = _hmult("tensorfhe"), _hmult("neo")
+_TENSORFHE, _NEO = _hmult("tensorfhe", PRINTED), _hmult("neo")
 _STEPS = {
-    "tensorfhe": _TENSORFHE,
+    "the printed baseline": _TENSORFHE,
     **{title: _hmult("neo", options) for title, options in CUMULATIVE.items()},
     "neo, hybrid": _hmult("neo", {"klss": False}),
     "neo, unfused": _hmult("neo", {"fuse": False}),
-    "neo, one stream": _hmult("neo", {"streams": "1"}),
+    "tensorfhe: fused, with sums in registers": _hmult("tensorfhe"),
     "hundred_x: hybrid, CUDA cores": _hmult("hundred_x"),
     "tuned, unfused: hybrid, CUDA cores": _hmult("tuned", _WITHOUT_TENSOR_CORES),
     "tuned, unfused: KLSS, CUDA cores": _hmult("tuned", _WITHOUT_TENSOR_CORES | {"klss": True}),
@@ -122,7 +135,7 @@ def _steps() -> dict[str, Cell]:
 
 
 def _draw_ablation(results: Results) -> Drawing:
-    ratios = ["Speedup over tensorfhe", "Over neo"]
+    ratios = ["Speedup over the printed baseline", "Over neo"]
     table = Table(
         ["Set", "Operation", "System", "Origin", "Time (us)", *ratios, "Key (MB)", "Notes"]
     )
@@ -165,7 +178,7 @@ TIMES = Exhibit(
     f" ciphertext. Sets A to C run in batches of {BATCH}, and sets E and H one at a time. As in the"
     " paper, set H runs on the CPU and the others on the GPU. neo switches keys by the KLSS method,"
     " and the other variants by the hybrid method. Like HEonGPU, hundred_x uses no tensor cores,"
-    " and neither does tuned with fuse=false.",
+    f" and neither does tuned with fuse=false. {PRINTED_IS}",
     deviations=(
         "The paper says that its times are for a batch, but they can only be for one ciphertext."
         " Even then its HAdd implies 2,457 GB/s, which is more than an A100's 1,555 GB/s.",
@@ -180,8 +193,9 @@ ABLATION = Exhibit(
         lambda scale: [*_steps().values(), *_OTHER_SETS],
         lambda cell: cell in list(_steps().values())[: 1 + len(CUMULATIVE)],
     ),
-    method=f"{KLSS_IS} Each row that starts with + adds one of Neo's steps to the row above, and"
-    " each of the next three rows takes one feature away from neo. BConv is base conversion, and IP"
+    method=f"{KLSS_IS} {PRINTED_IS} {ORDER_OF_STEPS}"
+    " Each row that starts with + adds one of Neo's steps to the row above, and"
+    " each of the next two rows takes one feature away from neo. BConv is base conversion, and IP"
     " is the inner product with the key. The unfused rows of tuned (fuse=false) use our engine's"
     " separate kernels and no tensor cores. The table's last rows run neo on the paper's other KLSS"
     f" sets, and compare rescaling by one prime with rescaling by two ({SET}-ds).",

@@ -23,7 +23,8 @@ from cipherbench.tables import Table, figures, shown
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TIMED_LEVELS = (7, 15, 23, 30, 31, TOP)
+_TIMED_LEVELS = (7, 15, 23, 25, 27, 30, 31, TOP)
+"""They include each useful share of 50% or more."""
 _THRESHOLD, _BCONV_SHARE = "neo-claim-12", "neo-claim-11"
 _LINES = (("-", 3), (":", 2), ("--", 1.5))
 
@@ -152,8 +153,9 @@ VALID_FRACTIONS = Exhibit(
     method=f"{KERNELS_ARE} An FP64 tensor core multiplies fragments of 8 columns and 4 terms, so"
     " other shapes are padded with zeros. BConv is shown for one whole digit. IP has a term for"
     " each digit of the ciphertext and a column for each digit of the key, so its share changes"
-    " with the level. At six levels we time a key switch with IP forced onto each kind of core."
-    " Tensor cores win if their 95% interval lies wholly below that of CUDA cores.",
+    f" with the level. At {len(_TIMED_LEVELS)} levels, which include each share of 50% or more, we"
+    " time a key switch with IP forced onto each kind of core. Tensor cores win if their 95%"
+    " interval lies wholly below that of CUDA cores.",
     deviations=(
         "The paper's formula for the number of key digits (beta-tilde) divides by alpha. We divide"
         " by alpha-tilde, which is the size of a key digit.",

@@ -13,6 +13,7 @@ from cipherbench.exhibits.neo.cells import (
     BEFORE,
     IN_SMALL_BATCHES,
     KERNEL_CLASSES,
+    PRINTED_IS,
     SET,
     TOGETHER,
     key_switch,
@@ -146,7 +147,7 @@ def _draw_steps(results: Results) -> Drawing:
         before = None
         if record := results.ok(BEFORE):
             before = _Bar({"whole": seconds_in(record.kernels, name)}, record)
-            bars[f"{name}, tensorfhe's"] = before
+            bars[f"{name}, as printed"] = before
         for title, cell in cells.items():
             if record := results.ok(cell):
                 whole = {"whole": seconds_in(record.kernels, name)}
@@ -156,7 +157,7 @@ def _draw_steps(results: Results) -> Drawing:
             bars[f"{name}, unfused"] = _Bar(apart, record, before)
     printed = {f"{name}, fused": speedups[name] for name in forms}
     note = "BConv is base conversion, and IP the inner product."
-    return _stacked(bars, printed, "one key switch", "tensorfhe's", note)
+    return _stacked(bars, printed, "one key switch", "the printed kernel", note)
 
 
 PRODUCT = Exhibit(
@@ -187,11 +188,11 @@ STEPS = Exhibit(
     f" {SET}. Neo fuses splitting, multiplying and merging into one kernel, which can only be timed"
     " whole. The unfused bars (fuse=false) time the steps apart, and each step then passes its data"
     " through device memory. Splitting includes the scaling and reordering before a product, and"
-    " merging includes the reordering after it.",
+    f" merging includes the reordering after it. {PRINTED_IS}",
     deviations=(
         "The paper's text gives no values for this figure. The published marks are the speedups of"
-        " the same kernels in its Table 7, whose baseline has weaker kernels than our tensorfhe.",
+        " the same kernels in its Table 7.",
         IN_SMALL_BATCHES,
-        "We force IP onto tensor cores, except in tensorfhe's bar and the one on CUDA cores.",
+        "We force IP onto tensor cores, except for the printed kernel and the bar on CUDA cores.",
     ),
 )

@@ -27,7 +27,8 @@ _LEVELS = (7, 15, 23, TOP)
 _COUNTED = {
     ("matrix products", 15): key_switch(kind="counters", level=15),
     ("matrix products", TOP): key_switch(kind="counters"),
-    ("tensorfhe's", TOP): key_switch(kind="counters", dataflow=False),
+    ("as printed", TOP): key_switch(kind="counters", dataflow=False, register_sums=False),
+    ("sums in registers", TOP): key_switch(kind="counters", dataflow=False),
 }
 _MODEL = (
     "We count bytes for the paper's Algorithms 1 and 3 as printed, in which every multiplication"
@@ -170,9 +171,9 @@ SAVINGS = Exhibit(
     " (DRAM), and between the L2 cache and the multiprocessors, including tables of constants."
     f" Every row is for one ciphertext in a batch of {SMALL_BATCH}.",
     deviations=(
-        "None of our kernels is as wasteful as the printed algorithms. Those of tensorfhe keep"
-        " their sums in registers, so BConv reads a source once for every four results, and IP"
-        " reads a digit once for each digit of the key.",
+        "Our printed kernels move less than the count says. A sum's first term does not read it,"
+        " and both parts of the key share one read of a digit. The kernels with their sums in"
+        " registers are those that tensorfhe has by default.",
         "The derived traffic of the NTT leaves out its twiddle factors and any spilled registers,"
         " which the measured rows include.",
     ),

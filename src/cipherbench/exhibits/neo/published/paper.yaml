@@ -11,19 +11,18 @@ experiment: >-
   The paper times bootstrapping, logistic regression and ResNet inference on an A100, against
   two earlier GPU libraries, TensorFHE and HEonGPU.
 differs: >-
-  Our reimplementation of TensorFHE has much better kernels than those that the paper describes,
-  our circuits share work between rotations, and another library stands in for HEonGPU.
+  We reimplement Neo and TensorFHE from the paper's description, and run our own circuits in
+  smaller batches on another GPU. Another library stands in for HEonGPU.
 causes:
-  stronger-baseline:
-    title: Our TensorFHE is a stronger baseline than the paper's
-    brief: Our TensorFHE baseline has much better kernels than those that the paper describes.
+  printed-baseline:
+    title: We rebuilt the paper's baseline from its description
+    topic: Neo's speedup over TensorFHE
+    brief: Both sides are our reimplementations, and TensorFHE has the kernels that the paper prints.
     detail: >-
-      The paper's baseline reads each operand of base conversion and of the inner product from
-      memory many times. Our tensorfhe keeps its sums in registers, and its transform splits,
-      multiplies and merges in one kernel, so it already has part of what Neo adds. Our application
-      circuits also hoist rotations, which means that several rotations share the first half of a
-      key switch. The paper does not mention hoisting, and it saves the baseline's hybrid method
-      more than it saves KLSS.
+      Base conversion and the inner product follow the paper's Algorithms 1 and 3, and the transform
+      splits, multiplies and merges in separate kernels. Within that design we made them as fast as
+      we could. Neither side hoists rotations, which the paper does not mention. The circuits are
+      ours, the batches are smaller than the paper's, and the GPU is this platform's.
   no-heongpu:
     title: Another library stands in for HEonGPU
     brief: We do not run HEonGPU, so our hundred_x variant stands in for it.

@@ -7,9 +7,7 @@
 #include "cipherbench/backend.hpp"
 #include "cipherbench/cuda/batched_view.cuh"
 
-namespace cipherbench::neo {
-
-using View = cuda::BatchedView<u64>;
+namespace cipherbench::tensorfhe {
 
 enum class Step : std::uint8_t { all, split, multiply, merge };
 
@@ -72,7 +70,7 @@ class Tape {
   const Scratch& scratch_;
 };
 
-/// What the three families of kernels run on.
+/// Launches a product as one kernel or as three.
 struct Launcher {
   /// Of scratch for one launch: far more than L2 holds, and far less than a batch may need.
   static constexpr std::size_t kMostScratchBytes = std::size_t{1} << 30;
@@ -109,11 +107,11 @@ struct Launcher {
   }
 };
 
-}  // namespace cipherbench::neo
+}  // namespace cipherbench::tensorfhe
 
-/// The four forms of a kernel whose parameters are <Step, Unit>.
-#define NEO_STEPS(kernel, Unit)                                                       \
-  std::array {                                                                        \
-    kernel<Step::all, Unit>, kernel<Step::split, Unit>, kernel<Step::multiply, Unit>, \
-        kernel<Step::merge, Unit>                                                     \
+/// The four forms of a kernel whose parameters are a Step and then these.
+#define CB_STEPS(kernel, ...)                                                 \
+  std::array {                                                                \
+    kernel<Step::all, __VA_ARGS__>, kernel<Step::split, __VA_ARGS__>,         \
+        kernel<Step::multiply, __VA_ARGS__>, kernel<Step::merge, __VA_ARGS__> \
   }

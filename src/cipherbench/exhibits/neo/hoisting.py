@@ -1,0 +1,95 @@
+"""Our own exhibit on what hoisting is worth to each method of key switching."""
+
+from itertools import product
+
+from cipherbench.exhibits import style
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured
+from cipherbench.exhibits.neo.cells import (
+    HOISTING_IS,
+    KLSS_IS,
+    PRINTED,
+    PRINTED_IS,
+    SMALL_BATCH,
+    TOGETHER,
+    application,
+)
+from cipherbench.records import Cell, Record, Scale
+from cipherbench.tables import Table, shown
+from cipherbench.variants import Value
+
+_SYSTEMS: dict[str, tuple[str, str, dict[str, Value]]] = {
+    "the printed baseline": ("B", "tensorfhe", PRINTED),
+    "tensorfhe": ("B", "tensorfhe", {}),
+    "neo": ("C", "neo", {}),
+    "neo, early diagonals": ("C", "neo", {"early_diagonals": True}),
+    "neo, hybrid": ("B", "neo", {"klss": False}),
+    "tuned": ("B", "tuned", {}),
+}
+_BASELINE = next(iter(_SYSTEMS))
+_FORMS = {"without hoisting": False, "hoisted": True}
+
+
+def _cell(system: str, hoist: bool) -> Cell:
+    letter, variant, options = _SYSTEMS[system]
+    if not hoist:  # Early diagonals would then widen the auxiliary modulus for nothing.
+        options = {k: v for k, v in options.items() if k != "early_diagonals"} | {"hoist": False}
+    return application("bootstrap", letter, variant, **options)
+
+
+def _cells(scale: Scale) -> list[Cell]:
+    return list(dict.fromkeys(_cell(*pair) for pair in product(_SYSTEMS, _FORMS.values())))
+
+
+def _milliseconds(record: Record | None) -> float | None:
+    return 1e3 * record.median_s if record and record.median_s else None
+
+
+def _table(results: Results) -> Table:
+    times = [f"{form.capitalize()} (ms)" for form in _FORMS]
+    speedups = [f"Speedup over the printed baseline, {form}" for form in _FORMS]
+    table = Table(["System", "Set", "Origin", *times, "Gain from hoisting", *speedups, "Notes"])
+    baselines = [_cell(_BASELINE, hoist) for hoist in _FORMS.values()]
+    for system, (letter, *_) in _SYSTEMS.items():
+        if measured(results, cells := [_cell(system, hoist) for hoist in _FORMS.values()]):
+            table.add(
+                *(system, letter, "measured"),
+                *(shown(_milliseconds(results.ok(cell))) for cell in cells),
+                shown(gain(results, *cells)),
+                *(shown(gain(results, *pair)) for pair in zip(baselines, cells, strict=True)),
+                results.notes(cells),
+                cells=(record.cell for record in measured(results, [*cells, *baselines])),
+            )
+    return table
+
+
+def _draw(results: Results) -> Drawing:
+    table = _table(results)
+    if not table.rows:
+        return Drawing(table)
+    figure, [[axes]] = style.new_figure(style.PAGE_WIDTH, 3.4, 1, 1)
+    heights = {
+        form: [_milliseconds(results.ok(_cell(system, hoist))) for system in _SYSTEMS]
+        for form, hoist in _FORMS.items()
+    }
+    labels = [system.replace(", ", ",\n").replace(" baseline", "\nbaseline") for system in _SYSTEMS]
+    style.grouped_bars(axes, labels, heights)
+    axes.set_ylabel("Time of one bootstrapping (ms)")
+    axes.grid(axis="y")
+    style.legend_above(figure, axes)
+    note = "KLSS runs on set C, and the hybrid method on set B. The bars are medians, measured on:"
+    style.origin_line(figure, note, measured(results, _cells("paper")))
+    return Drawing(table, figure)
+
+
+HOISTING = Exhibit(
+    "cipherbench-hoisting",
+    "Whether KLSS pays when rotations are hoisted",
+    _draw,
+    cells=fewer(_cells, lambda cell: "early_diagonals" in cell.options),
+    sides=TOGETHER,
+    method=f"Each time is for one bootstrapping in a batch of {SMALL_BATCH}. {HOISTING_IS}"
+    f" {KLSS_IS} A hoisted rotation needs no transform by the hybrid method, but KLSS must recover"
+    " its limbs. With early diagonals, neo first multiplies the rotations by a matrix's diagonals"
+    " and sums them, so that one recovery serves each sum. That takes a wider auxiliary modulus,"
+    f" and so larger keys. Without hoisting it is plain neo. {PRINTED_IS}",
+)
