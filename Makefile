@@ -81,7 +81,8 @@ tfhe_rs: .venv-tfhe_rs/.built
 .venv-tfhe_rs/.built: $(wildcard impls/tfhe_rs/*.toml impls/tfhe_rs/*.lock impls/tfhe_rs/*.rs impls/tfhe_rs/src/*)
 	@test -n "$(CARGO)" || { echo "tfhe_rs needs cargo: see https://rustup.rs"; exit 2; }
 	@echo "Building TFHE-rs, which takes about ten minutes the first time"
-	@$(PYTHON) -m venv $(@D) && $(@D)/bin/python -m pip --quiet install --force-reinstall ./impls/tfhe_rs
+	@$(PYTHON) -m venv $(@D) && CARGO_TARGET_DIR="$(abspath build/tfhe_rs)" \
+		$(@D)/bin/python -m pip --quiet install --force-reinstall ./impls/tfhe_rs
 	@touch $@
 
 # Wheels for a host without a package index; see docs/offline.md.

@@ -156,12 +156,12 @@ def test_the_readme_repeats_the_records():
     readme = (ROOT / "README.md").read_text()
     for name in ("summary", "cipherbench-floor"):
         assert (ROOT / f"paper_tables/h100/{name}.md").read_text() in readme
-    shown = re.findall(r"^\| ([^|]+) \| ([\d.]+) \| ([\d.]+) \|$", readme, re.MULTILINE)
+    shown = re.findall(r"^\| ([^|]+) \| ([\d.]+) \| ([\d.]*) ?\|$", readme, re.MULTILINE)
     for column, name in enumerate(("compare", "applications"), 1):
         lines = (ROOT / f"paper_tables/h100/cipherbench-{name}.csv").read_text().splitlines()
         means = (r for r in csv.DictReader(lines) if "Mean of some" in next(iter(r.values())))
         assert {(r["Variant"], r["Speedup over helib"]) for r in means} == {
-            (row[0], row[column]) for row in shown
+            (row[0], row[column]) for row in shown if row[column]
         }
     floors = (ROOT / "paper_tables/h100/cipherbench-lite.csv").read_text().splitlines()
     *_, mean = csv.DictReader(floors)

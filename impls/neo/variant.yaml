@@ -26,10 +26,10 @@ options:
     help: One kernel splits, multiplies and merges. Otherwise three do, through device memory.
   register_sums:
     default: true
-    help: As in tensorfhe, for the kernels that dataflow does not replace.
+    help: Keep the sums of conversions and inner products in registers, not in memory.
   early_diagonals:
     default: false
-    help: Widen KLSS's auxiliary modulus, so that a hoisted matrix sums its rotations before Recover Limbs.
+    help: Let KLSS sum a hoisted matrix's rotations before it recovers limbs.
   streams:
     default: "2"
     choices: ["1", "2", "4", "8"]

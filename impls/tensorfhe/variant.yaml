@@ -10,4 +10,4 @@ options:
     help: One kernel splits, multiplies and merges. Otherwise three do, through device memory.
   register_sums:
     default: true
-    help: Keep the sums of base conversion and the inner product in registers. Otherwise each term is a kernel.
+    help: Keep the sums of conversions and inner products in registers, not in memory.

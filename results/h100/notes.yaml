@@ -30,6 +30,11 @@ notes:
       threads. Each time is one run. Both sides had the same host and an HElib built for AVX2, except
       in private_q, whose baseline had another host of that model and a build for AVX-512. HElib was
       up to a tenth faster there on the other four applications, so that speedup may be understated.
+  - about: [boostcom-claim-11, boostcom-claim-12, thesis-fig-4.10, boostcom-fig-10]
+    text: >-
+      On each set, cuhelib and HElib ran on the same host, with one build of HElib for AVX2. The sets
+      p1, p6, p10 and p5-B had one host, and the others a second of the same model. The speedup
+      grows with p, since the tests of the digits, which digit threads share, then take more of the time.
   - about: [cipherbench-offload, cipherbench-compare]
     text: >-
       Offloading single steps from our engine does not pay on this machine. The engine converts
@@ -57,21 +62,22 @@ notes:
     text: >-
       On the H100, our TensorFHE's transform on the 8-bit tensor cores is slower than an ordinary
       one, and these two operations consist largely of transforms.
-  - about: [neo-claim-01, neo-claim-02, neo-tab-5]
-    text: >-
-      The gap from the published speedup is already there in a single rotation, and the applications
-      keep about the same fraction of a rotation's speedup as they do in the paper. So the gap comes
-      from our stronger baseline, and taking KLSS away closes only a small part of it.
-  - about: [neo-tab-5, neo-fig-14, neo-fig-17, gme-tab-8, cipherbench-deep, cipherbench-floor]
+  - about: [neo-tab-5, neo-fig-17, gme-tab-8, cipherbench-deep, cipherbench-floor]
     text: >-
       The measured ResNets ran a cheaper ReLU than the present code and the papers, of degrees 7, 7
       and 15 on a range for each layer. They do less work, so their times are too short.
-      Modelled ResNets run the published ReLU.
+      The measured HELR bootstrapped twice as often as the present code, so its times are too long.
+      Models run the present circuits.
   - about: [neo-fig-14]
     text: >-
-      Adding KLSS slows every application, and Neo's other three steps each speed it up. A hoisted
-      rotation needs no transform by the hybrid method, whereas our KLSS recovers its limbs after
-      every rotation, which takes a large part of a bootstrapping.
+      KLSS has fewer transforms than the hybrid method but more products, which the printed kernels
+      make dear. So it slows the baseline at first, and draws level with the hybrid method on set C
+      once Neo's other techniques are in.
+  - about: [cipherbench-hoisting]
+    text: >-
+      Hoisting does nothing for plain KLSS, whose recovery of limbs replaces the transforms that it
+      saves. Early diagonals remove about a third of a bootstrapping's transforms, but move more
+      bytes. Even then neo on set C is behind its own hybrid method on set B without hoisting.
   - about: [neo-claim-03]
     text: >-
       The keys of sets D and E are so large that few fit our budget. Many rotations are therefore
@@ -95,10 +101,8 @@ notes:
       ciphertexts runs out of memory. For ResNet, most of the gain comes between 1 and 8.
   - about: [cipherbench-neo]
     text: >-
-      The radix-16 transform is the most valuable of Neo's four steps, and fusing split, multiply and
-      merge is worth more than all four together. A second stream gains nothing, because one kernel
-      already fills this card. tuned uses tensor cores only for base conversion, and we have built no
-      fused key switch without them.
+      A second stream gains nothing, because one kernel already fills this card. tuned uses tensor
+      cores only for base conversion, and we have built no fused key switch without them.
   - about: [cipherbench-validation]
     text: >-
       The simulator is too fast on every operation of this card. It models element-wise operations at

@@ -46,7 +46,7 @@ def test_helr_trains_as_in_the_clear_and_is_timed_by_iteration(cli, mnist):
     record = cli(
         f"run helr {TOY} --set iterations=7 --set batch=2 --json --data", mnist.parent
     ).record
-    assert record["counters"]["bootstraps"] == pytest.approx(2 * 6 / 7)
+    assert record["counters"]["bootstraps"] == pytest.approx(6 / 7)
     assert (
         record["accuracy"]["right"] == record["clear"]["right"] > 0.7 * record["accuracy"]["images"]
     )

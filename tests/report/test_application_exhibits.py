@@ -95,14 +95,14 @@ def test_a_faster_he_booster_puts_boostcom_behind(whole):
 
 def weakened(records, names):
     """Make HElib the slowest on these applications, and give it alone 128 bits of security."""
-    slow = {"median_s": 1000, "interval_s": (1000, 1000)}
-    return records | {
-        cell: r.model_copy(
-            update=slow | {"effective": r.effective.model_copy(update={"log_pq": 400})}
-        )
-        for cell, r in records.items()
-        if cell.workload in names and cell.variant == "helib"
-    }
+
+    def changed(r):
+        is_helib = r.cell.variant == "helib"
+        effective = r.effective.model_copy(update={"log_pq": 400 if is_helib else 620})
+        slow = {"median_s": 1000, "interval_s": (1000, 1000)} if is_helib else {}
+        return r.model_copy(update=slow | {"effective": effective})
+
+    return records | {cell: changed(r) for cell, r in records.items() if cell.workload in names}
 
 
 def test_an_application_at_unequal_security_enters_no_claim_and_no_mean(whole):

@@ -1,6 +1,5 @@
 """The exhibits of the workloads that bootstrap, on the reference's records and on changed ones."""
 
-import statistics
 
 import pytest
 
@@ -8,11 +7,11 @@ from cipherbench import home
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.gme.cells import model
+from cipherbench.exhibits.neo.cells import as_published
 from cipherbench.exhibits.overview.deep.cells import cell
 from cipherbench.store import REFERENCE, Store, current
 
 RECORDS = current(Store(home.data(), REFERENCE).records())
-BATCHES = {"bootstrap": 16, "helr": 8, "resnet20": 1}
 
 
 def drawn(name, without=None):
@@ -22,18 +21,12 @@ def drawn(name, without=None):
     return rows, drawing.findings
 
 
-def test_neos_claim_is_the_mean_of_three_ratios_and_needs_them_all():
-    old, new = (
-        [cell(w, params, variant, batch=n) for w, n in BATCHES.items()]
-        for params, variant in (("neo-B-boot", "tensorfhe"), ("neo-C-boot", "neo"))
-    )
-    ratios = [RECORDS[a].median_s / RECORDS[b].median_s for a, b in zip(old, new, strict=True)]
-    _, findings = drawn("neo-tab-5")
-    assert findings["neo-claim-01"].value == pytest.approx(statistics.fmean(ratios))
-    _, findings = drawn("neo-tab-5", without=old[1])
-    assert isinstance(findings["neo-claim-01"], str)
-    assert "tensorfhe" in findings["neo-claim-01"].lower()
-    assert findings["neo-claim-02"].origin == "measured"
+def test_neos_claim_gives_its_ratio_on_bootstrapping_while_the_other_two_are_missing():
+    old, new = (as_published("bootstrap", *side) for side in (("B", "tensorfhe"), ("C", "neo")))
+    ratio = RECORDS[old].median_s / RECORDS[new].median_s
+    reason = drawn("neo-tab-5")[1]["neo-claim-01"]
+    assert reason.endswith(f"for HELR or ResNet-20. The speedup is {ratio:.2f}x on Bootstrapping.")
+    assert drawn("neo-tab-5", without=old)[1]["neo-claim-01"].endswith("HELR or ResNet-20.")
 
 
 def test_a_resnet_at_a_looser_tolerance_says_so():

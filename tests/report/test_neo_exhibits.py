@@ -11,7 +11,7 @@ from cipherbench import Recipe, TracingEvaluator, home, load_parameters
 from cipherbench.claims import catalogue
 from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS, neo
-from cipherbench.exhibits.base import Results
+from cipherbench.exhibits.base import Results, fair_gain
 from cipherbench.exhibits.neo.cells import (
     CUMULATIVE,
     PRINTED,
@@ -244,11 +244,17 @@ def test_neo_is_set_against_the_fastest_other_variant_on_the_claims_sets():
     assert (on_c.value, on_c.baseline) == (pytest.approx(0.5), "tuned")
 
 
-@pytest.mark.parametrize("number", [1, 2, 3, 13, 14, 15, 16])
+@pytest.mark.parametrize("number", [3, 13, 14, 15, 16])
 def test_no_claim_compares_sides_of_unequal_security(number):
     value, _, reason = judged(number, Results(REFERENCE, reference()))
     assert value is not None
     assert "differ in security" not in reason
+
+
+@pytest.mark.parametrize("letter", "BC")
+def test_the_printed_baseline_is_as_secure_as_neo(letter):
+    sides = as_published("bootstrap", letter, "tensorfhe"), as_published("bootstrap", "C", "neo")
+    assert fair_gain(Results(REFERENCE, reference()), *sides)
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ from cipherbench.tables import Table, figures, shown
 from cipherbench.variants import Value, find_variant
 from cipherbench.workloads.applications.resnet import TOLERANCE
 
+_THEIRS = "the paper's baseline"
+
 
 class _System(NamedTuple):
     """A variant on one of the paper's parameter sets."""
@@ -46,7 +48,7 @@ class _System(NamedTuple):
 
     def __str__(self) -> str:
         is_printed = self.is_as_published and self.variant == "tensorfhe"
-        return f"{'the printed baseline' if is_printed else self.variant} on set {self.letter}"
+        return f"{_THEIRS if is_printed else self.variant} on set {self.letter}"
 
 
 _NEO = _System("C", "neo", is_as_published=True)
@@ -86,7 +88,7 @@ def _speedup(results: Results, old: _System, new: _System) -> Finding | str:
     ratios = {w: ratio for w, pair in pairs.items() if (ratio := fair_gain(results, *pair))}
     each = [f"{figures(ratios[w])}x on {TITLES[w]}" for w in THREE if w in ratios]
     if missing := [TITLES[workload] for workload in THREE if workload not in ratios]:
-        text = f"There are no comparable times of {old} and {new} for {', '.join(missing)}."
+        text = f"There are no comparable times of {old} and {new} for {' or '.join(missing)}."
         return f"{text} The speedup is {' and '.join(each)}." if each else text
     *first, last = each
     text = f"That is the mean of {', '.join(first)} and {last}"

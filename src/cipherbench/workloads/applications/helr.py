@@ -80,7 +80,8 @@ def _trained(task: Task, iterations: int) -> Reals:
         slopes = chebval(margins / MARGIN_BOUND, task.inputs["loss_slope"])
         before, weights = weights, ahead + _RATE * np.einsum("ms,msf->mf", slopes, z) / z.shape[1]
         ahead = weights + momentum * (weights - before)
-        if abs(margins).max() > MARGIN_BOUND or abs(np.r_[weights, ahead]).max() > WEIGHT_BOUND:
+        reach = abs(ahead) + abs(ahead - weights)
+        if abs(margins).max() > MARGIN_BOUND or reach.max() > WEIGHT_BOUND:
             raise BadInput(
                 f"iterations = {iterations}: in iteration {i + 1} a margin passes {MARGIN_BOUND} or"
                 f" a weight {WEIGHT_BOUND}, where the polynomials end"
@@ -114,7 +115,7 @@ class Helr(DeepApplication[HelrSettings]):
         return (MINI_BATCHES * BLOCKS // 2 + 24) * task.settings.batch
 
     def plain_limbs(self, task: Task) -> int:
-        return 32 * len(task.parameters.primes)
+        return (32 + self.settings_of(task).iterations) * len(task.parameters.primes)
 
     def tolerance(self, task: Task) -> float:
         """Of a weight. Momentum carries each error on. Whatever it is, the accuracy must hold."""
@@ -162,14 +163,15 @@ class Helr(DeepApplication[HelrSettings]):
         )
         drawn = inputs["drawn"][: settings.iterations]
         batches = [trainer.encrypt(inputs["training"][rows]) for rows in drawn]
-        start, deep = trainer.start(settings.batch), trainer.deep
+        start, deep, last = trainer.start(settings.batch), trainer.deep, settings.iterations - 1
 
         def train() -> Result:
             state, deep.bootstraps = start, 0
-            for i, momentum in enumerate(_momenta(settings.iterations)):
+            for i, momentum in enumerate(_momenta(last)):
                 state = trainer.step(state, batches[i % MINI_BATCHES], _RATE, momentum)
-            facts = refresh_facts(deep.plan, FEATURES, 2 * deep.bootstraps / settings.iterations)
-            return Result(evaluator, trainer.weights(state), np.real, facts)
+            weights = trainer.last_step(state, batches[last % MINI_BATCHES], _RATE)
+            facts = refresh_facts(deep.plan, deep.slots, deep.bootstraps / settings.iterations)
+            return Result(evaluator, weights, np.real, facts)
 
         return train
 
