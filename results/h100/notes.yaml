@@ -68,6 +68,10 @@ notes:
       and 15 on a range for each layer. They do less work, so their times are too short.
       The measured HELR bootstrapped twice as often as the present code, so its times are too long.
       Models run the present circuits.
+  - about: [neo-claim-01, neo-claim-02, neo-claim-04, neo-tab-7]
+    text: >-
+      Memory bounds the paper's baseline here. By our count of their bytes, its three kernels run at
+      over four fifths of the speed of a copy on set B, so their design leaves little to tune.
   - about: [neo-fig-14]
     text: >-
       KLSS has fewer transforms than the hybrid method but more products, which the printed kernels

@@ -68,6 +68,16 @@ def test_cpu_and_openfhe_compare_each_in_its_own_image(cli):
     assert [inside(image_of(name), "id -u") for name in used] == ["10001\n"] * 2
 
 
+@pytest.mark.parametrize(
+    ("variant", "workload", "params"),
+    [("seal", "hmult", "seal-4096"), ("tfhe_rs", "encrypt", "toy-compare")],
+)
+def test_a_peer_runs_in_its_own_image(cli, variant, workload, params):
+    ran = cli(f"run {workload} --variant {variant} --params {params} --containers --json")
+    assert ran.code == 0, ran.err
+    assert (ran.record["status"], ran.record["provenance"]["image"]) == ("ok", image_of(variant).id)
+
+
 @pytest.mark.parametrize("how", ["make", "snakemake"])
 def test_a_sweep_runs_in_images_once(tmp_path, how):
     shutil.copytree(ROOT / "workflows", tmp_path / "workflows")

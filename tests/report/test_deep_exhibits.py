@@ -1,6 +1,5 @@
 """The exhibits of the workloads that bootstrap, on the reference's records and on changed ones."""
 
-
 import pytest
 
 from cipherbench import home

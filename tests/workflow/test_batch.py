@@ -84,6 +84,14 @@ def test_cells_that_set_up_together_are_timed_one_by_one_when_all_are_ready(stor
     assert all(record.ok for record in records)
 
 
+def test_cells_set_up_together_although_another_variants_stands_between_them(store, pausing):
+    first, last = cells("slow_set_up", "a")
+    other = Cell(workload="hadd", params="toy", variant="cpu")
+    assert [r.cell for r in measured(store, [first, other, last])] == [first, last, other]
+    together = ["ready a", "ready slow_set_up", "timed slow_set_up", "timed a"]
+    assert pausing.read_text().splitlines() == together
+
+
 @pytest.mark.parametrize("pauses", [True, False])
 def test_profiles_set_up_together_only_if_their_program_pauses_in_them(
     store, own_mock, pausing, nsys, monkeypatch, pauses

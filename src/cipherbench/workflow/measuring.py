@@ -19,11 +19,12 @@ from cipherbench.store import Store
 from cipherbench.workflow.planning import Plan
 
 
-def _by_problem(jobs: Sequence[Job]) -> list[Job]:
-    """Keep their order, but put all of one problem together, so that it is solved once."""
+def _gathered(jobs: Sequence[Job]) -> list[Job]:
+    """Keep their order, but gather the jobs that share a problem, or else a set-up."""
     found = defaultdict(list)
     for job in jobs:
-        found[job.problem_key].append(job)
+        has_own_problem = job.problem_key == job.cell
+        found[(has_own_problem and job.companions) or job.problem_key].append(job)
     return [
         j for same in found.values() for j in sorted(same, key=lambda j: j.cell.kind != "timing")
     ]
@@ -99,7 +100,7 @@ def measure_batch(
     The batches of one run share the folder `notes`, and so what is known of their images.
     """
     due = [each.job for each in plan.due.values()]
-    jobs = _by_problem(images.contain(due, notes) if plan.policy.containers else due)
+    jobs = _gathered(images.contain(due, notes) if plan.policy.containers else due)
     starting = [job for job in jobs if plan.due[job.cell].expected_s]
     deadline = time.monotonic() + budget_s
 

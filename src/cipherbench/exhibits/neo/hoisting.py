@@ -1,6 +1,6 @@
 """Our own exhibit on what hoisting is worth to each method of key switching."""
 
-from itertools import product
+from itertools import chain, product
 
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured
@@ -76,7 +76,8 @@ def _draw(results: Results) -> Drawing:
     axes.set_ylabel("Time of one bootstrapping (ms)")
     axes.grid(axis="y")
     style.legend_above(figure, axes)
-    note = "KLSS runs on set C, and the hybrid method on set B. The bars are medians, measured on:"
+    missing = " Missing bars were not measured." if None in chain(*heights.values()) else ""
+    note = f"KLSS runs on set C, and the hybrid method on set B.{missing} The medians are from:"
     style.origin_line(figure, note, measured(results, _cells("paper")))
     return Drawing(table, figure)
 
