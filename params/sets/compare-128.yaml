@@ -1,5 +1,5 @@
 # Of the rings, digits and moduli that we traced, this one needs the fewest butterflies for each
-# comparison. Its modulus is just enough for our noise bound, and too small for HElib's.
+# comparison. Its modulus is just enough for our noise bound.
 description: Our own set for comparing 64-bit integers, with at least 128 bits of security.
 scheme: bgv
 m: 30941

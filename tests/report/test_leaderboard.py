@@ -139,3 +139,11 @@ def test_the_figure_is_clear_with_the_reference_and_with_every_cell():
     for records in (RECORDS.values(), every):
         with style.house_style():
             assert faults(draw(records).figure) == []
+
+
+def test_helib_may_compare_on_the_same_sets_as_our_engine():
+    cells = [
+        c for c in EXHIBITS["cipherbench-leaderboard"].cells("paper") if c.workload == "compare"
+    ]
+    ours, theirs = ({c.params for c in cells if c.variant == v} for v in ("tuned", "helib"))
+    assert ours == theirs == {"compare-128", "p5-U"}

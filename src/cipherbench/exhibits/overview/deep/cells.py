@@ -18,6 +18,7 @@ THREE = tuple(TITLES)[:3]
 ONE_CIRCUIT = (
     "The papers do not publish their circuits, so every variant of our engine runs ours. It spends"
     " 14 levels on bootstrapping, and in HELR and ResNet it bootstraps only the slots' real parts."
+    " HELR's weights and their momentum share one bootstrapping."
 )
 _VARIANTS = ("cpu", "hundred_x", "tensorfhe", "neo", "tuned")
 

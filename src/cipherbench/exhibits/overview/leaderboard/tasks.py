@@ -13,10 +13,9 @@ CKKS_SETS = {13: "ckks-13", 14: "ckks-14", 15: "ckks-15", 16: "gme-48"}
 """By log N."""
 BFV_SET = "seal-16384"
 ROOMY_SET = "p5-U"
-"""The ring of our own comparison set, with the larger modulus that HElib's noise needs."""
+"""The ring of our own comparison set, with a larger modulus for libraries whose noise needs it."""
 TFHE_BATCH = 64
-_ANY_RING = ("cpu", "boostcom", "he_booster", "tuned")
-_ON_HELIB = ("helib", "cuhelib")
+_ANY_RING = ("cpu", "boostcom", "he_booster", "tuned", "helib", "cuhelib")
 
 
 class Task(NamedTuple):
@@ -47,7 +46,7 @@ def _comparisons() -> list[Cell]:
     """Our other backends take only rings whose order is a power of two."""
     runners = variants_for("compare", scheme="bgv", with_peers=True)
     own = [v.name for v in runners if v.name in _ANY_RING or not v.built_in]
-    pairs = [(USUAL_SET, name) for name in own] + [(ROOMY_SET, name) for name in (*own, *_ON_HELIB)]
+    pairs = [(params, name) for params in (USUAL_SET, ROOMY_SET) for name in own]
     return [Cell(workload="compare", params=params, variant=name) for params, name in pairs]
 
 
