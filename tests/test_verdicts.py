@@ -108,7 +108,7 @@ def test_a_larger_speedup_never_has_a_worse_verdict_and_a_slowdown_never_passes(
 
 def test_another_experiment_is_not_comparable_even_where_the_number_agrees():
     others = [c for c in CLAIMS.values() if c.experiment == "substituted" or c.rule == "absolute"]
-    assert {"neo-claim-01", "thesis-claim-29"} <= {c.id for c in others}
+    assert {"neo-claim-03", "thesis-claim-29"} <= {c.id for c in others}
     for other in others:
         judged = judge(other, Finding(other.value, "measured", explanation="They agree."))
         assert judged == ("not comparable", f"They agree. {other.difference.brief}")

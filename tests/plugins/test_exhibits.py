@@ -43,7 +43,16 @@ def test_the_examples(cli, rows, monkeypatch):
 @pytest.mark.parametrize(
     ("form", "exceptions"),
     [
-        ("cpu", ["cipherbench-kernels", "boostcom-tab-4", "cipherbench-neo", *ONLY_ON_GPUS]),
+        (
+            "cpu",
+            [
+                "cipherbench-kernels",
+                "boostcom-tab-4",
+                "cipherbench-neo",
+                "cipherbench-hoisting",
+                *ONLY_ON_GPUS,
+            ],
+        ),
         ("cuda", ["thesis-fig-4.3"]),
     ],
 )

@@ -13,11 +13,14 @@ from cipherbench.exhibits.neo.cells import (
     TOGETHER,
     application,
 )
+from cipherbench.exhibits.overview.deep.cells import guests
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import Value
 
-_SYSTEMS: dict[str, tuple[str, str, dict[str, Value]]] = {
+_Systems = dict[str, tuple[str, str, dict[str, Value]]]
+"""By title, the letter of a set, a variant and its options."""
+_BUILT_IN: _Systems = {
     "the printed baseline": ("B", "tensorfhe", PRINTED),
     "tensorfhe": ("B", "tensorfhe", {}),
     "neo": ("C", "neo", {}),
@@ -25,19 +28,23 @@ _SYSTEMS: dict[str, tuple[str, str, dict[str, Value]]] = {
     "neo, hybrid": ("B", "neo", {"klss": False}),
     "tuned": ("B", "tuned", {}),
 }
-_BASELINE = next(iter(_SYSTEMS))
+_BASELINE = next(iter(_BUILT_IN))
 _FORMS = {"without hoisting": False, "hoisted": True}
 
 
+def _systems() -> _Systems:
+    return _BUILT_IN | {f"({v.name})": ("B", v.name, {}) for v in guests("bootstrap", "gpu")}
+
+
 def _cell(system: str, hoist: bool) -> Cell:
-    letter, variant, options = _SYSTEMS[system]
+    letter, variant, options = _systems()[system]
     if not hoist:  # Early diagonals would then widen the auxiliary modulus for nothing.
         options = {k: v for k, v in options.items() if k != "early_diagonals"} | {"hoist": False}
     return application("bootstrap", letter, variant, **options)
 
 
 def _cells(scale: Scale) -> list[Cell]:
-    return list(dict.fromkeys(_cell(*pair) for pair in product(_SYSTEMS, _FORMS.values())))
+    return list(dict.fromkeys(_cell(*pair) for pair in product(_systems(), _FORMS.values())))
 
 
 def _milliseconds(record: Record | None) -> float | None:
@@ -49,7 +56,7 @@ def _table(results: Results) -> Table:
     speedups = [f"Speedup over the printed baseline, {form}" for form in _FORMS]
     table = Table(["System", "Set", "Origin", *times, "Gain from hoisting", *speedups, "Notes"])
     baselines = [_cell(_BASELINE, hoist) for hoist in _FORMS.values()]
-    for system, (letter, *_) in _SYSTEMS.items():
+    for system, (letter, *_) in _systems().items():
         if measured(results, cells := [_cell(system, hoist) for hoist in _FORMS.values()]):
             table.add(
                 *(system, letter, "measured"),
@@ -67,11 +74,12 @@ def _draw(results: Results) -> Drawing:
     if not table.rows:
         return Drawing(table)
     figure, [[axes]] = style.new_figure(style.PAGE_WIDTH, 3.4, 1, 1)
+    drawn = [str(row[0]) for row in table.rows]
     heights = {
-        form: [_milliseconds(results.ok(_cell(system, hoist))) for system in _SYSTEMS]
+        form: [_milliseconds(results.ok(_cell(system, hoist))) for system in drawn]
         for form, hoist in _FORMS.items()
     }
-    labels = [system.replace(", ", ",\n").replace(" baseline", "\nbaseline") for system in _SYSTEMS]
+    labels = [system.replace(", ", ",\n").replace(" baseline", "\nbaseline") for system in drawn]
     style.grouped_bars(axes, labels, heights)
     axes.set_ylabel("Time of one bootstrapping (ms)")
     axes.grid(axis="y")
