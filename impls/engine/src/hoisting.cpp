@@ -115,14 +115,12 @@ Polys Server::giant_steps(const Polys& rows, std::span<const Rotation> giants,
 
 Polys Server::early_giant_steps(const Polys& rows, std::span<const Rotation> giants,
                                 const KeySwitchPlan& plan) {
-  if (!pays_on_auxiliary(std::ranges::count_if(giants, has_key), 1)) {
-    return giant_steps(rows, giants, plan);
-  }
+  const bool pays = pays_on_auxiliary(std::ranges::count_if(giants, has_key), 1);
   const int count = rows.count() / static_cast<int>(giants.size());
   std::optional<Polys> products;
   for (int row = 0; const auto& [galois, key] : giants) {
     const Polys x = rows.range(count * row++, count);
-    if (!key) continue;
+    if (!pays || !key) continue;
     const Polys digits = raised_digits(mask_of(x, plan), plan);
     const Polys term = klss::rotated_products(backend_, digits, galois, *key, plan);
     if (products) {
@@ -131,8 +129,9 @@ Polys Server::early_giant_steps(const Polys& rows, std::span<const Rotation> gia
       products = term;
     }
   }
+  if (!products) return giant_steps(rows, giants, plan);
   Polys sum = backend_.allocate(plan.extended, count);
-  klss::recover_limbs(backend_, sum, products.value(), plan);
+  klss::recover_limbs(backend_, sum, *products, plan);
   for (int row = 0; const auto& [galois, key] : giants) {
     const Polys x = rows.range(count * row++, count);
     key ? backend_.add_moved(sum.part(0, 2), x.part(0, 2), galois)
