@@ -3,7 +3,7 @@
 import cProfile
 import pstats
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -13,6 +13,7 @@ from cipherbench import home, report
 from cipherbench.exhibits import EXHIBITS, all_exhibits, style
 from cipherbench.exhibits.base import Results
 from cipherbench.records import ratios
+from cipherbench.report import drawing
 from cipherbench.store import REFERENCE, NodeStore, Store, current
 from cipherbench.workflow import batches, cluster
 from cipherbench.workflow.measuring import measure_batch
@@ -88,6 +89,8 @@ def test_a_ratio_stays_unsettled_until_its_old_side_is_measured_again(job):
 def test_planning_and_reporting_grow_linearly(tmp_path, monkeypatch):
     """In function calls, which a busy machine does not change."""
     monkeypatch.setattr(style, "render", lambda figure: {})
+    # Schematics are drawn once in a process, and later tests must not get these empty ones.
+    monkeypatch.setattr(drawing, "_without_records", cache(drawing._without_records.__wrapped__))
     calls = []
     for number, cells in enumerate([250, 250, 500, 1000]):  # The first fills the caches.
         (tmp_path / str(number)).mkdir()
