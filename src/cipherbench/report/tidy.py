@@ -156,18 +156,18 @@ def summary(findings: Findings) -> Table:
     table = Table(["System", "Claim", "Published", *answers])
     for paper in catalogue.PAPERS.values():
         claim, judged = catalogue.claim(paper.leading_claim), findings.claims[paper.leading_claim]
-        ours = "" if judged.ours is None else quantity(judged.ours, claim.unit)
         mark = ", stale" if judged.is_stale else ""
         why = judged.in_brief(claim) or judged.reason
         best = "not measured"
         if judged.against_best:
             best = f"{quantity(judged.against_best, 'x')} the speed of {judged.best_baseline}"
-            best += "" if ours else mark
+        if judged.ours is not None:
+            ours, origin = quantity(judged.ours, claim.unit), f"{judged.origin}{mark}"
+        else:  # Only a second answer can then be stale.
+            ours, origin, best = "", "", best + mark
         start = paper.name, paper.leading_claim_name, claim.as_published
         cells = [*judged.cells, *judged.best_cells]
-        table.add(
-            *start, ours, ours and f"{judged.origin}{mark}", judged.verdict, why, best, cells=cells
-        )
+        table.add(*start, ours, origin, judged.verdict, why, best, cells=cells)
     return table
 
 

@@ -60,7 +60,8 @@ AS_PUBLISHED_DIFFERS = (
 OUR_FORM_IS = (
     f"Rows in our usual form hoist, and take {SMALL_BATCH} bootstrappings,"
     f" {_APPLICATION_BATCHES['helr']} HELR trainings or one ResNet image at a time. Their tensorfhe"
-    " has fused kernels, which keep their sums in registers."
+    " has fused kernels, which keep their sums in registers. Those batches of HELR and ResNet are"
+    " too small for neo to run its inner product on tensor cores, which takes at least 13."
 )
 ORDER_OF_STEPS = (
     "The paper does not say at which step it adds kernel fusion and streams. It fuses all of its"
@@ -96,16 +97,18 @@ def as_published(workload: str, letter: str, variant: str, **options: Value) -> 
     form: dict[str, Value] = {"batch": LARGEST_BATCH, "hoist": False}
     if workload == "helr":
         form["iterations"] = _ITERATIONS
-    return application(workload, letter, variant, **form, **printed_if_baseline(variant), **options)
+    return application(
+        workload, letter, variant, **form, **_printed_if_baseline(variant), **options
+    )
 
 
-def printed_if_baseline(variant: str) -> dict[str, Value]:
+def _printed_if_baseline(variant: str) -> dict[str, Value]:
     return PRINTED if variant == "tensorfhe" else {}
 
 
 def rotation(letter: str, variant: str) -> Cell:
     """Make the cell of one rotation, as the table of operations times it."""
-    options = {"batch": BATCH, **printed_if_baseline(variant)}
+    options = {"batch": BATCH, **_printed_if_baseline(variant)}
     return Cell(workload="hrotate", params=f"neo-{letter}", variant=variant, options=options)
 
 

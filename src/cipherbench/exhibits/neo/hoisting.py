@@ -1,6 +1,6 @@
 """Our own exhibit on what hoisting is worth to each method of key switching."""
 
-from itertools import chain, product
+from itertools import chain
 
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured
@@ -18,68 +18,72 @@ from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, shown
 from cipherbench.variants import Value
 
-_Systems = dict[str, tuple[str, str, dict[str, Value]]]
-"""By title, the letter of a set, a variant and its options."""
-_BUILT_IN: _Systems = {
-    "the printed baseline": ("B", "tensorfhe", PRINTED),
+_System = tuple[str, str, dict[str, Value]]
+"""The letter of a set, a variant and its options."""
+_BASELINE: _System = ("B", "tensorfhe", PRINTED)
+_BUILT_IN: dict[str, _System] = {
+    "the printed baseline": _BASELINE,
     "tensorfhe": ("B", "tensorfhe", {}),
     "neo": ("C", "neo", {}),
     "neo, early diagonals": ("C", "neo", {"early_diagonals": True}),
     "neo, hybrid": ("B", "neo", {"klss": False}),
     "tuned": ("B", "tuned", {}),
 }
-_BASELINE = next(iter(_BUILT_IN))
 _FORMS = {"without hoisting": False, "hoisted": True}
 
 
-def _systems() -> _Systems:
+def _systems() -> dict[str, _System]:
     return _BUILT_IN | {f"({v.name})": ("B", v.name, {}) for v in guests("bootstrap", "gpu")}
 
 
-def _cell(system: str, hoist: bool) -> Cell:
-    letter, variant, options = _systems()[system]
+def _cell(system: _System, hoist: bool) -> Cell:
+    letter, variant, options = system
     if not hoist:  # Early diagonals would then widen the auxiliary modulus for nothing.
         options = {k: v for k, v in options.items() if k != "early_diagonals"} | {"hoist": False}
     return application("bootstrap", letter, variant, **options)
 
 
+def _pair(system: _System) -> list[Cell]:
+    return [_cell(system, hoist) for hoist in _FORMS.values()]
+
+
 def _cells(scale: Scale) -> list[Cell]:
-    return list(dict.fromkeys(_cell(*pair) for pair in product(_systems(), _FORMS.values())))
+    return list(dict.fromkeys(cell for system in _systems().values() for cell in _pair(system)))
 
 
 def _milliseconds(record: Record | None) -> float | None:
     return 1e3 * record.median_s if record and record.median_s else None
 
 
-def _table(results: Results) -> Table:
+def _table(results: Results, systems: dict[str, _System]) -> Table:
     times = [f"{form.capitalize()} (ms)" for form in _FORMS]
     speedups = [f"Speedup over the printed baseline, {form}" for form in _FORMS]
     table = Table(["System", "Set", "Origin", *times, "Gain from hoisting", *speedups, "Notes"])
-    baselines = [_cell(_BASELINE, hoist) for hoist in _FORMS.values()]
-    for system, (letter, *_) in _systems().items():
-        if measured(results, cells := [_cell(system, hoist) for hoist in _FORMS.values()]):
-            table.add(
-                *(system, letter, "measured"),
-                *(shown(_milliseconds(results.ok(cell))) for cell in cells),
-                shown(gain(results, *cells)),
-                *(shown(gain(results, *pair)) for pair in zip(baselines, cells, strict=True)),
-                results.notes(cells),
-                cells=(record.cell for record in measured(results, [*cells, *baselines])),
-            )
+    baselines = _pair(_BASELINE)
+    for title, system in systems.items():
+        cells = _pair(system)
+        table.add(
+            *(title, system[0], "measured"),
+            *(shown(_milliseconds(results.ok(cell))) for cell in cells),
+            shown(gain(results, *cells)),
+            *(shown(gain(results, *pair)) for pair in zip(baselines, cells, strict=True)),
+            results.notes(cells),
+            cells=(record.cell for record in measured(results, [*cells, *baselines])),
+        )
     return table
 
 
 def _draw(results: Results) -> Drawing:
-    table = _table(results)
+    drawn = {title: s for title, s in _systems().items() if measured(results, _pair(s))}
+    table = _table(results, drawn)
     if not table.rows:
         return Drawing(table)
     figure, [[axes]] = style.new_figure(style.PAGE_WIDTH, 3.4, 1, 1)
-    drawn = [str(row[0]) for row in table.rows]
     heights = {
-        form: [_milliseconds(results.ok(_cell(system, hoist))) for system in drawn]
+        form: [_milliseconds(results.ok(_cell(system, hoist))) for system in drawn.values()]
         for form, hoist in _FORMS.items()
     }
-    labels = [system.replace(", ", ",\n").replace(" baseline", "\nbaseline") for system in drawn]
+    labels = [title.replace(", ", ",\n").replace(" baseline", "\nbaseline") for title in drawn]
     style.grouped_bars(axes, labels, heights)
     axes.set_ylabel("Time of one bootstrapping (ms)")
     axes.grid(axis="y")

@@ -21,8 +21,9 @@ causes:
     detail: >-
       Base conversion and the inner product follow the paper's Algorithms 1 and 3, and the transform
       splits, multiplies and merges in separate kernels. The transform adds partial products of
-      equal weight inside the tensor cores, which the paper does not ask for. Neither side hoists rotations, which the paper does not mention. The circuits are
-      ours, the batches are smaller than the paper's, and the GPU is this platform's.
+      equal weight inside the tensor cores, which the paper does not ask for. Neither side hoists
+      rotations, which the paper does not mention. The circuits are ours, the batches are smaller
+      than the paper's, and the GPU is this platform's.
   no-heongpu:
     title: Another library stands in for HEonGPU
     brief: We do not run HEonGPU, so our hundred_x variant stands in for it.
