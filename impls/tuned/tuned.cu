@@ -1,5 +1,6 @@
 // cipherbench's own design: which of its backends serves a ring.
 #include "cipherbench/cuda/view_backend.cuh"
+#include "cyclic.cuh"
 #include "fused.cuh"
 #include "whole_limbs.cuh"
 
@@ -53,7 +54,8 @@ Backend* make(const Ring& ring, const Recipe& recipe, const Settings& settings) 
     return new Type(ring, recipe, settings, arithmetic_of(settings.text("arithmetic")),
                     settings.flag("overlap_launches"));
   };
-  if (!settings.flag("fuse") || !ring.is_power_of_two()) return as.operator()<CudaBackend>();
+  if (!settings.flag("fuse")) return as.operator()<CudaBackend>();
+  if (!ring.is_power_of_two()) return as.operator()<Cyclic>();
   if (settings.flag("pack")) {
     if (Backend* backend = on_whole_limbs(ring, recipe, settings)) return backend;
   }

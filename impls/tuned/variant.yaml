@@ -12,7 +12,7 @@ options:
     help: For primes of up to 48 bits. auto takes FP64 on cards where it is fast.
   fuse:
     default: true
-    help: Use the fused key switch and tensor-core conversion on power-of-two rings.
+    help: Use the fused key switch, with tensor-core conversion on power-of-two rings.
   pack:
     default: true
     help: Hold values in 4 to 6 bytes, if no prime has more than 48 bits. BFV on 30 bits then takes 32-bit kernels. Needs fuse.

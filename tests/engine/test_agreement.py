@@ -28,6 +28,13 @@ WIDE = {
     for bits in (48, 50, 60)
     for dnum in (1, 36)
 }
+WIDE_CYCLIC = {
+    f"{bits}-bit-dnum-{dnum}": load_parameters(
+        {"scheme": "bgv", "m": 511, "p": 2, "prime_bits": [bits] * 20, "dnum": dnum}
+    )
+    for bits in (48, 60)
+    for dnum in (1, 20)
+}
 
 
 @pytest.mark.parametrize("make", CUDA + ABLATED)
@@ -146,6 +153,32 @@ def test_every_size_of_bluestein_transform(make, m, p):
     residues = random_residues(parameters, (0, 1), 1)
     found, wanted = (transforms(m(parameters), residues, (0, 1)) for m in (make, reference))
     assert np.array_equal(found, wanted)
+
+
+@pytest.mark.parametrize("make", CUDA[:2])
+@pytest.mark.parametrize(("m", "p"), CUTS)
+def test_fused_key_switches_on_every_size_of_bluestein_transform(make, m, p):
+    keys = {"scheme": "bgv", "m": m, "p": p, "prime_bits": [48, 44], "dnum": 2}
+    check(make, load_parameters(keys), levels=(1,), batch=1, sides=0)
+
+
+@pytest.mark.parametrize("make", CUDA[:2])
+@pytest.mark.parametrize("chain", WIDE_CYCLIC)
+def test_long_sums_do_not_overflow_on_a_ring_of_odd_order(make, chain):
+    check(make, WIDE_CYCLIC[chain], levels=(19,), batch=1, extreme=True, sides=0)
+
+
+@pytest.mark.parametrize("make", CUDA[:2])
+@pytest.mark.parametrize("dnum", [1, 4])
+def test_tuned_switches_keys_in_twelve_launches_on_a_ring_of_odd_order(make, dnum):
+    keys = {"scheme": "bgv", "m": 511, "p": 2, "prime_bits": [40] * 4, "dnum": dnum}
+    parameters = load_parameters(keys)
+    e, basis = make(parameters), parameters.bases[-1]
+    key = e.engine.relinearisation_key(e.secret_key())
+    x = e.engine.upload(random_residues(parameters, basis, 2), basis)
+    before = e.engine.statistics()["launches"]
+    e.engine.switch_key(x, key)
+    assert e.engine.statistics()["launches"] - before == 12
 
 
 @pytest.mark.parametrize("make", CUDA + COMPRESSED + ABLATED[:2])

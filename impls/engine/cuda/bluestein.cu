@@ -9,59 +9,6 @@ namespace {
 
 using Kind = Bluestein::Ending::Kind;
 
-template <class A>
-struct Convolution {
-  DeviceRing ring;
-  PrimeList primes;
-  Blocks blocks;
-  View out, x;
-  View staged;  ///< A limb holds the input blocks, and then in their place the output blocks.
-  const typename A::Twiddle* tables;
-  u32 step;  ///< From one prime's tables to the next.
-  Bluestein::Ending ending;
-  bool block_barriers;
-
-  /// Whether this block's limb is a digit's own, which needs no transform.
-  __device__ bool is_own(int prime) const {
-    return ending.kind == Kind::digits &&
-           ending.own_digit.at[prime] == blockIdx.x / ending.batch + 1;
-  }
-  __device__ const typename A::Twiddle* before(int prime) const { return tables + prime * step; }
-  __device__ const typename A::Twiddle* after(int prime) const {
-    return before(prime) + ring.limb_size;
-  }
-  __device__ const typename A::Twiddle* kernel(int prime) const {
-    return after(prime) + ring.limb_size;
-  }
-};
-
-template <class A, int LogDegree>
-__global__ void __launch_bounds__(kTileThreads)
-    chirp_columns_kernel(const __grid_constant__ Convolution<A> c) {
-  using Tile = ColumnTile<A, LogDegree>;
-  __shared__ u64 shared[Tile::kSharedValues];
-  const int prime = c.primes.at[blockIdx.z];
-  Tile tile(c.ring, prime, shared, threadIdx.x);
-  tile.block_barriers = c.block_barriers;
-  await_previous_kernel();
-  if (c.is_own(prime)) return;
-  constexpr u32 kTiles = 1U << (LogDegree - kLogTile);
-  const u32 start = blockIdx.y / kTiles * c.blocks.input_size;
-  const u32 end = start + c.blocks.input_size;
-  const u64* from = c.x.limb(blockIdx.x, prime);
-  typename A::Value v[kHeld] = {};
-#pragma unroll
-  for (int k = 0; k < kHeld; ++k) {
-    const u32 i = start + Tile::position(blockIdx.y % kTiles, threadIdx.x + k * kTileThreads);
-    if (i < end && i < c.ring.limb_size)
-      v[k] = tile.arithmetic.times(A::from_residue(from[i]), c.before(prime)[i]);
-  }
-  tile.forward(v);
-  u64* to = c.staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x;
-#pragma unroll
-  for (int k = 0; k < kHeld; ++k) to[k * kTileThreads] = same_bits<u64>(v[k]);
-}
-
 template <class A, int Outputs>
 __global__ void __launch_bounds__(kTileThreads)
     convolve_rows_kernel(const __grid_constant__ Convolution<A> c) {
@@ -70,7 +17,7 @@ __global__ void __launch_bounds__(kTileThreads)
   RowTile<A> tile(c.ring, prime, blockIdx.y, shared);
   tile.block_barriers = c.block_barriers;
   await_previous_kernel();
-  if (c.is_own(prime)) return;
+  if (c.own.has(blockIdx.x, prime)) return;
   u64* limb = c.staged.limb(blockIdx.x, prime);
   const A& m = tile.arithmetic;
   const int log_size = c.blocks.log_size;
@@ -104,39 +51,35 @@ __global__ void __launch_bounds__(kTileThreads)
 
 template <class A, int LogDegree>
 __global__ void __launch_bounds__(kTileThreads)
-    unchirp_columns_kernel(const __grid_constant__ Convolution<A> c) {
+    unchirp_columns_kernel(const __grid_constant__ Convolution<A> c,
+                           const __grid_constant__ View out,
+                           const __grid_constant__ Bluestein::Ending ending) {
   using Tile = ColumnTile<A, LogDegree>;
   __shared__ u64 shared[Tile::kSharedValues];
   const int prime = c.primes.at[blockIdx.z];
   Tile tile(c.ring, prime, shared, threadIdx.x);
   tile.block_barriers = c.block_barriers;
-  const Bluestein::Ending& ending = c.ending;
   const Factor factor = ending.factors != nullptr ? ending.factors[prime] : Factor{};
   const u64 q = c.ring.primes[prime].modulus.q;
   await_previous_kernel();
-  u64* to = c.out.limb(blockIdx.x, prime);
-  if (c.is_own(prime)) {
-    const u64* own = ending.other.limb(blockIdx.x % ending.batch, prime);
+  u64* to = out.limb(blockIdx.x, prime);
+  if (c.own.has(blockIdx.x, prime)) {
+    const u64* own = ending.other.limb(blockIdx.x % c.own.batch, prime);
     for (u32 i = blockIdx.y * kTileThreads + threadIdx.x; i < c.ring.limb_size;
          i += gridDim.y * kTileThreads) {
       to[i] = own[i];
     }
     return;
   }
-  const u64* from = c.staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x;
   typename A::Value v[kHeld];
-#pragma unroll
-  for (int k = 0; k < kHeld; ++k) v[k] = same_bits<typename A::Value>(from[k * kTileThreads]);
-  tile.inverse(v);
+  c.columns_back(v, tile, blockIdx.x, prime);
   const A& m = tile.arithmetic;
-  constexpr u32 kTiles = 1U << (LogDegree - kLogTile);
-  const u32 block = blockIdx.y / kTiles;
-  const u32 start = block * c.blocks.output_size;
-  const u32 end = block + 1 == c.blocks.outputs ? c.ring.limb_size : start + c.blocks.output_size;
+  const Positions positions =
+      c.template positions<LogDegree>(c.blocks.outputs, c.blocks.output_size);
 #pragma unroll
   for (int k = 0; k < kHeld; ++k) {
-    const u32 i = start + Tile::position(blockIdx.y % kTiles, threadIdx.x + k * kTileThreads);
-    if (i >= end) continue;
+    if (!positions.has(k)) continue;
+    const u32 i = positions.at[k];
     const auto value = m.times(v[k], c.after(prime)[i]);
     if (ending.kind == Kind::affine) {
       to[i] = fold(m.exact(m.times(value, A::twiddle(factor))) + factor.shift, q);
@@ -184,54 +127,34 @@ Buffer<typename A::Twiddle> Bluestein::chirp_tables(int threads) const {
 
 void Bluestein::forward(const Polys& out, const Polys& x, const Factor* factors,
                         const View& addend) const {
-  run(out, x, /*forward=*/true, {Kind::add, factors, addend, {}, 0});
+  end(out, begin(out.basis(), out.count(), StoredLimbs{x}, /*forward=*/true),
+      {Kind::add, factors, addend});
 }
 
 void Bluestein::inverse(const Polys& out, const Polys& x, const Factor* factors) const {
-  run(out, x, /*forward=*/false,
-      {factors != nullptr ? Kind::affine : Kind::add, factors, {}, {}, 0});
+  end(out, begin(out.basis(), out.count(), StoredLimbs{x}, /*forward=*/false),
+      {factors != nullptr ? Kind::affine : Kind::add, factors, {}});
 }
 
 void Bluestein::forward_digits(const Polys& digits, const Polys& x,
                                const KeySwitchPlan& plan) const {
-  Ending ending{Kind::digits, nullptr, x, {}, static_cast<u32>(x.count())};
-  for (std::size_t d = 0; d < plan.digits.size(); ++d) {
-    for (const int prime : plan.digits[d].raise.from) ending.own_digit.at[prime] = d + 1;
-  }
-  run(digits, digits, /*forward=*/true, ending);
+  end(digits, begin_digits(StoredLimbs{digits}, x.count(), plan), {Kind::add, nullptr, x});
 }
 
-void Bluestein::run(const Polys& out, const Polys& x, bool forward, const Ending& ending) const {
-  const Blocks& blocks = ring_.blocks();
-  const std::size_t staged_size = std::max(blocks.inputs, blocks.outputs) * ring_.transform_size();
-  const Polys staged(
-      std::make_shared<DeviceStorage>(device_, out.count() * out.limbs(), staged_size), out.basis(),
-      out.count());
-  transforms_.by_arithmetic(out.basis(), [&]<class A>(const Basis& primes) {
-    const auto* tables = std::get<Buffer<typename A::Twiddle>>(tables_).data();
-    const Convolution<A> c{transforms_.tables(),
-                           list_of(primes),
-                           blocks,
-                           out,
-                           x,
-                           staged,
-                           tables + (forward ? table_size() : 0),
-                           static_cast<u32>(2 * table_size()),
-                           ending,
-                           block_barriers_};
-    const auto grid = [&](u32 times) {
-      Grid tiles = transforms_.grid(out.count(), primes);
-      tiles.blocks.y *= times;
-      return tiles;
-    };
+void Bluestein::convolve_rows(const Begun& begun) const {
+  transforms_.by_arithmetic(begun.staged.basis(), [&]<class A>(const Basis& primes) {
     constexpr std::array kRows{convolve_rows_kernel<A, 1>, convolve_rows_kernel<A, 2>,
                                convolve_rows_kernel<A, 3>};
     static_assert(kRows.size() == Blocks::kMaxOutputs);
-    with_log_degree(c.ring.log_degree, [&]<int LogDegree>() {
-      device_->launch(chirp_columns_kernel<A, LogDegree>, grid(blocks.inputs), c);
-      device_->launch(kRows[blocks.outputs - 1], grid(1), c);
-      device_->launch(unchirp_columns_kernel<A, LogDegree>, grid(blocks.outputs), c);
-    });
+    device_->launch(kRows[ring_.blocks().outputs - 1], grid(begun.staged.count(), primes, 1),
+                    convolution<A>(begun, primes));
+  });
+}
+
+void Bluestein::end(const Polys& out, const Begun& begun, const Ending& ending) const {
+  each_launch(begun, [&]<class A, int LogDegree>(const Basis& primes, const Convolution<A>& c) {
+    device_->launch(unchirp_columns_kernel<A, LogDegree>,
+                    grid(out.count(), primes, c.blocks.outputs), c, View(out), ending);
   });
 }
 

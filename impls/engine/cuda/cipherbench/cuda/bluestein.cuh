@@ -1,8 +1,10 @@
 // The transforms of a ring whose order is not a power of two.
 #pragma once
 
+#include <algorithm>
 #include <tuple>
 
+#include "cipherbench/cuda/convolution.cuh"
 #include "cipherbench/cuda/transforms.cuh"
 
 namespace cipherbench::cuda {
@@ -34,17 +36,81 @@ class Bluestein {
   /// Finishes `mod_up`: transforms the converted limbs of all digits, and copies their own from x.
   void forward_digits(const Polys& digits, const Polys& x, const KeySwitchPlan& plan) const;
 
-  /// What the last launch does besides the chirp.
-  struct Ending {
-    enum class Kind : std::uint8_t { add, affine, digits } kind;
-    const Factor* factors;
-    View other;
-    PrimeList own_digit;  ///< By prime, counted from 1.
-    u32 batch;
+  // A transform in two parts, for a variant that fuses other work into its ends.
+
+  /// A transform that lacks only its last launch.
+  struct Begun {
+    Polys staged;
+    bool forward;
+    OwnLimbs own;
   };
 
+  /// What the last launch does besides the chirp. It copies a digit's own limbs from `other`.
+  struct Ending {
+    enum class Kind : std::uint8_t { add, affine } kind;
+    const Factor* factors;
+    View other;
+  };
+
+  template <class Source>
+  Begun begin(const Basis& basis, int count, const Source& source, bool forward,
+              const OwnLimbs& own = {}) const {
+    const Blocks& blocks = ring_.blocks();
+    const std::size_t size = std::max(blocks.inputs, blocks.outputs) * ring_.transform_size();
+    const auto storage = std::make_shared<DeviceStorage>(device_, count * basis.size(), size);
+    const Begun begun{Polys(storage, basis, count), forward, own};
+    each_launch(begun, [&]<class A, int LogDegree>(const Basis& primes, const Convolution<A>& c) {
+      device_->launch(chirp_columns_kernel<A, LogDegree, Source>,
+                      grid(count, primes, blocks.inputs), c, source);
+    });
+    convolve_rows(begun);
+    return begun;
+  }
+
+  /// The same for the raised digits of a batch, one digit after another.
+  template <class Source>
+  Begun begin_digits(const Source& source, int batch, const KeySwitchPlan& plan) const {
+    OwnLimbs own{{}, static_cast<u32>(batch)};
+    for (std::size_t d = 0; d < plan.digits.size(); ++d) {
+      for (const int prime : plan.digits[d].raise.from) own.digit.at[prime] = d + 1;
+    }
+    return begin(plan.extended, batch * plan.digits.size(), source, /*forward=*/true, own);
+  }
+
+  void end(const Polys& out, const Begun& begun, const Ending& ending) const;
+
+  /// Calls body.operator()<A, LogDegree>(primes, convolution) for each arithmetic that is used.
+  template <class Body>
+  void each_launch(const Begun& begun, const Body& body) const {
+    transforms_.by_arithmetic(begun.staged.basis(), [&]<class A>(const Basis& primes) {
+      with_log_degree(ring_.log_transform_size(), [&]<int LogDegree>() {
+        body.template operator()<A, LogDegree>(primes, convolution<A>(begun, primes));
+      });
+    });
+  }
+
+  /// A block of threads for each tile of so many blocks of each limb.
+  Grid grid(int polys, const Basis& primes, u32 blocks) const {
+    Grid tiles = transforms_.grid(polys, primes);
+    tiles.blocks.y *= blocks;
+    return tiles;
+  }
+
  private:
-  void run(const Polys& out, const Polys& x, bool forward, const Ending& ending) const;
+  void convolve_rows(const Begun& begun) const;
+
+  template <class A>
+  Convolution<A> convolution(const Begun& begun, const Basis& primes) const {
+    const auto* tables = std::get<Buffer<typename A::Twiddle>>(tables_).data();
+    return {transforms_.tables(),
+            list_of(primes),
+            ring_.blocks(),
+            begun.staged,
+            tables + (begun.forward ? table_size() : 0),
+            static_cast<u32>(2 * table_size()),
+            begun.own,
+            block_barriers_};
+  }
 
   /// Indexed [prime][direction], then `before`, `after` and `kernel` of Chirps in a row.
   template <class A>

@@ -1,0 +1,115 @@
+// What the kernels of Bluestein's transform share, and the first of them. That one takes its values
+// from a Source, and a variant may replace the last with one that does more.
+#pragma once
+
+#include "cipherbench/cuda/tile.cuh"
+
+namespace cipherbench::cuda {
+
+/// Among the digits of a key switch, the limbs that are a digit's own, which need no transform.
+struct OwnLimbs {
+  __device__ bool has(u32 poly, int prime) const { return digit.at[prime] == poly / batch + 1; }
+
+  PrimeList digit{};  ///< By prime, counted from 1.
+  u32 batch = 1;
+};
+
+/// A thread's positions in a limb.
+struct Positions {
+  __device__ bool has(int k) const { return at[k] < end; }
+
+  u32 at[kHeld];
+  u32 end;
+};
+
+/// The Source of polynomials that lie in memory. A Source gives values within 5q of zero.
+struct StoredLimbs {
+  template <class A>
+  __device__ __forceinline__ static void load_limb(typename A::Value (&v)[kHeld], const u64* limb,
+                                                   const Positions& positions) {
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+      if (positions.has(k)) v[k] = A::from_residue(limb[positions.at[k]]);
+    }
+  }
+
+  template <class A>
+  __device__ __forceinline__ void load(typename A::Value (&v)[kHeld], const A& /*arithmetic*/,
+                                       u32 poly, int prime, const Positions& positions) const {
+    load_limb<A>(v, x.limb(poly, prime), positions);
+  }
+
+  View x;
+};
+
+template <class A>
+struct Convolution {
+  __device__ const typename A::Twiddle* before(int prime) const { return tables + prime * step; }
+  __device__ const typename A::Twiddle* after(int prime) const {
+    return before(prime) + ring.limb_size;
+  }
+  __device__ const typename A::Twiddle* kernel(int prime) const {
+    return after(prime) + ring.limb_size;
+  }
+
+  /// This thread's, where a limb is cut into `count` blocks of `size` values.
+  template <int LogDegree>
+  __device__ __forceinline__ Positions positions(u32 count, u32 size) const {
+    constexpr u32 kTiles = 1U << (LogDegree - kLogTile);
+    const u32 block = blockIdx.y / kTiles, start = block * size;
+    Positions found;
+    found.end = block + 1 == count || start + size > ring.limb_size ? ring.limb_size : start + size;
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+      found.at[k] = start + ColumnTile<A, LogDegree>::position(blockIdx.y % kTiles,
+                                                               threadIdx.x + k * kTileThreads);
+    }
+    return found;
+  }
+
+  /// Takes this block's tile of a polynomial back through the columns. `after` is still to come.
+  template <int LogDegree>
+  __device__ __forceinline__ void columns_back(typename A::Value (&v)[kHeld],
+                                               const ColumnTile<A, LogDegree>& tile, u32 poly,
+                                               int prime) const {
+    const u64* from = staged.limb(poly, prime) + blockIdx.y * kTile + threadIdx.x;
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) v[k] = same_bits<typename A::Value>(from[k * kTileThreads]);
+    tile.inverse(v);
+  }
+
+  DeviceRing ring;
+  PrimeList primes;
+  Blocks blocks;
+  View staged;  ///< A limb holds the input blocks, and then in their place the output blocks.
+  const typename A::Twiddle* tables;
+  u32 step;  ///< From one prime's tables to the next.
+  OwnLimbs own;
+  bool block_barriers;
+};
+
+template <class A, int LogDegree, class Source>
+__global__ void __launch_bounds__(kTileThreads)
+    chirp_columns_kernel(const __grid_constant__ Convolution<A> c,
+                         const __grid_constant__ Source source) {
+  using Tile = ColumnTile<A, LogDegree>;
+  __shared__ u64 shared[Tile::kSharedValues];
+  const int prime = c.primes.at[blockIdx.z];
+  Tile tile(c.ring, prime, shared, threadIdx.x);
+  tile.block_barriers = c.block_barriers;
+  const Positions positions = c.template positions<LogDegree>(c.blocks.inputs, c.blocks.input_size);
+  await_previous_kernel();
+  if (c.own.has(blockIdx.x, prime)) return;
+  typename A::Value v[kHeld] = {};
+  source.load(v, tile.arithmetic, blockIdx.x, prime, positions);
+#pragma unroll
+  for (int k = 0; k < kHeld; ++k) {
+    if (positions.has(k)) v[k] = tile.arithmetic.times(v[k], c.before(prime)[positions.at[k]]);
+  }
+  tile.forward(v);
+  u64* to = c.staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x;
+#pragma unroll
+  for (int k = 0; k < kHeld; ++k) to[k * kTileThreads] = same_bits<u64>(v[k]);
+}
+
+}  // namespace cipherbench::cuda

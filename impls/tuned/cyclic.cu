@@ -1,0 +1,197 @@
+#include "cyclic.cuh"
+
+namespace cipherbench::tuned {
+
+using namespace cuda;
+
+/// A Source that works out a base conversion at the positions that are asked for.
+struct ConvertedLimbs {
+  template <class A>
+  __device__ __forceinline__ void load(typename A::Value (&v)[kHeld], const A& m, u32 poly,
+                                       int prime, const Positions& positions) const {
+    const u32 conversion = poly / batch, first = firsts.at[conversion];
+    const Factor* row = weights + prime * source_count + first;
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+      if (positions.has(k)) v[k] = A::from_residue(row[0].shift);
+    }
+#pragma unroll 2
+    for (u32 i = 0; i < counts.at[conversion]; ++i) {
+      typename A::Value y[kHeld] = {};
+      prepared.load(y, m, poly % batch, sources.at[first + i], positions);
+      const auto weight = A::twiddle(row[i]);
+#pragma unroll
+      for (int k = 0; k < kHeld; ++k) {
+        if (!positions.has(k)) continue;
+        v[k] = m.add(v[k], m.times(y[k], weight));
+        if (i % 4 == 3) v[k] = m.tighten(v[k]);
+      }
+    }
+  }
+
+  StoredLimbs prepared;
+  /// Indexed [target prime][source]. The shift of a conversion's first source is its offset.
+  const Factor* weights;
+  u32 batch;
+  u32 source_count = 0;
+  PrimeList sources{};           ///< Those of one conversion after another's.
+  PrimeList firsts{}, counts{};  ///< Each conversion's place among them.
+};
+
+namespace {
+
+struct KeyProduct {
+  View out, x, key;
+  u32 parts;           ///< Of a ciphertext of x. The last is the one that was raised.
+  const Factor* lift;  ///< P, by prime. It is zero on the special primes.
+  u32 digit_count = 0;
+  PrimeList key_indices{};
+};
+
+/// Ends the transform of every digit, sums them against the key, and adds P times x's other parts.
+template <class A, int LogDegree>
+__global__ void __launch_bounds__(kTileThreads)
+    key_columns_kernel(const __grid_constant__ Convolution<A> c,
+                       const __grid_constant__ KeyProduct p) {
+  using Tile = ColumnTile<A, LogDegree>;
+  __shared__ u64 shared[Tile::kSharedValues];
+  const int prime = c.primes.at[blockIdx.z];
+  const Tile tile(c.ring, prime, shared, threadIdx.x);
+  const A& m = tile.arithmetic;
+  const Positions positions =
+      c.template positions<LogDegree>(c.blocks.outputs, c.blocks.output_size);
+  const u32 item = blockIdx.x;
+  await_previous_kernel();
+  typename A::Value sums[2][kHeld] = {};
+#pragma unroll 1
+  for (u32 d = 0; d < p.digit_count; ++d) {
+    typename A::Value v[kHeld] = {};
+    const u32 poly = d * c.own.batch + item;
+    const bool is_own = c.own.has(poly, prime);
+    if (is_own) {
+      StoredLimbs::load_limb<A>(v, p.x.limb((item + 1) * p.parts - 1, prime), positions);
+    } else {
+      if (d > 0) __syncthreads();
+      c.columns_back(v, tile, poly, prime);
+    }
+    const u64* keys[2];
+    for (int part = 0; part < 2; ++part)
+      keys[part] = p.key.limb(2 * p.key_indices.at[d] + part, prime);
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+      if (!positions.has(k)) continue;
+      const u32 i = positions.at[k];
+      if (!is_own) v[k] = m.times(v[k], c.after(prime)[i]);
+#pragma unroll
+      for (int part = 0; part < 2; ++part) {
+        auto& sum = sums[part][k];
+        sum = m.add(sum, m.product(v[k], A::from_residue(keys[part][i])));
+        if (d % 8 == 7) sum = m.tighten(sum);
+      }
+    }
+  }
+  const Factor lift = p.lift[prime];
+#pragma unroll
+  for (u32 part = 0; part < 2; ++part) {
+    const bool adds = lift.integer.value != 0 && part + 1 < p.parts;
+    const u64* addend = adds ? p.x.limb(item * p.parts + part, prime) : nullptr;
+    u64* to = p.out.limb(2 * item + part, prime);
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+      if (!positions.has(k)) continue;
+      const u32 i = positions.at[k];
+      auto sum = m.unbias(sums[part][k]);
+      if (adds) sum = m.add_scaled(sum, A::from_residue(addend[i]), A::twiddle(lift));
+      to[i] = m.to_residue(sum);
+    }
+  }
+}
+
+std::vector<Factor> weights_of(const Ring& ring, const std::vector<const Conversion*>& conversions,
+                               std::size_t source_count) {
+  std::vector<Factor> weights(ring.prime_count() * source_count);
+  for (std::size_t first = 0; const Conversion* c : conversions) {
+    for (std::size_t j = 0; j < c->to.size(); ++j) {
+      for (std::size_t i = 0; i < c->from.size(); ++i) {
+        weights[c->to[j] * source_count + first + i] =
+            Factor::of(ring.modulus(c->to[j]), c->matrix[j][i], c->offsets[j]);
+      }
+    }
+    first += c->from.size();
+  }
+  return weights;
+}
+
+}  // namespace
+
+bool Cyclic::can_fuse() const {
+  for (int prime = 1; prime < ring().prime_count(); ++prime) {
+    if (transforms().is_float(prime) != transforms().is_float(0)) return false;
+  }
+  return true;
+}
+
+ConvertedLimbs Cyclic::converted(const Polys& prepared, const void* owner,
+                                 const std::vector<const Conversion*>& conversions) {
+  ConvertedLimbs limbs{{prepared}, nullptr, static_cast<u32>(prepared.count())};
+  for (std::size_t n = 0; n < conversions.size(); ++n) {
+    limbs.firsts.at[n] = limbs.source_count;
+    limbs.counts.at[n] = conversions[n]->from.size();
+    for (const int prime : conversions[n]->from) limbs.sources.at[limbs.source_count++] = prime;
+  }
+  const auto build = [&] {
+    return Buffer<Factor>(device(), weights_of(ring(), conversions, limbs.source_count));
+  };
+  limbs.weights = weights_.get(owner, build).data();
+  return limbs;
+}
+
+Bluestein::Begun Cyclic::begin_digits(const Polys& x, const KeySwitchPlan& plan) {
+  const Stage stage(*this, "mod_up");
+  const Polys prepared = allocate(plan.digit_order, x.count());
+  inverse_prepared(prepared, x, plan.prepare);
+  std::vector<const Conversion*> raises;
+  for (const KeySwitchPlan::Digit& digit : plan.digits) raises.push_back(&digit.raise);
+  return bluestein()->begin_digits(converted(prepared, &plan.digits, raises), x.count(), plan);
+}
+
+void Cyclic::mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) {
+  if (!can_fuse()) return CudaBackend::mod_up(out, x, plan);
+  const Bluestein::Begun digits = begin_digits(x, plan);
+  const Stage stage(*this, "mod_up");
+  bluestein()->end(out, digits, {Bluestein::Ending::Kind::add, nullptr, x});
+}
+
+void Cyclic::divide(const Polys& out, const Polys& x, const Division& division) {
+  if (!can_fuse()) return CudaBackend::divide(out, x, division);
+  const Stage stage(*this, "mod_down");
+  const Conversion& correction = division.correction;
+  const Polys dropped = allocate(correction.from, x.count());
+  inverse_prepared(dropped, x, correction.prepare);
+  const ConvertedLimbs corrections = converted(dropped, &correction, {&correction});
+  bluestein()->end(out, bluestein()->begin(out.basis(), out.count(), corrections, /*forward=*/true),
+                   {Bluestein::Ending::Kind::add, kept_factors(division), x});
+}
+
+void Cyclic::switch_key(const Polys& out, const Polys& x, const Polys& key,
+                        const KeySwitchPlan& plan) {
+  if (!can_fuse()) return CudaBackend::switch_key(out, x, key, plan);
+  const int batch = out.count() / 2, parts = x.count() / batch;
+  const Polys sums = allocate(plan.extended, out.count());
+  const auto lift = [&] { return transforms().factors(plan.basis, plan.lift); };
+  KeyProduct product{sums, x, key, static_cast<u32>(parts), lifts_.get(&plan, lift).data()};
+  for (const auto& digit : plan.digits)
+    product.key_indices.at[product.digit_count++] = digit.key_index;
+  {
+    const Bluestein::Begun digits = begin_digits(x.part(parts - 1, parts), plan);
+    const Stage stage(*this, "inner_product");
+    bluestein()->each_launch(
+        digits, [&]<class A, int LogDegree>(const Basis& primes, const Convolution<A>& c) {
+          device()->launch(key_columns_kernel<A, LogDegree>,
+                           bluestein()->grid(batch, primes, c.blocks.outputs), c, product);
+        });
+  }
+  divide(out, sums, plan.lower);
+}
+
+}  // namespace cipherbench::tuned
