@@ -84,7 +84,8 @@ def _trained(task: Task, iterations: int) -> Reals:
         if abs(margins).max() > MARGIN_BOUND or reach.max() > WEIGHT_BOUND:
             raise BadInput(
                 f"iterations = {iterations}: in iteration {i + 1} a margin passes {MARGIN_BOUND} or"
-                f" a weight {WEIGHT_BOUND}, where the polynomials end"
+                f" a look-ahead weight plus its lead passes {WEIGHT_BOUND}, where the"
+                " polynomials end"
             )
     return weights
 
