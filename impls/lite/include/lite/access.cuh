@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lite/memory.cuh"
-#include "lite/shared_tweak.cuh"
+#include "lite/shared_cipher.cuh"
 
 namespace lite {
 
@@ -97,7 +97,7 @@ class ClearAccess {
 
 /// How four lanes put a block together from their words.
 enum class Shuffle : std::uint8_t {
-  none,     ///< They do not, so the cipher's result is dropped and memory stays in clear.
+  none,     ///< They do not, so the cipher works on other words and memory stays in clear.
   naive,    ///< The whole warp enters every branch, and shuffles.
   masked,   ///< Only the groups with a wanted lane do.
   delayed,  ///< The same, and a load's shuffle waits until the load is finished.
@@ -131,31 +131,30 @@ class Access {
   class Branch {
    public:
     __device__ __forceinline__ Branch(const Access& access, bool wanted)
-        : access_(access), lanes_(Lanes::where(wanted)), wanted_(wanted) {
-      in_group_ = lanes_.included();
-      all_wanted_ = __ballot_sync(kWholeWarp, wanted) == kWholeWarp;
-      if (shuffle() == Shuffle::naive) lanes_ = Lanes::all();
-    }
-    __device__ explicit operator bool() const { return lanes_.included(); }
+        : access_(access), groups_(Lanes::where(wanted)), wanted_(wanted) {}
+    __device__ explicit operator bool() const { return entering().included(); }
 
     template <class T>
     __device__ __forceinline__ Started<T> start(const Place<T>& place) const {
       static_assert(sizeof(T) == 4, "a lane's share of a block is one word");
-      return {place, starts_early(place) && in_group_ ? *place.at : T{}};
+      return {place, starts_early(place) && groups_.included() ? *place.at : T{}};
     }
 
     template <class T>
     __device__ __forceinline__ T finish(const Started<T>& load) const {
       const Place<T>& place = load.place;
       if (!place.encrypted) return wanted_ ? load.value : T{};
+      if (place.padded) return wanted_ ? access_.read(place) : T{};
+      const bool in_group = groups_.included();
       Block block{};
-      if (place.padded || shuffle() == Shuffle::direct) {
-        if (wanted_) block = *block_of(place.at);
-      } else {
-        block = gathered(starts_early(place) || !in_group_ ? load.value : *place.at);
+      if (shuffle() != Shuffle::direct) {
+        block = gathered(starts_early(place) || !in_group ? load.value : *place.at);
+      } else if (in_group) {
+        block = *block_of(place.at);
       }
-      if (!wanted_) return T{};
-      return element<T>(transformed<Direction::decrypt>(block, place.at), number_of(place.at));
+      if (!in_group) return T{};
+      const T plain = transformed<Direction::decrypt>(block, place.at);
+      return wanted_ ? plain : T{};
     }
 
     template <class T>
@@ -167,23 +166,19 @@ class Access {
     __device__ __forceinline__ void store(const Place<T>& place,
                                           std::type_identity_t<T> value) const {
       static_assert(sizeof(T) == 4, "a lane's share of a block is one word");
-      if (!place.encrypted) {
-        if (wanted_) *place.at = value;
+      if (!place.encrypted || place.padded) {
+        if (wanted_) access_.write(place, value);
         return;
       }
-      const T own = wanted_ ? value : T{};
-      const Block plain = place.padded ? Block{bits_as<std::uint32_t>(own)} : gathered(own);
-      if (!(place.padded ? wanted_ : in_group_)) return;
-      const Block stored = transformed<Direction::encrypt>(plain, place.at);
-      if (place.padded) {
-        *block_of(place.at) = stored;
-      } else {
-        *place.at = element<T>(stored, number_of(place.at));
-      }
+      const Block plain = gathered(wanted_ ? value : T{});
+      if (groups_.included()) *place.at = transformed<Direction::encrypt>(plain, place.at);
     }
 
    private:
     __device__ Shuffle shuffle() const { return access_.rung_.shuffle; }
+    __device__ Lanes entering() const {
+      return shuffle() == Shuffle::naive ? Lanes::all() : groups_;
+    }
 
     template <class T>
     __device__ bool starts_early(const Place<T>& place) const {
@@ -194,21 +189,32 @@ class Access {
     template <class T>
     __device__ __forceinline__ Block gathered(const T& value) const {
       const auto word = bits_as<std::uint32_t>(value);
-      return shuffle() == Shuffle::none ? Block{word, word, word, word} : lanes_.assemble(word);
+      return shuffle() == Shuffle::none ? Block{word, word, word, word} : entering().assemble(word);
     }
 
-    /// A group's lanes look up the same entries of the tables. Without shuffles they would not, so
-    /// one lane then does the cipher's work for its group.
-    template <Direction D>
-    __device__ __forceinline__ Block transformed(const Block& block, const void* at) const {
-      const Block mask = access_.mask(at, all_wanted_);
-      if (shuffle() == Shuffle::none && lane() % 4 != 0) return block;
-      return access_.apply<D>(block, mask);
+    /// This lane's word of the result. Its group shares the cipher's work.
+    template <Direction D, class T>
+    __device__ __forceinline__ T transformed(const Block& block, const T* at) const {
+      const auto own = element<std::uint32_t>(block, lane() % 4);
+      if (!access_.rung_.cipher) return bits_as<T>(own);
+      const DeviceDomain& domain = access_.domain_;
+      const Block mask = this->mask(at);
+      const std::uint32_t word = detail::aes_by_columns<D>(
+          groups_.mask, domain.keys[int(D)], block ^ domain.before<D>(mask), access_.rung_.rounds);
+      const auto result = word ^ element<std::uint32_t>(domain.after<D>(mask), lane() % 4);
+      return bits_as<T>(access_.kept(own, result));
+    }
+
+    __device__ __forceinline__ Block mask(const void* at) const {
+      return access_.mask(at, groups_.mask == kWholeWarp, [&](const Block& tweak) {
+        return groups_.assemble(detail::aes_by_columns<Direction::encrypt>(
+            groups_.mask, access_.domain_.tweak_keys, tweak, access_.rung_.rounds));
+      });
     }
 
     const Access& access_;
-    Lanes lanes_;
-    bool wanted_, in_group_, all_wanted_;
+    Lanes groups_;  ///< Those with a wanted lane.
+    bool wanted_;
   };
 
   __device__ __forceinline__ Branch where(bool wanted) const { return {*this, wanted}; }
@@ -242,26 +248,40 @@ class Access {
  private:
   __device__ __forceinline__ FewerRounds tables() const { return {{}, rung_.rounds}; }
 
-  /// Lanes in one data unit share the work of its tweak, if the whole warp is making this call.
-  __device__ __forceinline__ Block mask(const void* at,
-                                        bool is_whole_warp = __activemask() == kWholeWarp) const {
+  /// If the whole warp is making this call, lanes in one data unit share the work of its tweak.
+  /// Otherwise `encrypt` does that work.
+  template <class Encrypt>
+  __device__ __forceinline__ Block mask(const void* at, bool is_whole_warp,
+                                        const Encrypt& encrypt) const {
     if (!rung_.cipher || !domain_.masks) return {};
     const auto address = reinterpret_cast<std::uintptr_t>(at);
-    const Block tweak =
-        is_whole_warp && detail::halves_share_units(domain_, address)
-            ? detail::encrypt_together(domain_.tweak_keys, domain_.tweak(address), rung_.rounds)
-            : domain_.encrypted_tweak(tables(), address);
-    return domain_.mask(tweak, address);
+    const Block tweak = domain_.tweak(address);
+    const bool is_shared = is_whole_warp && detail::halves_share_units(domain_, address);
+    return domain_.mask(is_shared
+                            ? detail::encrypt_together(domain_.tweak_keys, tweak, rung_.rounds)
+                            : encrypt(tweak),
+                        address);
   }
 
-  /// The compiler cannot know that `kept_bits_` is zero, so it keeps a cipher whose result is
-  /// dropped.
+  /// The same for an access that a thread makes by itself.
+  __device__ __forceinline__ Block mask(const void* at) const {
+    return mask(at, __activemask() == kWholeWarp, [&](const Block& tweak) {
+      return aes<Direction::encrypt>(tables(), domain_.tweak_keys, tweak);
+    });
+  }
+
+  /// The cipher's result, or its input on a rung that leaves memory in clear. The compiler cannot
+  /// know which, so it keeps a cipher whose result is dropped.
+  __device__ __forceinline__ std::uint32_t kept(std::uint32_t input, std::uint32_t result) const {
+    return input ^ ((input ^ result) & kept_bits_);
+  }
+
   template <Direction D>
   __device__ __forceinline__ Block apply(Block block, const Block& mask) const {
     if (!rung_.cipher) return block;
-    const Block change = block ^ domain_.apply<D>(tables(), block, mask);
+    const Block result = domain_.apply<D>(tables(), block, mask);
 #pragma unroll
-    for (int i = 0; i < 4; ++i) block.words[i] ^= change.words[i] & kept_bits_;
+    for (int i = 0; i < 4; ++i) block.words[i] = kept(block.words[i], result.words[i]);
     return block;
   }
 

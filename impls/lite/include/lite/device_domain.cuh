@@ -94,17 +94,22 @@ struct DeviceDomain {
     return times_x(tweak, (std::uint32_t(address) & ((1U << unit_shift) - 1)) / 16 + first_power);
   }
 
-  /// The mask is zero in ECB.
+  /// What is added to a block before the cipher and after it. The mask is zero in ECB.
+  template <Direction D>
+  __device__ __forceinline__ Block before(Block mask) const {
+#pragma unroll
+    for (std::uint32_t& word : mask.words) word &= D == Direction::encrypt ? ~0U : outer_bits;
+    return mask;
+  }
+  template <Direction D>
+  __device__ __forceinline__ Block after(const Block& mask) const {
+    return before<D == Direction::encrypt ? Direction::decrypt : Direction::encrypt>(mask);
+  }
+
   template <Direction D, int kMost = kRounds, class AnyTables>
-  __device__ __forceinline__ Block apply(const AnyTables& tables, Block block,
+  __device__ __forceinline__ Block apply(const AnyTables& tables, const Block& block,
                                          const Block& mask) const {
-    constexpr bool forward = D == Direction::encrypt;
-#pragma unroll
-    for (int i = 0; i < 4; ++i) block.words[i] ^= mask.words[i] & (forward ? ~0U : outer_bits);
-    block = aes<D, kMost>(tables, keys[int(D)], block);
-#pragma unroll
-    for (int i = 0; i < 4; ++i) block.words[i] ^= mask.words[i] & (forward ? outer_bits : ~0U);
-    return block;
+    return aes<D, kMost>(tables, keys[int(D)], block ^ before<D>(mask)) ^ after<D>(mask);
   }
 
   Schedule keys[2], tweak_keys;
