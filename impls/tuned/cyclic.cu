@@ -6,18 +6,16 @@ using namespace cuda;
 
 /// A Source that works out a base conversion at the positions that are asked for.
 struct ConvertedLimbs {
-  template <class A>
+  template <class A, int Live>
   __device__ __forceinline__ void load(typename A::Value (&v)[kHeld], const A& m, u32 poly,
-                                       int prime, const Positions& positions) const {
+                                       int prime, const Positions<Live>& positions) const {
     const u32 conversion = poly / batch, first = firsts.at[conversion];
     const Factor* row = weights + prime * source_count + first;
 #pragma unroll
-    for (int k = 0; k < kHeld; ++k) {
-      if (positions.has(k)) v[k] = A::from_residue(row[0].shift);
-    }
+    for (int k = 0; k < kHeld; ++k) v[k] = positions.has(k) ? A::from_residue(row[0].shift) : 0;
 #pragma unroll 2
     for (u32 i = 0; i < counts.at[conversion]; ++i) {
-      typename A::Value y[kHeld] = {};
+      typename A::Value y[kHeld];
       prepared.load(y, m, poly % batch, sources.at[first + i], positions);
       const auto weight = A::twiddle(row[i]);
 #pragma unroll
@@ -41,15 +39,28 @@ struct ConvertedLimbs {
 namespace {
 
 struct KeyProduct {
-  View out, x, key;
+  View out, key;
+  StoredLimbs x;
   u32 parts;           ///< Of a ciphertext of x. The last is the one that was raised.
   const Factor* lift;  ///< P, by prime. It is zero on the special primes.
   u32 digit_count = 0;
   PrimeList key_indices{};
 };
 
+/// Calls visit(part, k) for both parts at each position.
+template <int Live, class Visit>
+__device__ __forceinline__ void each_sum(const Positions<Live>& positions, const Visit& visit) {
+#pragma unroll
+  for (int k = 0; k < kHeld; ++k) {
+    if (!positions.has(k)) continue;
+    visit(0, k);
+    visit(1, k);
+  }
+}
+
 /// Ends the transform of every digit, sums them against the key, and adds P times x's other parts.
-template <class A, int LogDegree>
+/// The second chirp multiplies the sums, and not each digit.
+template <class A, int LogDegree, int Live>
 __global__ void __launch_bounds__(kTileThreads)
     key_columns_kernel(const __grid_constant__ Convolution<A> c,
                        const __grid_constant__ KeyProduct p) {
@@ -58,53 +69,50 @@ __global__ void __launch_bounds__(kTileThreads)
   const int prime = c.primes.at[blockIdx.z];
   const Tile tile(c.ring, prime, shared, threadIdx.x);
   const A& m = tile.arithmetic;
-  const Positions positions =
-      c.template positions<LogDegree>(c.blocks.outputs, c.blocks.output_size);
+  const auto positions =
+      c.template positions<LogDegree, Live>(c.blocks.outputs, c.blocks.output_size);
   const u32 item = blockIdx.x;
   await_previous_kernel();
-  typename A::Value sums[2][kHeld] = {};
-#pragma unroll 1
-  for (u32 d = 0; d < p.digit_count; ++d) {
-    typename A::Value v[kHeld] = {};
-    const u32 poly = d * c.own.batch + item;
-    const bool is_own = c.own.has(poly, prime);
-    if (is_own) {
-      StoredLimbs::load_limb<A>(v, p.x.limb((item + 1) * p.parts - 1, prime), positions);
-    } else {
-      if (d > 0) __syncthreads();
-      c.columns_back(v, tile, poly, prime);
-    }
-    const u64* keys[2];
+  using Values = typename A::Value[kHeld];
+  Values sums[2] = {};
+  const auto add_products = [&](u32 digit, const auto& load) {
+    u64 keys[2][kHeld];
+#pragma unroll
     for (int part = 0; part < 2; ++part)
-      keys[part] = p.key.limb(2 * p.key_indices.at[d] + part, prime);
-#pragma unroll
-    for (int k = 0; k < kHeld; ++k) {
-      if (!positions.has(k)) continue;
-      const u32 i = positions.at[k];
-      if (!is_own) v[k] = m.times(v[k], c.after(prime)[i]);
-#pragma unroll
-      for (int part = 0; part < 2; ++part) {
-        auto& sum = sums[part][k];
-        sum = m.add(sum, m.product(v[k], A::from_residue(keys[part][i])));
-        if (d % 8 == 7) sum = m.tighten(sum);
-      }
-    }
+      positions.load(keys[part], p.key.limb(2 * p.key_indices.at[digit] + part, prime));
+    Values v;
+    load(v);
+    each_sum(positions, [&](int part, int k) {
+      sums[part][k] = m.add(sums[part][k], m.product(v[k], A::from_residue(keys[part][k])));
+      if (digit % 4 == 3) sums[part][k] = m.tighten(sums[part][k]);
+    });
+  };
+#pragma unroll 1
+  for (u32 digit = 0; digit < p.digit_count; ++digit) {
+    const u32 poly = digit * c.own.batch + item;
+    if (c.own.has(poly, prime)) continue;
+    if (digit > 0) __syncthreads();
+    add_products(digit, [&](Values& v) { c.columns_back(v, tile, poly, prime); });
   }
-  const Factor lift = p.lift[prime];
+  typename A::Twiddle after[kHeld];
+  positions.load(after, c.after(prime));
+  each_sum(positions, [&](int part, int k) { sums[part][k] = m.times(sums[part][k], after[k]); });
+  const u32 own = c.own.digit.at[prime];  // A special prime belongs to no digit.
+  if (own != 0) {
+    const u32 raised = (item + 1) * p.parts - 1;
+    add_products(own - 1, [&](Values& v) { p.x.load(v, m, raised, prime, positions); });
+  }
+  Values others[2] = {};
 #pragma unroll
   for (u32 part = 0; part < 2; ++part) {
-    const bool adds = lift.integer.value != 0 && part + 1 < p.parts;
-    const u64* addend = adds ? p.x.limb(item * p.parts + part, prime) : nullptr;
-    u64* to = p.out.limb(2 * item + part, prime);
-#pragma unroll
-    for (int k = 0; k < kHeld; ++k) {
-      if (!positions.has(k)) continue;
-      const u32 i = positions.at[k];
-      auto sum = m.unbias(sums[part][k]);
-      if (adds) sum = m.add_scaled(sum, A::from_residue(addend[i]), A::twiddle(lift));
-      to[i] = m.to_residue(sum);
-    }
+    if (own != 0 && part + 1 < p.parts)
+      p.x.load(others[part], m, item * p.parts + part, prime, positions);
   }
+  const auto lift = A::twiddle(p.lift[prime]);
+  each_sum(positions, [&](int part, int k) {
+    p.out.limb(2 * item + part, prime)[positions.at[k]] =
+        m.to_residue(m.add_scaled(m.unbias(sums[part][k]), others[part][k], lift));
+  });
 }
 
 std::vector<Factor> weights_of(const Ring& ring, const std::vector<const Conversion*>& conversions,
@@ -179,16 +187,16 @@ void Cyclic::switch_key(const Polys& out, const Polys& x, const Polys& key,
   const int batch = out.count() / 2, parts = x.count() / batch;
   const Polys sums = allocate(plan.extended, out.count());
   const auto lift = [&] { return transforms().factors(plan.basis, plan.lift); };
-  KeyProduct product{sums, x, key, static_cast<u32>(parts), lifts_.get(&plan, lift).data()};
+  KeyProduct product{sums, key, {x}, static_cast<u32>(parts), lifts_.get(&plan, lift).data()};
   for (const auto& digit : plan.digits)
     product.key_indices.at[product.digit_count++] = digit.key_index;
   {
     const Bluestein::Begun digits = begin_digits(x.part(parts - 1, parts), plan);
     const Stage stage(*this, "inner_product");
-    bluestein()->each_launch(
-        digits, [&]<class A, int LogDegree>(const Basis& primes, const Convolution<A>& c) {
-          device()->launch(key_columns_kernel<A, LogDegree>,
-                           bluestein()->grid(batch, primes, c.blocks.outputs), c, product);
+    bluestein()->each_last_launch(
+        digits, batch,
+        [&]<class A, int LogDegree, int Live>(const Grid& grid, const Convolution<A>& c) {
+          device()->launch(key_columns_kernel<A, LogDegree, Live>, grid, c, product);
         });
   }
   divide(out, sums, plan.lower);

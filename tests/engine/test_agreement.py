@@ -156,7 +156,7 @@ def test_every_size_of_bluestein_transform(make, m, p):
 
 
 @pytest.mark.parametrize("make", CUDA[:2])
-@pytest.mark.parametrize(("m", "p"), CUTS)
+@pytest.mark.parametrize(("m", "p"), [(m, p) for m, p in CUTS if m % 5])  # It rotates by 25.
 def test_fused_key_switches_on_every_size_of_bluestein_transform(make, m, p):
     keys = {"scheme": "bgv", "m": m, "p": p, "prime_bits": [48, 44], "dnum": 2}
     check(make, load_parameters(keys), levels=(1,), batch=1, sides=0)

@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(kTileThreads)
   }
 }
 
-template <class A, int LogDegree>
+template <class A, int LogDegree, int Live>
 __global__ void __launch_bounds__(kTileThreads)
     unchirp_columns_kernel(const __grid_constant__ Convolution<A> c,
                            const __grid_constant__ View out,
@@ -61,6 +61,10 @@ __global__ void __launch_bounds__(kTileThreads)
   tile.block_barriers = c.block_barriers;
   const Factor factor = ending.factors != nullptr ? ending.factors[prime] : Factor{};
   const u64 q = c.ring.primes[prime].modulus.q;
+  const auto positions =
+      c.template positions<LogDegree, Live>(c.blocks.outputs, c.blocks.output_size);
+  typename A::Twiddle after[kHeld];
+  positions.load(after, c.after(prime));
   await_previous_kernel();
   u64* to = out.limb(blockIdx.x, prime);
   if (c.own.has(blockIdx.x, prime)) {
@@ -71,21 +75,21 @@ __global__ void __launch_bounds__(kTileThreads)
     }
     return;
   }
+  const bool adds = ending.kind == Kind::add && factor.integer.value != 0;
+  u64 addends[kHeld] = {};
+  if (adds) positions.load(addends, ending.other.limb(blockIdx.x, prime));
   typename A::Value v[kHeld];
   c.columns_back(v, tile, blockIdx.x, prime);
   const A& m = tile.arithmetic;
-  const Positions positions =
-      c.template positions<LogDegree>(c.blocks.outputs, c.blocks.output_size);
 #pragma unroll
   for (int k = 0; k < kHeld; ++k) {
     if (!positions.has(k)) continue;
     const u32 i = positions.at[k];
-    const auto value = m.times(v[k], c.after(prime)[i]);
+    const auto value = m.times(v[k], after[k]);
     if (ending.kind == Kind::affine) {
       to[i] = fold(m.exact(m.times(value, A::twiddle(factor))) + factor.shift, q);
-    } else if (factor.integer.value != 0) {
-      const auto addend = A::from_residue(ending.other.limb(blockIdx.x, prime)[i]);
-      to[i] = m.to_residue(m.add_scaled(value, addend, A::twiddle(factor)));
+    } else if (adds) {
+      to[i] = m.to_residue(m.add_scaled(value, A::from_residue(addends[k]), A::twiddle(factor)));
     } else {
       to[i] = m.exact(value);
     }
@@ -146,16 +150,17 @@ void Bluestein::convolve_rows(const Begun& begun) const {
     constexpr std::array kRows{convolve_rows_kernel<A, 1>, convolve_rows_kernel<A, 2>,
                                convolve_rows_kernel<A, 3>};
     static_assert(kRows.size() == Blocks::kMaxOutputs);
-    device_->launch(kRows[ring_.blocks().outputs - 1], grid(begun.staged.count(), primes, 1),
-                    convolution<A>(begun, primes));
+    device_->launch(kRows[ring_.blocks().outputs - 1],
+                    transforms_.grid(begun.staged.count(), primes), convolution<A>(begun, primes));
   });
 }
 
 void Bluestein::end(const Polys& out, const Begun& begun, const Ending& ending) const {
-  each_launch(begun, [&]<class A, int LogDegree>(const Basis& primes, const Convolution<A>& c) {
-    device_->launch(unchirp_columns_kernel<A, LogDegree>,
-                    grid(out.count(), primes, c.blocks.outputs), c, View(out), ending);
-  });
+  each_last_launch(
+      begun, out.count(),
+      [&]<class A, int LogDegree, int Live>(const Grid& grid, const Convolution<A>& c) {
+        device_->launch(unchirp_columns_kernel<A, LogDegree, Live>, grid, c, View(out), ending);
+      });
 }
 
 }  // namespace cipherbench::cuda

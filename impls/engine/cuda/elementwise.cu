@@ -63,7 +63,6 @@ void CudaBackend::tensor_sum(const Polys& out, std::span<const Polys> a, std::sp
 void CudaBackend::rotated_product(const Polys& out, const Polys& digits, const Polys& body,
                                   u32 galois, const Polys& key, const KeySwitchPlan& plan,
                                   bool first) {
-  if (bluestein()) return Backend::rotated_product(out, digits, body, galois, key, plan, first);
   const Stage stage(*this, "inner_product");
   kernels<View>().rotated_product(out, digits, body, galois, key, plan, first);
 }

@@ -59,10 +59,11 @@ class Bluestein {
     const std::size_t size = std::max(blocks.inputs, blocks.outputs) * ring_.transform_size();
     const auto storage = std::make_shared<DeviceStorage>(device_, count * basis.size(), size);
     const Begun begun{Polys(storage, basis, count), forward, own};
-    each_launch(begun, [&]<class A, int LogDegree>(const Basis& primes, const Convolution<A>& c) {
-      device_->launch(chirp_columns_kernel<A, LogDegree, Source>,
-                      grid(count, primes, blocks.inputs), c, source);
-    });
+    const auto launch = [&]<class A, int LogDegree, int Live>(const Grid& grid,
+                                                              const Convolution<A>& c) {
+      device_->launch(chirp_columns_kernel<A, LogDegree, Live, Source>, grid, c, source);
+    };
+    on_columns(begun, count, blocks.inputs, blocks.input_size, launch);
     convolve_rows(begun);
     return begun;
   }
@@ -79,25 +80,33 @@ class Bluestein {
 
   void end(const Polys& out, const Begun& begun, const Ending& ending) const;
 
-  /// Calls body.operator()<A, LogDegree>(primes, convolution) for each arithmetic that is used.
-  template <class Body>
-  void each_launch(const Begun& begun, const Body& body) const {
-    transforms_.by_arithmetic(begun.staged.basis(), [&]<class A>(const Basis& primes) {
-      with_log_degree(ring_.log_transform_size(), [&]<int LogDegree>() {
-        body.template operator()<A, LogDegree>(primes, convolution<A>(begun, primes));
-      });
-    });
-  }
-
-  /// A block of threads for each tile of so many blocks of each limb.
-  Grid grid(int polys, const Basis& primes, u32 blocks) const {
-    Grid tiles = transforms_.grid(polys, primes);
-    tiles.blocks.y *= blocks;
-    return tiles;
+  /// Calls launch.operator()<A, LogDegree, Live>(grid, convolution) for each arithmetic that is
+  /// used. The grid covers the output blocks of so many polynomials.
+  template <class Launch>
+  void each_last_launch(const Begun& begun, int polys, const Launch& launch) const {
+    const Blocks& blocks = ring_.blocks();
+    const u32 last = ring_.limb_size() - (blocks.outputs - 1) * blocks.output_size;
+    on_columns(begun, polys, blocks.outputs, std::max(blocks.output_size, last), launch);
   }
 
  private:
   void convolve_rows(const Begun& begun) const;
+
+  /// The same for so many blocks of each limb, of which none has more than `longest` values.
+  template <class Launch>
+  void on_columns(const Begun& begun, int polys, u32 blocks, u32 longest,
+                  const Launch& launch) const {
+    const bool is_usual = longest <= ring_.transform_size() / kHeld * kUsuallyLive;
+    transforms_.by_arithmetic(begun.staged.basis(), [&]<class A>(const Basis& primes) {
+      Grid grid = transforms_.grid(polys, primes);
+      grid.blocks.y *= blocks;
+      const Convolution<A> c = convolution<A>(begun, primes);
+      with_log_degree(ring_.log_transform_size(), [&]<int LogDegree>() {
+        is_usual ? launch.template operator()<A, LogDegree, kUsuallyLive>(grid, c)
+                 : launch.template operator()<A, LogDegree, kHeld>(grid, c);
+      });
+    });
+  }
 
   template <class A>
   Convolution<A> convolution(const Begun& begun, const Basis& primes) const {

@@ -14,9 +14,21 @@ struct OwnLimbs {
   u32 batch = 1;
 };
 
-/// A thread's positions in a limb.
+/// An input and an output block share one transform, so either usually fills at most five eighths
+/// of it. A kernel that knows so needs fewer registers.
+inline constexpr int kUsuallyLive = 5;
+
+/// The positions in a limb of a thread's values. Only the first `Live` can have one.
+template <int Live>
 struct Positions {
-  __device__ bool has(int k) const { return at[k] < end; }
+  __device__ bool has(int k) const { return k < Live && at[k] < end; }
+
+  /// Starts all the loads at once, as a branch round each would not. A missing value is zero.
+  template <class T>
+  __device__ __forceinline__ void load(T (&values)[kHeld], const T* limb) const {
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) values[k] = has(k) ? limb[at[k]] : T{};
+  }
 
   u32 at[kHeld];
   u32 end;
@@ -24,19 +36,14 @@ struct Positions {
 
 /// The Source of polynomials that lie in memory. A Source gives values within 5q of zero.
 struct StoredLimbs {
-  template <class A>
-  __device__ __forceinline__ static void load_limb(typename A::Value (&v)[kHeld], const u64* limb,
-                                                   const Positions& positions) {
-#pragma unroll
-    for (int k = 0; k < kHeld; ++k) {
-      if (positions.has(k)) v[k] = A::from_residue(limb[positions.at[k]]);
-    }
-  }
-
-  template <class A>
+  template <class A, int Live>
   __device__ __forceinline__ void load(typename A::Value (&v)[kHeld], const A& /*arithmetic*/,
-                                       u32 poly, int prime, const Positions& positions) const {
-    load_limb<A>(v, x.limb(poly, prime), positions);
+                                       u32 poly, int prime,
+                                       const Positions<Live>& positions) const {
+    u64 residues[kHeld];
+    positions.load(residues, x.limb(poly, prime));
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) v[k] = positions.has(k) ? A::from_residue(residues[k]) : 0;
   }
 
   View x;
@@ -53,11 +60,11 @@ struct Convolution {
   }
 
   /// This thread's, where a limb is cut into `count` blocks of `size` values.
-  template <int LogDegree>
-  __device__ __forceinline__ Positions positions(u32 count, u32 size) const {
+  template <int LogDegree, int Live>
+  __device__ __forceinline__ Positions<Live> positions(u32 count, u32 size) const {
     constexpr u32 kTiles = 1U << (LogDegree - kLogTile);
     const u32 block = blockIdx.y / kTiles, start = block * size;
-    Positions found;
+    Positions<Live> found;
     found.end = block + 1 == count || start + size > ring.limb_size ? ring.limb_size : start + size;
 #pragma unroll
     for (int k = 0; k < kHeld; ++k) {
@@ -88,7 +95,7 @@ struct Convolution {
   bool block_barriers;
 };
 
-template <class A, int LogDegree, class Source>
+template <class A, int LogDegree, int Live, class Source>
 __global__ void __launch_bounds__(kTileThreads)
     chirp_columns_kernel(const __grid_constant__ Convolution<A> c,
                          const __grid_constant__ Source source) {
@@ -97,14 +104,17 @@ __global__ void __launch_bounds__(kTileThreads)
   const int prime = c.primes.at[blockIdx.z];
   Tile tile(c.ring, prime, shared, threadIdx.x);
   tile.block_barriers = c.block_barriers;
-  const Positions positions = c.template positions<LogDegree>(c.blocks.inputs, c.blocks.input_size);
+  const auto positions =
+      c.template positions<LogDegree, Live>(c.blocks.inputs, c.blocks.input_size);
+  typename A::Twiddle before[kHeld];
+  positions.load(before, c.before(prime));
   await_previous_kernel();
   if (c.own.has(blockIdx.x, prime)) return;
-  typename A::Value v[kHeld] = {};
+  typename A::Value v[kHeld];
   source.load(v, tile.arithmetic, blockIdx.x, prime, positions);
 #pragma unroll
   for (int k = 0; k < kHeld; ++k) {
-    if (positions.has(k)) v[k] = tile.arithmetic.times(v[k], c.before(prime)[positions.at[k]]);
+    if (positions.has(k)) v[k] = tile.arithmetic.times(v[k], before[k]);
   }
   tile.forward(v);
   u64* to = c.staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x;

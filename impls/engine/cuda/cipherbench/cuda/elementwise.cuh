@@ -281,27 +281,30 @@ struct Gather {
   }
 };
 
-template <class V>
-struct Automorphism {
-  static constexpr int kWidth = V::kWidest;
-  V out, x;
-  Gather gather;
-
-  __device__ void operator()(const Site<kWidth>& s) const {
-    s.store(out, s.item, gather.load(x, s.item, s));
-  }
-};
-
-template <class V>
-struct CyclicAutomorphism {
-  static constexpr int kWidth = 1;
-  V out, x;
+/// The same on any other ring, where each position has its own source.
+struct CyclicGather {
   u32 galois;
   u32 order;
 
+  template <class V, int Width>
+  __device__ auto load(const V& x, u32 poly, const Site<Width>& s) const {
+    Run<typename V::Word, Width> v;
+    for (int i = 0; i < Width; ++i) {
+      const u32 source = cyclic_automorphism_source(s.position + i, galois, order);
+      v.at[i] = fetch_one(x.limb(poly, s.prime), source);
+    }
+    return v;
+  }
+};
+
+template <class V, class AnyGather>
+struct Automorphism {
+  static constexpr int kWidth = V::kWidest;
+  V out, x;
+  AnyGather gather;
+
   __device__ void operator()(const Site<kWidth>& s) const {
-    const u32 source = cyclic_automorphism_source(s.position, galois, order);
-    s.store(out, s.item, fetch<kWidth>(x.limb(s.item, s.prime), source));
+    s.store(out, s.item, gather.load(x, s.item, s));
   }
 };
 
@@ -351,13 +354,13 @@ struct TensorSum {
 };
 
 /// If `Rotated`, it is Backend::rotated_product.
-template <class V, bool Rotated>
+template <class V, bool Rotated, class AnyGather = Gather>
 struct InnerProduct {
   static constexpr int kWidth = V::kWidest;
   V out, digits, key;
   u32 batch;
   V body{};
-  Gather gather{};
+  AnyGather gather{};
   bool first = true;
   PrimeList key_indices{};
   u32 digit_count = 0;
@@ -403,7 +406,12 @@ struct Kernels {
     device->launch(elementwise_kernel<Work>, {blocks, kThreads<Work>}, table, list_of(basis), work);
   }
 
-  Gather gather(u32 galois) const { return {galois, ring.log_transform_size()}; }
+  /// Calls body(gather) with the one that suits the ring.
+  template <class Body>
+  void with_gather(u32 galois, const Body& body) const {
+    ring.is_power_of_two() ? body(Gather{galois, ring.log_transform_size()})
+                           : body(CyclicGather{galois % ring.order(), ring.order()});
+  }
 
   template <class Work>
   void sum_digits(Work work, const KeySwitchPlan& plan) const {
@@ -471,12 +479,9 @@ struct Kernels {
   }
 
   void automorphism(const Polys& out, const Polys& x, u32 galois) const {
-    if (ring.is_power_of_two()) {
-      launch(out.basis(), out.count(), Automorphism<V>{out, x, gather(galois)});
-    } else {
-      launch(out.basis(), out.count(),
-             CyclicAutomorphism<V>{out, x, galois % ring.order(), ring.order()});
-    }
+    with_gather(galois, [&]<class G>(const G& gather) {
+      launch(out.basis(), out.count(), Automorphism<V, G>{out, x, gather});
+    });
   }
 
   void tensor(const Polys& out, const Polys& a, const Polys& b) const {
@@ -500,7 +505,9 @@ struct Kernels {
   void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
                        const Polys& key, const KeySwitchPlan& plan, bool first) const {
     const u32 batch = body.count();
-    sum_digits(InnerProduct<V, true>{out, digits, key, batch, body, gather(galois), first}, plan);
+    with_gather(galois, [&]<class G>(const G& gather) {
+      sum_digits(InnerProduct<V, true, G>{out, digits, key, batch, body, gather, first}, plan);
+    });
   }
 
   void key_matrix(const Polys& out, const Polys& digits, const Polys& key, const KlssPlan& plan,

@@ -103,7 +103,6 @@ class ViewBackend : public CudaBackend {
 
   void rotated_product(const Polys& out, const Polys& digits, const Polys& body, u32 galois,
                        const Polys& key, const KeySwitchPlan& plan, bool first) override {
-    if (bluestein()) return Backend::rotated_product(out, digits, body, galois, key, plan, first);
     const Stage stage(*this, "inner_product");
     kernels<V>().rotated_product(out, digits, body, galois, key, plan, first);
   }
