@@ -1,5 +1,15 @@
 // Our policy for LITE's benchmarks. Every pass of the cipher should have 32 different blocks: a
 // lane moves a whole block, tweaks are kept, and a gather decrypts each block once.
+//
+// On an H100 most of these kernels keep the integer unit or the shared memory 60% to 85% busy, and
+// the cipher needs both. So a kernel's own indexing and staging add to the cipher's time, and do
+// not hide behind it. These ideas each gained under 3% on the mean of lite-large. They were timed
+// outside the harness.
+// - Forming the tables' addresses with dp2a, which spares the integer unit, makes mm spill.
+// - Two buffers for a tile, with half the warps decrypting while the rest multiply, gains 13% on mm
+//   but makes it spill.
+// - 24 warps in a block gain up to 10%, but make the graph kernels spill.
+// - Prefetching an atomic's block, and keeping each lane's last tweak, gain nothing.
 #pragma once
 
 #include "lite_kernels/plain.cuh"

@@ -257,12 +257,21 @@ def test_the_floor_counts_every_load_of_a_tile(emulated):
 
 
 def test_lanes_that_meet_in_a_block_need_it_once_on_a_card(emulated):
-    benchmark, inputs = problem("histo", pixels=4096, bins=4)
-    arena = run("plain kernels=ordinary", emulated, benchmark, inputs)
-    # One block of counters is zeroed and read, and one of results is written. The emulator's lanes
-    # make their atomics apart.
-    atomics = 4096 if emulated else 4096 / 32
-    assert arena.runner.count()["aes_blocks"] == 4096 / 4 + atomics + 3
+    def blocks(last_bin):
+        benchmark, _ = problem("histo", pixels=4096, bins=20000)
+        pixels = np.repeat(np.uint32([0, last_bin]), [1024, 3072])
+        arena = run("plain kernels=ordinary", emulated, benchmark, {"pixels": pixels})
+        return arena.runner.count()["aes_blocks"]
+
+    # Only the far bin takes atomics on global memory. The emulator's lanes make those apart.
+    assert blocks(19999) - blocks(0) == (3072 if emulated else 3072 / 32)
+
+
+def test_lanes_that_add_to_one_element_together_lose_nothing(emulated):
+    benchmark, _ = problem("histo", pixels=2048, bins=20000)
+    far = 19990 + np.random.default_rng(0).integers(10, size=1024, dtype=np.uint32)
+    pixels = np.append(np.zeros(1024, np.uint32), far)
+    run("lite kernels=ordinary", emulated, benchmark, {"pixels": pixels})
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)

@@ -78,7 +78,7 @@ inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vo
 /// Lanes run apart here until they name each other, as a card is also free to let them.
 inline unsigned __activemask() { return 1U << emulator::lane(); }
 
-inline unsigned __match_any_sync(unsigned mask, unsigned value) {
+inline unsigned __match_any_sync(unsigned mask, std::uint64_t value) {
   return emulator::lanes_offering(mask, value, value);
 }
 

@@ -19,6 +19,9 @@ from cipherbench.lite.layouts import (
 )
 from cipherbench_kit import Arrays, Json
 
+_MOST_WINDOW, _MOST_COPIES = 8192, 128
+"""Of the bins that `histo` counts in shared memory, as in `histogram.cuh`."""
+
 
 def _with_scattered_result(layout: Layout) -> Layout:
     result = scattered(layout.arrays["result"].length)
@@ -83,8 +86,10 @@ def _sad(sizes: Json, inputs: Arrays) -> Layout:
 
 
 def _histo(sizes: Json, inputs: Arrays) -> Layout:
-    arrays = input_arrays(**inputs) | {"counters": output(sizes["bins"])}
-    return layout_of(arrays, sizes, np.uint8, (sizes["bins"],))
+    bins = round_up(sizes["bins"], 32)
+    copies = output(_MOST_COPIES * min(bins, _MOST_WINDOW))
+    scratch = {"counters": output(bins), "low": scattered(1), "copies": copies}
+    return layout_of(input_arrays(**inputs) | scratch, sizes, np.uint8, (sizes["bins"],))
 
 
 def _fw(sizes: Json, inputs: Arrays) -> Layout:
@@ -114,7 +119,7 @@ def _color(sizes: Json, inputs: Arrays) -> Layout:
 
 
 def _pagerank(sizes: Json, inputs: Arrays) -> Layout:
-    scratch = {"received": scattered(sizes["vertices"]), "loose": scattered(2, 8)}
+    scratch = {"received": scattered(sizes["vertices"]), "loose": scattered(64, 8)}
     layout = layout_of(input_arrays(**inputs) | scratch, sizes, np.float32, (sizes["vertices"],))
     return _with_scattered_result(layout)
 

@@ -242,7 +242,17 @@ class Access {
   __device__ __forceinline__ T atomic_add(const Place<T>& place,
                                           std::type_identity_t<T> value) const {
     if (!place.encrypted || !rung_.cipher) return atomicAdd(place.at, value);
-    return update(place.at, [&](T old) { return T(old + value); });
+    // Only one update of a block can win at a time, so the lanes that meet here make one together.
+    const unsigned peers =
+        __match_any_sync(__activemask(), reinterpret_cast<unsigned long long>(place.at));
+    T sum{}, earlier{};
+    for (unsigned rest = peers; rest != 0; rest &= rest - 1) {
+      if (__ffs(rest) - 1 == lane()) earlier = sum;
+      sum += __shfl_sync(peers, value, __ffs(rest) - 1);
+    }
+    const int first = __ffs(peers) - 1;
+    const T old = lane() == first ? update(place.at, [&](T x) { return T(x + sum); }) : T{};
+    return __shfl_sync(peers, old, first) + earlier;
   }
 
  private:

@@ -78,7 +78,8 @@ inline constexpr float kDamping = 0.85F;
 struct Ranks {
   Graph graph;
   Array<float> ranks, received;
-  /// What the vertices without arcs give to all. Steps take turns with its two elements.
+  /// What the vertices without arcs give to all, in a part for each lane so that few updates meet.
+  /// Steps take turns with its two halves.
   Array<double> loose;
 };
 
@@ -88,7 +89,7 @@ __global__ void pagerank_push(const __grid_constant__ Access memory, Ranks r, in
   if (v >= r.graph.vertices) return;
   const float rank = memory.read(r.ranks[v]);
   const Range arcs = r.graph.arcs_of(memory, v);
-  if (arcs.first == arcs.end) memory.atomic_add(r.loose[turn], rank);
+  if (arcs.first == arcs.end) memory.atomic_add(r.loose[32 * turn + lane()], rank);
   for (int arc = arcs.first; arc < arcs.end; ++arc) {
     memory.atomic_add(r.received[memory.read(r.graph.heads[arc])],
                       rank / float(arcs.end - arcs.first));
@@ -98,12 +99,13 @@ __global__ void pagerank_push(const __grid_constant__ Access memory, Ranks r, in
 template <class Access>
 __global__ void pagerank_update(const __grid_constant__ Access memory, Ranks r, int turn) {
   const int v = thread_index();
+  const double loose = running_sum(memory.read(r.loose[32 * turn + lane()]));
+  const float all = __shfl_sync(kWholeWarp, float(loose), 31);
+  if (v < 32) memory.write(r.loose[32 * (1 - turn) + v], 0);
   if (v >= r.graph.vertices) return;
-  const float everyone =
-      (1 - kDamping + kDamping * float(memory.read(r.loose[turn]))) / float(r.graph.vertices);
+  const float everyone = (1 - kDamping + kDamping * all) / float(r.graph.vertices);
   memory.write(r.ranks[v], everyone + kDamping * memory.read(r.received[v]));
   memory.write(r.received[v], 0);
-  if (v == 0) memory.write(r.loose[1 - turn], 0);
 }
 
 template <class Access>
@@ -113,7 +115,7 @@ void pagerank(Run<Access>& run) {
   const int vertices = r.graph.vertices;
   fill(run, r.ranks, vertices, 1 / float(vertices));
   fill(run, r.received, vertices, 0);
-  fill(run, r.loose, 2, 0);
+  fill(run, r.loose, 64, 0);
   for (int step = 0, steps = run.size("iterations"); step < steps; ++step) {
     run.launch(pagerank_push<Access>, one_each(vertices), r, step % 2);
     run.launch(pagerank_update<Access>, one_each(vertices), r, step % 2);

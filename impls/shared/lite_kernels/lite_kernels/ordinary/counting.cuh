@@ -1,4 +1,4 @@
-// The regular benchmarks whose answers are whole numbers.
+// Two regular benchmarks whose answers are whole numbers.
 #pragma once
 
 #include "cipherbench/cuda/shared_memory.cuh"
@@ -165,38 +165,6 @@ void sad(Run<Access>& run) {
   const int count = macroblocks * sums.pitch;
   run.launch(sad_larger<Access, 2>, one_each(4 * count), sums, 4 * count);
   run.launch(sad_larger<Access, 1>, one_each(count), sums, count);
-}
-
-template <class Access>
-__global__ void histo_count(const __grid_constant__ Access memory, Array<int> pixels,
-                            Array<int> counters, int count) {
-  const int i = thread_index();
-  const auto lanes = memory.where(i < count);
-  const int bin = lanes ? lanes.load(pixels[i]) : 0;
-  if (i < count) memory.atomic_add(counters[bin], 1);
-}
-
-/// A thread turns a block of four counters into a word of four bytes.
-template <class Access>
-__global__ void histo_saturate(const __grid_constant__ Access memory, Array<Block> counters,
-                               Array<unsigned> result, int words) {
-  const int i = thread_index();
-  const Block four = i < words ? memory.read(counters[i]) : Block{};
-  unsigned bytes = 0;
-#pragma unroll
-  for (int k = 0; k < 4; ++k) bytes |= min(four.words[k], 255U) << (8 * k);
-  if (const auto lanes = memory.where(i < words)) lanes.store(result[i], bytes);
-}
-
-template <class Access>
-void histo(Run<Access>& run) {
-  const int pixels = run.size("pixels"), words = parts_of(run.size("bins"), 4);
-  const auto counters = run.template array<int>("counters");
-  run.launch(fill_words<Access>, one_each(4 * words), counters, 4 * words, 0);
-  run.launch(histo_count<Access>, one_each(pixels), run.template array<int>("pixels"), counters,
-             pixels);
-  run.launch(histo_saturate<Access>, one_each(words), run.template array<Block>("counters"),
-             run.template array<unsigned>("result"), words);
 }
 
 }  // namespace lite_kernels::ordinary

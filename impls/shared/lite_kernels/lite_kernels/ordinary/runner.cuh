@@ -6,6 +6,7 @@
 #include "lite_kernels/ordinary/centrality.cuh"
 #include "lite_kernels/ordinary/counting.cuh"
 #include "lite_kernels/ordinary/counting_access.cuh"
+#include "lite_kernels/ordinary/histogram.cuh"
 #include "lite_kernels/ordinary/independent_sets.cuh"
 #include "lite_kernels/ordinary/lattices.cuh"
 #include "lite_kernels/ordinary/mri.cuh"
