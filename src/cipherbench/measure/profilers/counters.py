@@ -32,6 +32,7 @@ _DRAM_BYTES = {
 """A card offers one of these two pairs, or neither if it shares the host's memory."""
 _DRAM = _DRAM_BYTES | {f"dram{_OF_PEAK}": "dram_percent"}
 _L2_SECTORS, _SECTOR_BYTES = "lts__t_sectors_srcunit_tex.sum", 32
+_NANOSECONDS = "gpu__time_duration.sum"
 RANGE = "counted"
 BENCHMARK_KERNEL = "benchmark"
 QUERY = ["--query-metrics", "--devices=0"]
@@ -59,8 +60,11 @@ ONE_BENCHMARK = Selection(
     list(_DRAM),
 )
 _IN_RANGE = ["--nvtx", f"--nvtx-include={RANGE}/"]
-MANY_LAUNCHES = ONE_BENCHMARK._replace(launches=[*_IN_RANGE, "--replay-mode=range"])
-"""The same metrics of a whole run, with the gaps between its launches."""
+MANY_LAUNCHES = Selection(
+    [*_IN_RANGE, "--replay-mode=range"], ONE_BENCHMARK.needed, [*_DRAM, _NANOSECONDS]
+)
+"""The same metrics of a whole run. Its replay also idles, so the shares of peak are of `counted_s`,
+which is longer than the run's own time."""
 TRAFFIC_IN_RANGE = Selection(
     [*_IN_RANGE, "--print-kernel-base=function"],
     [_L2_SECTORS],
@@ -147,6 +151,8 @@ def read(folder: Path) -> dict[str, float]:
         found = {row["Metric Name"]: _value(row) for row in rows}
         values = {name: found[metric] for name, metric in _THROUGHPUTS.items()}
         values |= {name: found[metric] for metric, name in _DRAM.items() if metric in found}
+        if _NANOSECONDS in found:
+            values["counted_s"] = found[_NANOSECONDS] / 1e9
         for name, (hits, misses) in _LOOKUPS.items():
             if lookups := found[hits] + found[misses]:
                 values[name] = round(100 * found[hits] / lookups, 2)
