@@ -50,6 +50,12 @@ def test_a_benchmark_has_the_metrics_that_its_card_offers_in_any_locale(ncu, mon
     assert benchmark_counters() == wanted
 
 
+def test_a_run_of_many_launches_says_how_long_its_replay_took(ncu):
+    ncu(offered=[*CARDS["H100"], "gpu__time_duration"], values={"gpu__time_duration": 2500})
+    subprocess.run([*counters.prefix(Path(), counters.MANY_LAUNCHES), "true"], check=True)
+    assert counters.read(Path())["counted_s"] == pytest.approx(2.5e-6)
+
+
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [

@@ -3,7 +3,6 @@
 import math
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from cipherbench import home
@@ -25,6 +24,15 @@ def records():
 
 def cell(name, variant, params="lite-paper", **options):
     return Cell(workload=name, params=params, variant=variant, options=options)
+
+
+def ordinary(name, variant, **options):
+    own = {"unit_bytes": 4096} if variant == "lite" else {}
+    return cell(name, variant, kernels="ordinary", **own, **searches(name), **options)
+
+
+def searches(name):
+    return {"sources": 16} if name == "bc" else {}
 
 
 def draw(exhibit, records):
@@ -51,7 +59,8 @@ def aes_rate(records):
 
 def mean_overhead(records, names, **options):
     times = [
-        [records[c].median_s for c in (cell(n, "lite", **options), cell(n, "plain"))] for n in names
+        [records[c].median_s for c in (ordinary(n, "lite", **options), ordinary(n, "plain"))]
+        for n in names
     ]
     return 100 * (math.prod(a / b for a, b in times) ** (1 / len(names)) - 1)
 
@@ -61,10 +70,11 @@ def mean_overhead(records, names, **options):
     [
         ("3.7", "04", REGULAR, {}),
         ("3.7", "06", REGULAR, {"shuffle": "naive"}),
+        ("3.7", "11", REGULAR, {"shuffle": "none"}),
         ("3.7", "15", ["stencil"], {"shuffle": "masked"}),
         ("3.8", "05", IRREGULAR, {}),
         ("3.8", "18", IRREGULAR, {"padding": "full"}),
-        ("3.10", "22", IRREGULAR, {"protect": "inputs"}),
+        ("3.10", "22", IRREGULAR, {"protect": "inputs", "padding": "full"}),
         ("3.11", "30", list(BENCHMARKS), {}),
     ],
 )
@@ -99,7 +109,7 @@ def test_without_a_measured_rate_there_are_times_but_no_floor_and_no_bound(recor
 
 
 def test_the_leading_claim_gives_the_least_cost_of_one_aes_pass(records):
-    plains = [records[cell(name, "plain")] for name in REGULAR]
+    plains = [records[ordinary(name, "plain")] for name in REGULAR]
     slowdowns = [
         max(16 * r.counters["aes_blocks"] / aes_rate(records) / r.median_s, 1) for r in plains
     ]
@@ -123,7 +133,7 @@ def test_the_records_decide_whether_hardware_is_cheaper(records):
         return draw("thesis-fig-3.11", records).findings["thesis-claim-30"].explanation
 
     assert "Unlike in the thesis, PSSM with re-encryption costs less" in reason(records)
-    free = {cell(name, "lite"): records[cell(name, "plain")].median_s for name in BENCHMARKS}
+    free = {ordinary(n, "lite"): records[ordinary(n, "plain")].median_s for n in BENCHMARKS}
     changed = {key: records[key].model_copy(update={"median_s": s}) for key, s in free.items()}
     assert "As in the thesis, PSSM with re-encryption costs more" in reason(records | changed)
 
@@ -134,14 +144,15 @@ def test_the_records_decide_whether_hardware_is_cheaper(records):
         ("3.7", "04", REGULAR, {}),
         ("3.7", "08", ["mm"], {"shuffle": "naive"}),
         ("3.8", "18", IRREGULAR, {"padding": "full"}),
-        ("3.10", "22", IRREGULAR, {"protect": "inputs"}),
+        ("3.10", "22", IRREGULAR, {"protect": "inputs", "padding": "full"}),
         ("3.11", "30", list(BENCHMARKS), {}),
     ],
 )
 def test_the_second_answer_is_lite_s_speed_over_tuned(records, exhibit, claim, names, options):
     best = draw(f"thesis-fig-{exhibit}", records).against_best[f"thesis-claim-{claim}"]
     speeds = [
-        records[cell(n, "tuned")].median_s / records[cell(n, "lite", **options)].median_s
+        records[cell(n, "tuned", **searches(n))].median_s
+        / records[ordinary(n, "lite", **options)].median_s
         for n in names
     ]
     assert best.baseline == "tuned"
@@ -153,7 +164,11 @@ def test_the_second_answer_is_lite_s_speed_over_tuned(records, exhibit, claim, n
     [
         ("3.1", [16, 60, 322], None),
         ("3.6", [98], None),
-        ("3.7", [0.4, 0.5, 0.6, 1.1, 1.7, 2, 4, 10.4, 14.3, 18.9, 42, 66, 70.2], None),
+        (
+            "3.7",
+            [0.4, 0.5, 0.6, 1.1, 1.7, 2, 4, 10.4, 14.3, 18.9, 42, 66, 70.2],
+            [0.4, 0.6, 1.1, 1.7, 14.3, 18.9, 42, 66, 70.2],
+        ),
         ("3.8", [55.7, 206.5], None),
         ("3.9", [71, 79], None),
         ("3.10", [10, 18, 44.3, 79.5], [18, 79.5]),
@@ -183,15 +198,14 @@ def test_a_row_holds_only_values_of_its_own_origin(records, exhibit):
 def test_a_row_names_only_the_cells_behind_it(records):
     table = draw("thesis-fig-3.11", records).table
     sources = {tuple(table.rows[number][:3]): set(c) for number, c in table.sources.items()}
-    timed = {f"mm lite-paper {run}" for run in ("plain", "lite", "tuned", "tuned crossing=true")}
-    assert sources["lite-paper", "mm", "measured"] == timed
-    assert "mm lite-paper plain [counters]" in sources["lite-paper", "mm", "modelled"]
+    timed = ordinary("mm", "plain"), ordinary("mm", "lite"), cell("mm", "tuned", crossing=True)
+    assert sources["lite-paper", "mm", "measured"] == set(map(str, timed))
+    assert f"{timed[0]} [counters]" in sources["lite-paper", "mm", "modelled"]
     assert len(sources) == sum(row[2] != "quoted" for row in table.rows)
 
 
 @pytest.mark.parametrize("exhibit", ALL, ids=lambda exhibit: exhibit.id)
-def test_an_exhibit_plans_every_cell_that_it_reads(records, ladder, exhibit):
-    records = records | ladder
+def test_an_exhibit_plans_every_cell_that_it_reads(records, exhibit):
     planned = {key: records[key] for key in exhibit.cells("paper")}
     alone, whole = draw(exhibit.id, planned), draw(exhibit.id, records)
     assert (alone.table, alone.findings) == (whole.table, whole.findings)
@@ -204,18 +218,60 @@ def test_an_empty_platform_gets_a_sentence_for_every_claim():
     assert all(reason.startswith("This ") and reason.endswith(".") for reason in reasons)
 
 
+def stacks(drawing):
+    """Give each part's bottom and top, by the place of its benchmark."""
+    found = {}
+    for part in drawing.figure.axes[0].containers:
+        (bar,) = part
+        ends = bar.get_y(), bar.get_y() + bar.get_height()
+        found.setdefault(part.get_label(), {})[round(bar.get_center()[0])] = ends
+    return found
+
+
+def test_a_stack_rises_from_the_part_that_was_timed_alone_to_the_whole(records):
+    shuffles = stacks(draw("thesis-fig-3.7", records))["naive shuffles"][1]
+    wanted = [mean_overhead(records, ["mm"], shuffle=kind) for kind in ("none", "naive")]
+    assert shuffles == pytest.approx(wanted)
+    cipher = stacks(draw("thesis-fig-3.8", records))["cipher"][6]
+    wanted = [mean_overhead(records, IRREGULAR, **part) for part in ({"cipher": False}, {})]
+    assert cipher == pytest.approx(wanted)
+
+
+def test_a_part_that_outlasts_the_whole_is_cut_at_the_whole(records):
+    slow = faster(records, ordinary("mm", "lite", shuffle="none"), 0.5)
+    whole = mean_overhead(records, ["mm"], shuffle="naive")
+    assert stacks(draw("thesis-fig-3.7", slow))["naive shuffles"][1] == pytest.approx([whole] * 2)
+
+
+def test_utilisation_is_over_the_run_s_own_time_and_not_its_replay_s(records):
+    timed = ordinary("sad", "plain")
+    counters = records[timed.model_copy(update={"kind": "counters"})].counters
+    assert counters["counted_s"] > 1.1 * records[timed].median_s
+    wanted = counters["l1_percent"] * counters["counted_s"] / records[timed].median_s
+    found = draw("thesis-fig-3.6", records).findings["thesis-claim-19"]
+    assert found.value == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("exhibit", ["cipherbench-lite", "cipherbench-ladder"])
+def test_only_a_benchmark_without_its_real_input_is_called_a_stand_in(records, exhibit):
+    notes = {}
+    for row in rows(draw(exhibit, records).table):
+        notes.setdefault(row["Benchmark"], row["Notes"])
+    assert {name for name in BENCHMARKS if "stand-in" not in notes[name]} == {"spmv", "fw", "bc"}
+
+
 def test_a_lost_cell_leaves_a_gap_and_no_mean(records):
-    fewer = {key: record for key, record in records.items() if key != cell("mm", "lite")}
+    fewer = {key: record for key, record in records.items() if key != ordinary("mm", "lite")}
     drawing = draw("thesis-fig-3.7", fewer)
     assert "needs 18 measurements, and this platform has 17" in drawing.findings["thesis-claim-04"]
     assert drawing.against_best["thesis-claim-04"] is None
     assert drawing.findings["thesis-claim-06"].value > 0
-    (bars,) = (p for p in drawing.figure.axes[0].patches if "masked and delayed" in p.get_label())
-    assert np.flatnonzero(np.isnan(bars.get_data().values[::2])).tolist() == [1, 9]
+    assert list(stacks(drawing)["masked and delayed shuffles"]) == [0, 2, 3, 4, 5, 6, 7, 8]
+    assert "Missing bars" in drawing.figure.get_supxlabel()
 
 
 def test_other_inputs_give_no_overhead(records):
-    record = records[cell("fw", "lite")]
+    record = records[ordinary("fw", "lite")]
     other = record.model_copy(
         update={"provenance": record.provenance.model_copy(update={"inputs": "x"})}
     )
@@ -229,7 +285,11 @@ def test_every_claim_has_a_finding_and_only_pssm_s_are_modelled(records):
     assert [k[-2:] for k in sorted(findings) if findings[k].origin == "modelled"] == ["03", "31"]
     claims = [claim for claim in catalogue.claims() if claim.system == "lite"]
     assert [claim.id[-2:] for claim in claims if claim.evidence == "model"] == ["03", "31"]
-    assert {judge(claim, findings[claim.id])[0] for claim in claims} == {"not comparable"}
+    unsettled = {"not comparable", "not measured"}
+    judged = [claim for claim in claims if judge(claim, findings[claim.id])[0] not in unsettled]
+    assert [int(claim.id[-2:]) for claim in judged] == list(range(4, 26))
+    behind = {record.cell for claim in judged for record in findings[claim.id].records} - {STREAM}
+    assert {each.options["kernels"] for each in behind} == {"ordinary"}
 
 
 def test_the_model_counts_macs_counters_and_the_tree():
@@ -276,12 +336,16 @@ def test_the_rounds_are_set_against_the_ordinary_control_and_the_ideal_cipher(la
         assert found[group, "quoted"]["LITE (%)"] == published
 
 
-def test_the_ladder_has_every_rung_on_its_benchmarks(ladder):
-    drawing = draw("cipherbench-ladder", ladder)
+def test_the_ladder_has_every_rung_on_its_benchmarks(records):
+    drawing = draw("cipherbench-ladder", records)
     filled = {
         row["Benchmark"]: sum(bool(text) for key, text in row.items() if key.endswith("(%)"))
         for row in rows(drawing.table)
-        if row["Origin"] == "measured" and row["Benchmark"] != "mean"
+        if row["Origin"] == "measured"
+        and row["Benchmark"] != "mean"
+        and "larger" not in row["Group"]
     }
     assert filled == dict.fromkeys(REGULAR, 6) | dict.fromkeys(IRREGULAR, 5)
-    assert all(each.options["kernels"] == "ordinary" for each in ladder.keys() - {STREAM})
+    timed = set(lite.ladder.LADDER.cells("paper")) - {STREAM}
+    assert all(each.options["kernels"] == "ordinary" for each in timed)
+    assert all(records[each].check.checked_calls for each in timed)

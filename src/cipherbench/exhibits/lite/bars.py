@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from cipherbench.claims.verdicts import Origin
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Results, measured
-from cipherbench.exhibits.lite.cells import LARGE, PAPER, Readings
+from cipherbench.exhibits.lite.cells import LARGE, PAPER, SEARCHES, Readings
+from cipherbench.lite.benchmarks import BENCHMARKS
+from cipherbench.records import Cell
 from cipherbench.tables import Table, figures
 
 
@@ -34,14 +36,28 @@ class Plot(NamedTuple):
     published: Published
 
 
-MEASURED = "All bars are measured on our own kernels, and lite is our reimplementation of LITE."
-TUNED_LABEL = "tuned (our own design)"
+MEASURED = "All bars are measured on our reimplementation of LITE and of the suites' kernels."
+OUR_KERNELS = (
+    "We wrote the kernels from their algorithms, with the suites' structure. Seeded stand-ins"
+    " replace Parboil's data sets and Pannotia's large graphs."
+)
+FEW_SEARCHES = f"In bc we search from {SEARCHES} of the vertices, where Pannotia takes them all."
 _TITLES = {PAPER: f"The thesis's input sizes ({PAPER})", LARGE: f"Larger inputs ({LARGE})"}
 _MOST_UPRIGHT_NAMES = 10
 
 
+def of(published: Published, series: Series) -> dict[str, float]:
+    """Give the thesis's values of one series, by benchmark."""
+    return {name: value for (own, name), value in published.items() if own == series}
+
+
 def _names(panel: Panel) -> list[str]:
     return list(next(iter(panel.values())))
+
+
+def _needs_notes(results: Results, cell: Cell) -> bool:
+    """The cipher's rate says nothing of a row's inputs, and a column says if its rounds are few."""
+    return cell.workload in BENCHMARKS and not ("rounds" in cell.options and results.ok(cell))
 
 
 def table_of(results: Results, heading: str, plots: Sequence[Plot]) -> Table:
@@ -54,12 +70,13 @@ def table_of(results: Results, heading: str, plots: Sequence[Plot]) -> Table:
             own = {series: each[name] for series, each in panel.items() if series.origin == origin}
             texts = {s: figures(each.value) for s, each in own.items() if each.value is not None}
             if texts:
-                notes = results.notes(cell for each in own.values() for cell in each.cells)
+                read = (cell for each in own.values() for cell in each.cells)
+                notes = results.notes(cell for cell in read if _needs_notes(results, cell))
                 cells = (cell for series in texts for cell in own[series].cells)
                 drawn.add(title, name, origin, *map(texts.get, columns), notes, cells=cells)
     for title, panel, published in plots:
         for name in _names(panel):
-            quoted = {series: f"{x:g}" for (series, of), x in published.items() if of == name}
+            quoted = {series: f"{x:g}" for (series, own), x in published.items() if own == name}
             if quoted:
                 source = "thesis" if title == PAPER else title
                 drawn.add(source, name, "quoted", *map(quoted.get, columns), "")
@@ -100,14 +117,22 @@ def _draw(axes: Any, plot: Plot, labels: Sequence[str]) -> None:
             look = style.fill(labels.index(series.label), series.variant)
             look["facecolor"] = look.pop("color")
             axes.stairs(steps, edges, fill=True, label=series.label, **look)
-        theirs = {name: value for (of, name), value in plot.published.items() if of == series}
-        if theirs:
+        if theirs := of(plot.published, series):
             xs = [names.index(name) + left + width / 2 for name in theirs]
             style.mark_published(axes, xs, list(theirs.values()))
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(names)), names, **(slant if len(names) > _MOST_UPRIGHT_NAMES else {}))
     axes.set(title=plot.title, xlim=(-0.6, len(names) - 0.4))
     axes.grid(axis="y")
+
+
+def sign(results: Results, drawn: Any, note: str, series: Sequence[Readings]) -> None:
+    """Say under a figure where these readings come from, and whether any is missing."""
+    readings = [each for readings in series for each in readings.values()]
+    if any(each.value is None for each in readings):
+        note += " Missing bars were not measured."
+    cells = dict.fromkeys(cell for each in readings for cell in each.cells)
+    style.origin_line(drawn, note, measured(results, cells))
 
 
 def figure(
@@ -132,9 +157,5 @@ def figure(
         axes.set_ylabel(quantity)
     entries = len(labels) + any(plot.published for plot in shown)
     style.legend_above(drawn, *grid[:, 0], columns=entries if entries <= 4 else 3)
-    readings = [each for p in shown for series in p.panel.values() for each in series.values()]
-    if any(each.value is None for each in readings):
-        note += " Missing bars were not measured."
-    cells = dict.fromkeys(cell for each in readings for cell in each.cells)
-    style.origin_line(drawn, note, measured(results, cells))
+    sign(results, drawn, note, [each for plot in shown for each in plot.panel.values()])
     return drawn

@@ -4,8 +4,16 @@ from cipherbench.claims.catalogue import claim, published
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer
 from cipherbench.exhibits.lite import bars
 from cipherbench.exhibits.lite.bars import Series
-from cipherbench.exhibits.lite.cells import PAPER, SETS, counted, counter, is_quick, sets_at, timing
-from cipherbench.exhibits.lite.findings import Remark, finding
+from cipherbench.exhibits.lite.cells import (
+    PAPER,
+    SETS,
+    counted,
+    is_quick,
+    ordinary,
+    sets_at,
+    utilisation,
+)
+from cipherbench.exhibits.lite.findings import finding
 from cipherbench.lite.benchmarks import BENCHMARKS
 from cipherbench.lite.sets import load_size_set
 from cipherbench.records import Cell, Scale
@@ -21,11 +29,12 @@ _SAD = "thesis-claim-19"
 
 
 def _cell(name: str, params: str) -> Cell:
-    return counted(timing(name, params, "plain"))
+    return ordinary(name, "plain", params)
 
 
 def _cells(scale: Scale) -> list[Cell]:
-    return [_cell(name, params) for params in sets_at(scale) for name in BENCHMARKS]
+    timed = [_cell(name, params) for params in sets_at(scale) for name in BENCHMARKS]
+    return [*timed, *map(counted, timed)]
 
 
 def _bottleneck(results: Results, cell: Cell) -> str:
@@ -44,10 +53,10 @@ def _draw_benchmarks(results: Results) -> Drawing:
         row, cells = [], []
         for params, sizes in map(load_size_set, SETS):
             benchmark = kind(**sizes.benchmarks[name])
-            bottleneck = _bottleneck(results, _cell(name, params))
+            bottleneck = _bottleneck(results, counted(_cell(name, params)))
             row += [benchmark.sizes_text, shown(benchmark.cost.working_bytes, 1e6), bottleneck]
             if bottleneck:
-                cells.append(_cell(name, params))
+                cells.append(counted(_cell(name, params)))
         table.add(name, "derived", *row, *published("thesis-tab-3.2")[name], cells=cells)
     return Drawing(table)
 
@@ -55,7 +64,7 @@ def _draw_benchmarks(results: Results) -> Drawing:
 def _draw_utilisation(results: Results) -> Drawing:
     panels = {
         params: {
-            series: {name: counter(results, _cell(name, params), key) for name in BENCHMARKS}
+            series: {name: utilisation(results, _cell(name, params), key) for name in BENCHMARKS}
             for series, key in _COUNTERS.items()
         }
         for params in SETS
@@ -65,7 +74,6 @@ def _draw_utilisation(results: Results) -> Drawing:
         _SAD,
         panels[PAPER][_CACHE]["sad"],
         "Our sad kernel used {} of the peak throughput of the L1 cache and shared memory",
-        Remark("It packs four pixels into each word that it reads."),
     )
     theirs = {(_CACHE, "sad"): claim(_SAD).value}
     note = "Nsight Compute measured our unencrypted kernels."
@@ -96,10 +104,12 @@ UTILISATION = Exhibit(
     _draw_utilisation,
     cells=fewer(_cells, is_quick),
     method="Nsight Compute gives each throughput as a share of its peak, over a whole run that"
-    " follows one to warm the caches.",
+    " follows one to warm the caches. Its replay of the run also idles, so we scale each share to"
+    " the time that the run takes without it.",
     deviations=(
-        "The kernels are ours, not Parboil's or Pannotia's. On a card with a larger L2 cache than"
-        " the 4 MB of the thesis's RTX 2080, the same inputs also cause less DRAM traffic.",
+        bars.OUR_KERNELS,
+        "On a card with a larger L2 cache than the 4 MB of the thesis's RTX 2080, the same inputs"
+        " cause less DRAM traffic.",
         "The thesis plots only multiprocessors and DRAM. We add the L1 cache and shared memory,"
         " because its text gives one value for the internal caches.",
     ),

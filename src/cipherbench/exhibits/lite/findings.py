@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding, Origin
 from cipherbench.exhibits.base import Results, against_best, measured
-from cipherbench.exhibits.lite.cells import Reading, timing
+from cipherbench.exhibits.lite.cells import Reading, on_tuned, ordinary
 from cipherbench.records import Cell
 from cipherbench.tables import quantity
 
@@ -58,7 +58,11 @@ def finding(
     return Finding(reading.value, origin, tuple(measured(results, cells)), " ".join(sentences))
 
 
+def tuned_cells(names: Iterable[str]) -> list[Cell]:
+    return [on_tuned(ordinary(name, "lite")) for name in names]
+
+
 def against_tuned(results: Results, cells: Iterable[Cell]) -> AgainstBest | None:
     """Give the speed of the `lite` cells among these over `tuned` on the same benchmarks."""
     ours = (cell for cell in cells if cell.variant == "lite")
-    return against_best(results, {c: [timing(c.workload, c.params, "tuned")] for c in ours})
+    return against_best(results, {c: [on_tuned(c)] for c in ours})

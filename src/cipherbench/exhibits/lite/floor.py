@@ -11,18 +11,18 @@ from cipherbench.exhibits.lite.cells import (
     SETS,
     Reading,
     combine,
-    counter,
+    microseconds,
     overhead,
     sets_at,
     timing,
 )
-from cipherbench.exhibits.lite.cipher import AES_RATE, bytes_per_second
+from cipherbench.exhibits.lite.cipher import AES_RATE
+from cipherbench.exhibits.lite.ideal import aes_microseconds
 from cipherbench.lite.benchmarks import BENCHMARKS
 from cipherbench.records import Cell, Scale
 from cipherbench.variants import all_variants
 
-_BLOCK_BYTES = 16
-_LABELS = {"tuned": bars.TUNED_LABEL, "lite": "lite (reimplementation)"}
+_LABELS = {"tuned": "tuned (our own design)", "lite": "lite (reimplementation)"}
 
 
 def _variants(*names: str) -> list[str]:
@@ -41,36 +41,10 @@ def _cells(scale: Scale) -> list[Cell]:
     return [*timed, AES_RATE]
 
 
-def _microseconds(results: Results, cell: Cell) -> Reading:
-    record = results.ok(cell)
-    return Reading(1e6 * record.median_s if record and record.median_s else None, [cell])
-
-
-def _aes_microseconds(results: Results, plain: Cell, count: str) -> Reading:
-    """Work out how long AES takes, at its measured rate, for the blocks or tweaks of a kernel."""
-    return combine(
-        lambda passes, rate: 1e6 * _BLOCK_BYTES * passes / rate,
-        counter(results, plain, count),
-        bytes_per_second(results, AES_RATE),
-    )
-
-
-def least_overhead(results: Results, plain: Cell) -> Reading:
-    """Work out the overhead, in percent, of one pass of AES over each block that a kernel touches.
-
-    The cipher is taken to overlap the kernel perfectly, and tweaks and shuffles to cost nothing.
-    """
-    return combine(
-        lambda aes, kernel: 100 * max(aes / kernel - 1, 0),
-        _aes_microseconds(results, plain, "aes_blocks"),
-        _microseconds(results, plain),
-    )
-
-
 def _row(results: Results, name: str, params: str, encrypted: list[str]) -> dict[Series, Reading]:
     cell = timing(name, params, "plain")
-    plain = _microseconds(results, cell)
-    blocks, tweaks = (_aes_microseconds(results, cell, k) for k in ("aes_blocks", "aes_tweaks"))
+    plain = microseconds(results, cell)
+    blocks, tweaks = (aes_microseconds(results, cell, k) for k in ("aes_blocks", "aes_tweaks"))
     aes = combine(add, blocks, tweaks)
     floor = combine(max, plain, aes)
     # A time is taken from its overhead, so that one which cannot be compared is left out.
@@ -111,8 +85,9 @@ FLOOR = Exhibit(
     "Kernels on encrypted memory, against the least time that software AES allows",
     _draw,
     cells=_cells,
-    method="The floor is the time of a kernel whose encryption overlaps its other work perfectly."
-    " It is derived, as the larger of the unencrypted time (plain) and the AES term. For each"
+    method="These are our persistent kernels, each one launch, and not those on which the thesis's"
+    " claims are judged. The floor is the time of a kernel whose encryption overlaps its other work"
+    " perfectly. It is derived, as the larger of plain's time and the AES term. For each"
     " access of a warp, plain counts the distinct 16-byte blocks that it touches, and the distinct"
     " 4 KiB units, which each need a tweak. An atomic counts once, though it must both decrypt and"
     " encrypt. The AES term is one pass of AES for each block and unit, at the rate at which tuned"

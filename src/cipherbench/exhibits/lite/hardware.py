@@ -10,20 +10,25 @@ from cipherbench.exhibits.lite import bars, pssm
 from cipherbench.exhibits.lite.bars import Series
 from cipherbench.exhibits.lite.cells import (
     MEAN,
+    OPTIMISED,
     PAPER,
     SETS,
     Reading,
     Readings,
     combine,
     counted,
-    counter,
     is_quick,
-    overheads,
+    ordinary,
+    rung,
+    rung_cells,
     sets_at,
     timing,
+    utilisation,
+    whole_run,
+    with_baselines,
     with_mean,
 )
-from cipherbench.exhibits.lite.findings import Remark, against_tuned, finding, remark
+from cipherbench.exhibits.lite.findings import Remark, against_tuned, finding, remark, tuned_cells
 from cipherbench.lite.benchmarks import BENCHMARKS
 from cipherbench.records import Cell, Scale
 
@@ -32,7 +37,6 @@ _IDLE_PERCENT = 5
 _PSSM = Series("PSSM, modelled (%)", "PSSM (modelled)", origin="modelled")
 _CROSSING = Series("re-encryption, measured (%)", "Re-encryption (measured)")
 _LITE = Series("lite, measured (%)", "lite (reimplementation)", "lite")
-_TUNED = Series("tuned, measured (%)", bars.TUNED_LABEL, "tuned")
 _BOTH = Series(
     "PSSM, modelled, and re-encryption (%)", "PSSM (modelled) + re-encryption", origin="modelled"
 )
@@ -45,7 +49,7 @@ _ONE_PROBLEM = sharing(lambda cell: (cell.workload, cell.params))
 
 
 def _plain(name: str, params: str) -> Cell:
-    return timing(name, params, "plain")
+    return whole_run(ordinary(name, "plain", params))
 
 
 def _crossed(name: str, params: str) -> Cell:
@@ -53,15 +57,22 @@ def _crossed(name: str, params: str) -> Cell:
 
 
 def _hardware_cells(name: str, params: str) -> list[Cell]:
-    return [_plain(name, params), _crossed(name, params), counted(_plain(name, params))]
+    profiled = ordinary(name, "plain", params)
+    cells = _plain(name, params), _crossed(name, params), profiled, counted(profiled)
+    return list(dict.fromkeys(cells))
+
+
+def _dram_percent(results: Results, name: str, params: str) -> Reading:
+    return utilisation(results, ordinary(name, "plain", params), "dram_percent")
 
 
 def _pssm(results: Results, name: str, params: str) -> Reading:
-    cell = counted(_plain(name, params))
-    record = results.ok(cell)
-    if record and "dram_percent" in record.counters:
-        return Reading(pssm.overhead(record.counters), [cell])
-    return Reading(None, [cell])
+    record = results.ok(counted(ordinary(name, "plain", params)))
+    counters = record.counters if record else {}
+    return combine(
+        lambda busy: pssm.overhead({**counters, "dram_percent": busy}),
+        _dram_percent(results, name, params),
+    )
 
 
 def _crossing(results: Results, name: str, params: str) -> Reading:
@@ -105,14 +116,13 @@ def _host_threads(results: Results) -> Remark | None:
 
 
 def _idle_memory(results: Results) -> Remark:
-    cells = tuple(counted(_plain(name, PAPER)) for name in BENCHMARKS)
-    shares = (counter(results, cell, "dram_percent").value for cell in cells)
-    idle = sum(share is not None and share < _IDLE_PERCENT for share in shares)
+    shares = [_dram_percent(results, name, PAPER) for name in BENCHMARKS]
+    idle = sum(share.value is not None and share.value < _IDLE_PERCENT for share in shares)
     text = (
-        f"The model charges only for DRAM traffic, and {idle} of the {len(cells)} kernels used"
+        f"The model charges only for DRAM traffic, and {idle} of the {len(shares)} kernels used"
         f" under {_IDLE_PERCENT}% of DRAM's bandwidth."
     )
-    return Remark(text, cells)
+    return Remark(text, tuple(cell for share in shares for cell in share.cells))
 
 
 def _crossing_cells(scale: Scale) -> list[Cell]:
@@ -159,8 +169,9 @@ def _draw_crossing(results: Results) -> Drawing:
 
 
 def _against_cells(scale: Scale) -> list[Cell]:
-    own = (timing(n, p, v) for p in sets_at(scale) for n in BENCHMARKS for v in ("lite", "tuned"))
-    return [*_crossing_cells(scale), *own]
+    hardware = (cell for name in BENCHMARKS for cell in _hardware_cells(name, PAPER))
+    software = with_baselines(rung_cells(BENCHMARKS, [OPTIMISED]))
+    return list(dict.fromkeys([*hardware, *software, *tuned_cells(BENCHMARKS)]))
 
 
 def _which_is_cheaper(lite: Reading, hardware: Reading) -> Remark | None:
@@ -172,17 +183,13 @@ def _which_is_cheaper(lite: Reading, hardware: Reading) -> Remark | None:
 
 
 def _draw_against(results: Results) -> Drawing:
-    panels = {
-        p: {
-            _LITE: overheads(results, (timing(name, p, "lite") for name in BENCHMARKS)),
-            _TUNED: overheads(results, (timing(name, p, "tuned") for name in BENCHMARKS)),
-            _BOTH: _each(results, p, _both),
-            _PSSM: _each(results, p, _pssm),
-            _ON_THE_GPU: _each(results, p, _on_the_gpu),
-        }
-        for p in SETS
+    panel = {
+        _LITE: rung(results, BENCHMARKS, OPTIMISED),
+        _BOTH: _each(results, PAPER, _both),
+        _PSSM: _each(results, PAPER, _pssm),
+        _ON_THE_GPU: _each(results, PAPER, _on_the_gpu),
     }
-    means = {series: readings[MEAN] for series, readings in panels[PAPER].items()}
+    means = {series: readings[MEAN] for series, readings in panel.items()}
     software, hardware = "thesis-claim-30", "thesis-claim-31"
     parts = "Taken alone, the measured re-encryption adds {} and the modelled PSSM adds {}."
     findings = {
@@ -204,10 +211,10 @@ def _draw_against(results: Results) -> Drawing:
     }
     published = {(_LITE, MEAN): claim(software).value, (_BOTH, MEAN): claim(hardware).value}
     note = "PSSM is modelled from counters, and the rest is measured. The thesis simulates both."
-    drawn = {p: {s: panel[s] for s in (_BOTH, _LITE, _TUNED)} for p, panel in panels.items()}
+    drawn = {PAPER: {series: panel[series] for series in (_BOTH, _LITE)}}
     figure = bars.figure(results, bars.by_set(drawn, published), "Overhead (%)", note)
     best = {software: against_tuned(results, means[_LITE].cells)}
-    return Drawing(bars.table(results, panels, published), figure, findings, best)
+    return Drawing(bars.table(results, {PAPER: panel}, published), figure, findings, best)
 
 
 CROSSING = Exhibit(
@@ -237,6 +244,6 @@ AGAINST_PSSM = Exhibit(
     f" for one kernel that re-encrypts the inputs, and for nothing on the host. {_MODEL}",
     deviations=(
         "The thesis simulates both designs, for at most a billion instructions. We measure whole"
-        " runs of our own kernels, and model only PSSM.",
+        " runs, and model only PSSM.",
     ),
 )

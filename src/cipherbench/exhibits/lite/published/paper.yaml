@@ -10,36 +10,35 @@ experiment: >-
   The thesis times 15 kernels of the Parboil and Pannotia suites on an RTX 2080, with and without
   encryption, and compares LITE with a hardware design in a simulator.
 differs: >-
-  We wrote our own kernels for the same 15 problems, and our LITE uses narrower loads than our
-  baseline and decrypts each block four times, so our overheads include much more than encryption.
+  We rewrote the 15 kernels with the suites' structure, and time them on a newer card with a larger
+  cache, mostly on seeded inputs of the thesis's sizes.
 causes:
   regular_kernels:
-    title: Other regular kernels, and a baseline that differs in more than encryption
-    brief: Our kernels are not the thesis's, and our baseline differs in more than encryption.
+    title: Every access of a regular kernel pays for the cipher
+    topic: LITE's overheads on regular kernels
+    brief: We rewrote the suite's kernels, and run them on a newer card.
     detail: >-
-      The thesis adds encryption to Parboil's ordinary kernels, and changes nothing else. Each of
-      ours is one long launch in which a whole warp makes every access, so the masked shuffle has no
-      divergent branch to help with. A thread of our baseline moves 16 bytes at a time, and a thread
-      of our LITE moves 4. Our LITE also runs few warps at once, does not inline its cipher, and has four
-      threads decrypt the same block. The ideal cipher below is one pass of software AES over each
-      block that a kernel touches, perfectly overlapped with the kernel's other work. Its cost does not
-      depend on our LITE, but it does depend on our unencrypted kernels, since a slower kernel hides
-      more of the cipher.
+      Each kernel has one source, and its encrypted and unencrypted forms differ only in their
+      accessor. These claims share one premise, which is that a GPU hides the cipher behind its
+      waits for memory. The ideal cipher below tests that premise apart from our LITE. It is one pass
+      of the fastest AES that we have over each block that a warp touches, perfectly overlapped with
+      the kernel's other work. A slower kernel would hide more of it.
   graph_kernels:
-    title: Other graph kernels, and a baseline that differs in more than encryption
-    brief: Our graph kernels are not the thesis's, and our baseline differs in more than encryption.
+    title: Each thread of a graph kernel runs the cipher for itself
+    topic: LITE's overheads on graph kernels
+    brief: We rewrote the suite's graph kernels, and run them on a newer card.
     detail: >-
-      The thesis adds encryption to Pannotia's ordinary kernels. Each of ours is one long launch in
-      which a whole warp makes every access, and a thread of our baseline moves 16 bytes at a time
-      where a thread of our LITE moves 4. Three of ours use atomics on encrypted memory, which the
-      thesis does not mention. Seeded stand-ins replace any graph that the data folder lacks.
+      Each kernel has one source, and its encrypted and unencrypted forms differ only in their
+      accessor. A thread decrypts a whole block for each element that it reads. Two kernels use
+      atomics on encrypted memory, which the thesis does not mention. Seeded stand-ins replace any
+      graph that the data folder lacks.
   counters:
-    title: Cache counters of other kernels
-    brief: These counters describe our own kernels, not those that the thesis profiled.
+    title: Cache counters on another card
+    topic: the cache counters of LITE's benchmarks
+    brief: These counters are of our rewritten kernels, on a card with other caches.
     detail: >-
-      A cache's utilisation and miss rate follow from how a kernel is written and from the card's
-      caches. Our kernels solve the same problems as Parboil's and Pannotia's with other code, so a
-      value that agrees with the thesis's is no evidence for it.
+      A cache's utilisation and miss rate follow from details of a kernel and its input, and from the
+      card's caches. So agreement with the thesis's values, or its absence, says little about LITE.
   cycles:
     title: Cycle counts from another card
     brief: The thesis counts cycles on an RTX 2080, and cycle counts belong to one card.
@@ -56,8 +55,8 @@ causes:
       our GPU uses the fastest cipher that we have.
   simulator:
     title: Measurements and a formula in place of a simulator
-    brief: The thesis simulates these designs, whereas we time our own kernels and estimate PSSM.
+    brief: The thesis simulates these designs, whereas we time LITE and estimate PSSM.
     detail: >-
       The thesis runs LITE, PSSM and re-encryption in GPGPU-Sim, for at most a billion instructions.
-      We measure LITE and re-encryption on a real card, with our own kernels. PSSM is hardware, so
+      We measure LITE and re-encryption on a real card. PSSM is hardware, so
       we estimate its cost from each kernel's DRAM traffic, with sizes of metadata that we assumed.
