@@ -3,17 +3,18 @@ notes:
   - about: [thesis-claim-04, thesis-claim-05, thesis-fig-3.7, thesis-fig-3.8, cipherbench-ladder]
     text: >-
       On the H100, lite's cost comes from the cipher, which every access pays wherever its data lies.
-      In mm and the first round of mis, its table lookups keep the L1 cache near its peak while DRAM
-      is nearly idle. That is why selective padding, which relieves DRAM, saves little time. The runs of spmv, stencil,
-      bc and pagerank have too few busy threads to hide the cipher's latency, so they are far above the
-      ideal cipher, which counts only its throughput. Unrolling the rounds, decrypting only the wanted
-      word in the last round, and reusing what a lost swap returned each gained under 2%.
+      That is why selective padding, which relieves DRAM, saves little time. Runs with few busy threads,
+      such as spmv, histo, bc and pagerank, cannot hide the cipher's latency. They are furthest above the
+      ideal cipher, which counts only its throughput. Outside the harness, Nsight Compute showed the
+      table lookups keeping the L1 cache near its peak in mm. Three further changes each gained under 2%
+      on the mean: unrolling the rounds, decrypting only the wanted word in the last round, and
+      reusing the block that a failed compare-and-swap returns.
   - about: [thesis-claim-03, thesis-fig-3.1, thesis-fig-3.6, thesis-tab-3.2, thesis-fig-3.9]
     text: >-
       The H100 has 50 MB of L2 cache, against 4 MB on the thesis's RTX 2080, so most of the thesis's
-      inputs stay in it unless they are padded. Most kernels that the thesis finds bound by memory
-      therefore count as bound by compute here, and our model charges them almost nothing for PSSM.
-      The data of lbm and sad does not fit, but they too keep the multiprocessors busier than DRAM.
+      inputs stay in it unless they are padded. The data of lbm and sad does not fit, but no kernel keeps
+      DRAM busier than the multiprocessors, and several barely use either. So all count as bound by
+      compute, and our model charges most of them almost nothing for PSSM.
   - about: [thesis-fig-3.5]
     text: >-
       On the H100, delaying the shuffle hides the wait for one load, but that wait is short beside the
@@ -22,8 +23,8 @@ notes:
     text: >-
       On the H100, tuned streams at the limit of shared memory's lookups, well below the speed of a
       copy. A kernel's own indexing and staging need the same units as the cipher, and so add to its
-      time. It is furthest from its floor on sssp, whose thousands of short rounds end in barriers and lost
-      races; on gridding, whose atomics each decrypt and encrypt; and on fw, whose tiles leave
+      time. On large inputs it is furthest from its floor on sssp, whose thousands of short rounds end in barriers and failed
+      updates; on gridding, whose atomics each decrypt and encrypt; and on fw, whose tiles leave
       multiprocessors idle. At the thesis's sizes, many runs are too small to hide the cipher's
       latency, histo and pagerank wait on a few contended blocks, and the one tile size of mm and fw
       leaves most of the card idle.

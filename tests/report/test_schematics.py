@@ -51,24 +51,10 @@ NOT_IN_THE_REFERENCE = [
     "mlp p3-B cuhelib slot_manager=false [profile]",
     "mlp p3-B cuhelib slot_manager=false threads=1",
     "mlp p3-B cuhelib slot_manager=false threads=1 [profile]",
-    *(
-        f"mm lite-paper lite {options} unit_bytes=4096"
-        for options in (
-            "cipher=false kernels=ordinary shuffle=naive",
-            "cipher=false kernels=ordinary",
-            *(f"kernels=ordinary rounds={rounds}" for rounds in (1, 2, 5)),
-            *(f"kernels=ordinary shuffle={way}" for way in ("direct", "masked", "naive", "none")),
-            "kernels=ordinary",
-        )
-    ),
-    "mm lite-paper plain kernels=ordinary",
     "private_q p3-B cuhelib ciphertexts=10",
     "private_q p3-B cuhelib ciphertexts=10 non_blocking=false",
 ]
-WITHOUT_RECORDS = {
-    *("boostcom-fig-6", "boostcom-fig-13"),
-    *("cipherbench-client", "cipherbench-ladder", "cipherbench-rounds"),
-}
+WITHOUT_RECORDS = {"boostcom-fig-6", "boostcom-fig-13", "cipherbench-client"}
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The least that any cipher in software could add to a kernel, and what that says of a claim."""
+"""The least that our fastest AES could add to a kernel, and what that says of a claim."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -70,4 +70,4 @@ def with_bound(found: Finding | str, least: Reading) -> Finding | str:
     if isinstance(found, str) or not least.value:
         return found
     added = quantity(least.value, "%")
-    return replace(found, key_point=f"Even ideal software AES would add {added} on this card.")
+    return replace(found, key_point=f"Our fastest AES, perfectly overlapped, would add {added}.")
