@@ -53,10 +53,11 @@ def _draw_benchmarks(results: Results) -> Drawing:
         row, cells = [], []
         for params, sizes in map(load_size_set, SETS):
             benchmark = kind(**sizes.benchmarks[name])
-            bottleneck = _bottleneck(results, counted(_cell(name, params)))
+            cell = counted(_cell(name, params))
+            bottleneck = _bottleneck(results, cell)
             row += [benchmark.sizes_text, shown(benchmark.cost.working_bytes, 1e6), bottleneck]
             if bottleneck:
-                cells.append(counted(_cell(name, params)))
+                cells.append(cell)
         table.add(name, "derived", *row, *published("thesis-tab-3.2")[name], cells=cells)
     return Drawing(table)
 

@@ -128,7 +128,8 @@ def overhead(results: Results, cell: Cell) -> Reading:
 
 def rung(results: Results, names: Iterable[str], options: Rung, params: str = PAPER) -> Readings:
     """Read the overhead of one rung of the ladder on these benchmarks, and their mean."""
-    return overheads(results, rung_cells(names, [options], params))
+    cells = rung_cells(names, [options], params)
+    return with_mean({cell.workload: overhead(results, cell) for cell in cells})
 
 
 def rung_cells(names: Iterable[str], rungs: Sequence[Rung], params: str = PAPER) -> list[Cell]:
@@ -142,8 +143,3 @@ def _mean_overhead(*overheads: float) -> float:
 def with_mean(overheads: Readings) -> Readings:
     """Add the overhead of the benchmarks' geometric mean slowdown, which needs all of them."""
     return overheads | {MEAN: combine(_mean_overhead, *overheads.values())}
-
-
-def overheads(results: Results, cells: Iterable[Cell]) -> Readings:
-    """Read the overhead of one cell of each benchmark, and their mean."""
-    return with_mean({cell.workload: overhead(results, cell) for cell in cells})
