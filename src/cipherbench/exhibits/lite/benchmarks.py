@@ -109,6 +109,7 @@ UTILISATION = Exhibit(
     " the time that the run takes without it.",
     deviations=(
         bars.OUR_KERNELS,
+        bars.FEW_SEARCHES,
         "On a card with a larger L2 cache than the 4 MB of the thesis's RTX 2080, the same inputs"
         " cause less DRAM traffic.",
         "The thesis plots only multiprocessors and DRAM. We add the L1 cache and shared memory,"

@@ -245,5 +245,6 @@ AGAINST_PSSM = Exhibit(
     deviations=(
         "The thesis simulates both designs, for at most a billion instructions. We measure whole"
         " runs, and model only PSSM.",
+        f"{bars.FEW_SEARCHES} Only its re-encryption is set against the whole run.",
     ),
 )
