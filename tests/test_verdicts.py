@@ -162,6 +162,24 @@ def test_speed_that_was_bought_with_security_backs_no_claim(fast, slow, is_equal
     assert verdict(claim(2), 2, old, new) == ("reproduced" if is_equal else "not comparable")
 
 
+@pytest.mark.parametrize(
+    ("device", "other", "note"),
+    [
+        ("cpu", "model 143", ""),
+        ("cpu", "", ""),
+        ("cpu", "model 207", "no speedup: CPU is Xeon (model 143) against Xeon (model 207)"),
+        ("gpu", "model 207", ""),
+    ],
+)
+def test_a_time_on_the_cpu_is_not_compared_across_generations_of_one_name(device, other, note):
+    def on(record, cpu_id):
+        host = record.platform.model_copy(update={"cpu": "Xeon", "cpu_id": cpu_id})
+        return record.model_copy(update={"platform": host, "device": device})
+
+    ratio = speedup(on(timing("old", 3), other), on(timing("new", 1), "model 143"))
+    assert (ratio.value, ratio.note) == (None if note else 3, note)
+
+
 def test_a_librarys_own_digits_are_shown_and_do_not_prevent_a_ratio():
     ratio = speedup(timing("old", 3, dnum=24), timing("new", 1, dnum=3))
     assert (ratio.value, ratio.note) == (3, "dnum is 3 against 24")

@@ -27,6 +27,7 @@ def this_platform() -> Platform:
     return Platform(
         gpu=gpu.name if gpu else None,
         cpu=machine.cpu_model(),
+        cpu_id=machine.cpu_id(),
         threads=machine.threads(),
         memory_bytes=machine.memory_bytes(),
         gpu_memory_bytes=gpu.memory_bytes if gpu else None,

@@ -33,7 +33,7 @@ def doctor(arguments: Namespace) -> int:
     host, gpu, build = this_platform(), machine.gpu(), home.build()
     lines = {
         "platform": host.name,
-        "CPU": f"{host.cpu}, {host.threads} threads, {host.memory_bytes / 2**30:.0f} GB",
+        "CPU": f"{host.processor}, {host.threads} threads, {host.memory_bytes / 2**30:.0f} GB",
         "GPU": f"{gpu.name}, compute capability {gpu.capability}, driver {gpu.driver}"
         if gpu
         else machine.gpu_fault() or "none",

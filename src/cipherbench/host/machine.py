@@ -14,6 +14,8 @@ import psutil
 import pynvml
 
 _CGROUP = Path("/sys/fs/cgroup")
+_CPUINFO = Path("/proc/cpuinfo")
+_CPU_NUMBERS = ("cpu family", "model", "CPU implementer", "CPU part")
 _PCI = Path("/sys/bus/pci/devices")
 _NVIDIA_DISPLAY = "0x10de\n0x03"
 _MOST_GPUS = 100
@@ -151,12 +153,20 @@ def _limit(name: str) -> list[int]:
 
 
 @cache
+def _cpu_facts() -> dict[str, str]:
+    return dict(re.findall(r"^(.+?)\s*: (.*)$", _CPUINFO.read_text(), re.MULTILINE))
+
+
+def cpu_id() -> str:
+    """Give the numbers by which an x86 or Arm processor names its own design."""
+    facts = _cpu_facts()
+    return " ".join(f"{key.split()[-1]} {facts[key]}" for key in _CPU_NUMBERS if key in facts)
+
+
 def cpu_model() -> str:
-    pairs = re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    facts = dict(pairs)
-    name = facts.get("model name", platform.machine())
+    name = _cpu_facts().get("model name", platform.machine())
     if name == "unknown":  # Some virtual machines hide the name, but not the numbers.
-        name = f"{facts['vendor_id']} family {facts['cpu family']} model {facts['model']}"
+        name = f"{_cpu_facts()['vendor_id']} {cpu_id()}"
     return " ".join(name.split())
 
 

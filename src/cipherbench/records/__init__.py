@@ -93,9 +93,13 @@ class Cell(Strict):
         return hash(str(self))
 
 
-class Platform(Strict):
+class Platform(_Sparse):
+    left_out_if_empty = ("cpu_id",)
+
     gpu: str | None
     cpu: str
+    cpu_id: str = ""
+    """The processor's own numbers, since a cloud may give several generations the same name."""
     threads: PositiveInt
     memory_bytes: int
     gpu_memory_bytes: int | None = None
@@ -105,6 +109,15 @@ class Platform(Strict):
     def name(self) -> str:
         plain = re.sub(r"\((R|TM)\)|NVIDIA|Processor|CPU|@.*", "", f"{self.gpu or ''} {self.cpu}")
         return f"{slug(plain)[:80]}-{self.threads}t"
+
+    @property
+    def processor(self) -> str:
+        """Its name, with its numbers if they were recorded."""
+        return f"{self.cpu} ({self.cpu_id})" if self.cpu_id else self.cpu
+
+    def has_cpu_of(self, other: "Platform") -> bool:
+        """Tell whether two hosts have the same model of processor, as far as both were recorded."""
+        return self.cpu == other.cpu and len({self.cpu_id, other.cpu_id} - {""}) < 2
 
     def __str__(self) -> str:
         return f"{self.gpu or 'no GPU'}; {self.cpu}, {self.threads} threads"

@@ -31,12 +31,11 @@ def unequal_security(record: Record, other: Record) -> bool:
     return own < SECURE_BITS and own < others - SECURITY_TOLERANCE
 
 
-def _must_match(record: Record, with_cpu: bool) -> dict[str, object]:
+def _must_match(record: Record) -> dict[str, object]:
     assert record.effective is not None
     return {
         "workload": record.cell.workload,
         "GPU": record.platform.gpu,
-        "CPU": record.platform.cpu if with_cpu else None,
         **record.effective.model_dump(include={"n", "plain_modulus", "bits", "batch"}),
         **{name: record.cell.options.get(name, "default") for name in _SETTINGS},
     }
@@ -60,8 +59,10 @@ def speedup(baseline: Record, record: Record) -> Ratio:
         return Ratio(None, f"no speedup: {record.cell.params} has other primes on each side")
     old, new = baseline.effective, record.effective
     with_cpu = "cpu" in (baseline.device, record.device)
-    theirs, ours = _must_match(baseline, with_cpu), _must_match(record, with_cpu)
+    theirs, ours = _must_match(baseline), _must_match(record)
     pairs = {name: (ours[name], theirs.get(name)) for name in ours}
+    if with_cpu and not record.platform.has_cpu_of(baseline.platform):
+        pairs["CPU"] = record.platform.processor, baseline.platform.processor
     notes = []
     if isinstance(new, Effective) and isinstance(old, Effective):
         moduli = f"{new.log_q:.0f}", f"{old.log_q:.0f}"

@@ -44,7 +44,10 @@ def _cells(scale: Scale) -> list[Cell]:
 
 def _slowdown(results: Results, name: str, host: str) -> _Slowdown | None:
     records = measured(results, [_pair(*bar)[1] for bar in _bars(name, host)[:2]])
-    if len(records) < 2 or len({(r.platform.cpu, r.platform.threads) for r in records}) > 1:
+    if len(records) < 2:
+        return None
+    one, another = (record.platform for record in records)
+    if not one.has_cpu_of(another) or one.threads != another.threads:
         return None
     first, second = (record.median_s or 0 for record in records)
     few, many = (load_parameters(record.cell.params).integers for record in records)

@@ -79,7 +79,7 @@ def _crossing(results: Results, name: str, params: str) -> Reading:
     """Read all four re-encryptions, in percent of an unprotected run with its transfers."""
     cells = _plain(name, params), _crossed(name, params)
     plain, crossed = map(results.ok, cells)
-    if not (plain and crossed and plain.median_s and plain.platform.cpu == crossed.platform.cpu):
+    if not (plain and crossed and plain.median_s and plain.platform.has_cpu_of(crossed.platform)):
         return Reading(None, cells)
     whole = plain.median_s + (plain.costs.upload_s or 0) + (plain.costs.download_s or 0)
     return Reading(100 * sum(crossed.components_s.values()) / whole, cells)

@@ -36,7 +36,7 @@ def _days(records: list[Record]) -> list[str]:
 def _described(host: Platform) -> str:
     driver = f" (driver {host.driver})" if host.driver else ""
     card = f"{host.gpu}{driver}" if host.gpu else "No GPU"
-    return f"{card}; {host.cpu}, {host.threads} threads"
+    return f"{card}; {host.processor}, {host.threads} threads"
 
 
 def provenance(results: Results) -> Provenance:
