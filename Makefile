@@ -61,7 +61,8 @@ lint: build $(VENV)/.dev
 
 # `make reproduce` keeps a build that was made from the same files and settings, unless that lacks
 # the CUDA code that it wanted.
-BUILT_FROM = { echo "$(EMULATOR) $$CMAKE_PREFIX_PATH"; $(TOOLCHAIN) facts; \
+BUILT_FROM = { echo "$(EMULATOR) $$CMAKE_PREFIX_PATH" $$CIPHERBENCH_CHEDDAR_BUILD \
+	$$CIPHERBENCH_PHANTOM_PREFIX $$CIPHERBENCH_HEONGPU_PREFIX; $(TOOLCHAIN) facts; \
 	git rev-parse HEAD; find CMakeLists.txt cmake impls pyproject.toml requirements src $(VENV)/.base \
 	-name __pycache__ -prune -o -type f -printf '%p %T@\n'; } 2>/dev/null | cksum
 reproduce: KEEP = yes

@@ -17,23 +17,19 @@ import numpy as np
 import seal
 from numpy.typing import NDArray
 
-from cipherbench_kit import Answer, Arrays, Json, Unsupported, serve, time_renewing
+from cipherbench_kit import (
+    Answer,
+    Arrays,
+    Json,
+    Unsupported,
+    descending_chain,
+    serve,
+    time_renewing,
+)
 
 MOST_BITS = 60
 WORD_BYTES = 8
 VECTORS = {"hvadd": "hadd", "hvmul": "hmult"}
-
-
-def chain_of(parameters: Json, level: int, rescales: bool) -> list[int]:
-    """Order the primes so that SEAL, which always drops its last, passes through this level."""
-    bases = parameters["bases"]
-    below = bases[level - 1] if rescales else []
-    order = list(dict.fromkeys([*below, *bases[level], *bases[-1]]))
-    if len(order) > len(bases[-1]):
-        raise Unsupported("SEAL only drops primes, and this level has some that the top lacks")
-    if rescales and set(below) != set(order[: len(bases[level]) - 1]):
-        raise Unsupported("SEAL rescales by exactly one prime")
-    return [parameters["primes"][i] for i in order]
 
 
 def special_prime(parameters: Json, chain: list[int]) -> int:
@@ -78,7 +74,7 @@ class Library:
             self.scheme != "ckks" and parameters["plain_modulus"] % order != 1
         ):
             raise Unsupported("SEAL packs slots only if m is a power of two and p is 1 modulo it")
-        chain = chain_of(parameters, level, self.workload == "rescale")
+        chain = descending_chain("SEAL", request)
         self.primes = [*chain, special_prime(parameters, chain)]
         self.limbs = len(parameters["bases"][level])
         if self.workload == "encrypt" and self.limbs < len(chain):

@@ -305,6 +305,22 @@ def peak_host_bytes() -> int | None:
     return 1024 * int(found[1]) if found else None
 
 
+def descending_chain(library: str, request: Json) -> list[int]:
+    """Order the primes of Q so that a library which always drops its last passes the cell's level.
+
+    Raises Unsupported, naming the library, if no order does.
+    """
+    bases, level = request["parameters"]["bases"], request["settings"]["level"]
+    rescales = request["workload"] == "rescale"
+    below = bases[level - 1] if rescales else []
+    order = list(dict.fromkeys([*below, *bases[level], *bases[-1]]))
+    if len(order) > len(bases[-1]):
+        raise Unsupported(f"{library} only drops primes, and the top lacks some of this level")
+    if rescales and set(below) != set(order[: len(bases[level]) - 1]):
+        raise Unsupported(f"{library} rescales by exactly one prime")
+    return [request["parameters"]["primes"][i] for i in order]
+
+
 def time_renewing(
     request: Json,
     make_step: Callable[[], Callable[[], Any]],

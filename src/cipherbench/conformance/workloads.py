@@ -16,6 +16,8 @@ from cipherbench.workloads import find_workload
 
 _SETS = ("toy", "toy-bgv", "toy-compare")
 _BFV_SET, _LITE_SET = "toy-bfv", "lite-toy"
+_LARGER = "[log_n=12]"
+"""A GPU library may have no transform for a smaller ring."""
 _INTEGER_PAIRS = 12
 _OPERANDS = "ciphertext 0 has seeded operands, and 1 has extremes"
 _EXCUSED = {"unsupported", "noise_exhausted"}
@@ -37,7 +39,8 @@ def _jobs(
 ) -> Iterator[tuple[Job, str, str]]:
     """Each with words for it and for its inputs.
 
-    A program is tried at every level. A backend's kernels have been, so it takes one ring.
+    A program is tried at every level. A backend's kernels have been, so it takes one ring. The
+    larger rings come last, for a program that declines the small ones.
     """
     if not catalogue.describe(workload).set_keys:  # It has sizes, and no ring or levels to vary.
         yield make_job(workload, _LITE_SET, variant.name, options), _LITE_SET, "seeded inputs"
@@ -48,6 +51,8 @@ def _jobs(
         return
     found = find_workload(workload)
     sets = [*(_SETS[::-1] if variant.library else _SETS), *[_BFV_SET] * ("bfv" in variant.schemes)]
+    if variant.program and variant.device == "gpu":
+        sets += [name + _LARGER for name in sets if load_parameters(name).is_power_of_two]
     for p in map(load_parameters, sets):
         for level in [p.top] if variant.library else range(p.top, -1, -1):
             try:
@@ -61,17 +66,22 @@ def _jobs(
 def check_workload(
     variant: Variant, workload: str, options: Mapping[str, Value], timeout_s: float
 ) -> CheckResult:
-    passed, excuses = 0, {}
+    passed, has_run, excuses = 0, set[str](), dict[tuple[str, str], str]()
     for job, where, inputs in _jobs(variant, workload, options):
-        if (job.cell.params, "unsupported") in excuses:
+        params = job.cell.params
+        small = params.removesuffix(_LARGER)
+        if (params, "unsupported") in excuses or (params != small and small in has_run):
             continue
+        if params != small:  # It stands in for the small ring, which was declined.
+            excuses.pop((small, "unsupported"), None)
         record = measure_once(job, "quick", timeout_s).record
         if record.ok:
             passed += 1
+            has_run.add(params)
             if variant.library:
                 break
         elif record.status in _EXCUSED:
-            excuses[job.cell.params, record.status] = f"{where}: {record.reason}"
+            excuses[params, record.status] = f"{where}: {record.reason}"
         elif record.status == "wrong_result":
             return CheckResult(workload, "wrong", passed, f"{where}; {inputs}. {record.reason}")
         else:

@@ -30,6 +30,11 @@ _UNNOTICED_S = 1e-4
 """A wait so short may be that of any first reading of new memory."""
 
 
+def lead_in_calls(call_s: float) -> int:
+    """Give how many untimed calls of this length come before a timed one on a GPU."""
+    return min(math.ceil(_LEAD_IN_S / call_s), _MOST_LEAD_IN_CALLS)
+
+
 def _seconds(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()

@@ -57,10 +57,11 @@ def _rows(letter: str) -> list[tuple[str, Variant, list[Cell]]]:
         if "alpha-tilde" in published("neo-tab-4")[letter]
         or variant.with_defaults({}).get("klss") != "true"
     ]
-    if letter == "E":
-        systems.append(
-            ("tuned, without tensor cores", find_variant("tuned"), _WITHOUT_TENSOR_CORES)
-        )
+    if letter == "E":  # The paper runs HEonGPU on this set.
+        systems += [
+            ("tuned, without tensor cores", find_variant("tuned"), _WITHOUT_TENSOR_CORES),
+            ("heongpu", find_variant("heongpu"), {}),
+        ]
     if settings.get("batch") == BATCH:
         systems.insert(0, ("the printed baseline", find_variant("tensorfhe"), PRINTED))
 

@@ -3,16 +3,24 @@
 from collections import defaultdict
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, label, variants_for
-from cipherbench.exhibits.overview import quoted
+from cipherbench.exhibits.base import (
+    Drawing,
+    Exhibit,
+    Results,
+    fewer,
+    label,
+    measured,
+    variants_for,
+)
 from cipherbench.exhibits.overview.ceiling import SETS
 from cipherbench.records import Cell, Kind, Record
 from cipherbench.records.ratios import Ratio, speedup
 from cipherbench.tables import Table, figures, microseconds
-from cipherbench.variants import Value, Variant, all_variants
+from cipherbench.variants import Value, Variant, all_variants, find_variant
 
 _BASELINE = "openfhe"
 _QUICK_ABLATIONS = ("hundred_x", "tuned")
+_WIDE_CHEDDAR = Cell(workload="hmult", params="gme", variant="cheddar", options={"word_bits": "64"})
 _STAGES = {
     "tensor": "Tensor product",
     "mod_up": "Raising the modulus",
@@ -36,22 +44,25 @@ def _joined(*notes: str) -> str:
     return "; ".join(filter(None, notes))
 
 
+def _headline_cells() -> list[Cell]:
+    """Of the peers, it has those on the GPU."""
+    peers = (v for v in variants_for("hmult", "gpu", with_peers=True) if v.peer)
+    names = [variant.name for variant in (*variants_for("hmult"), *peers)]
+    cells = [*(_hmult(params, name) for params in SETS for name in names), _WIDE_CHEDDAR]
+    return sorted(cells, key=lambda cell: SETS.index(cell.params))
+
+
 def _draw_headline(results: Results) -> Drawing:
     columns = ["HMult (us)", f"Speedup over {_BASELINE}", "Peak device memory (GB)"]
     table = Table(["Set", "System", "Origin", *columns, "Notes"])
-    for params in SETS:
-        for variant in variants_for("hmult"):
-            cell = _hmult(params, variant.name)
-            if record := results.ok(cell):
-                baseline = _hmult(params, _BASELINE)
-                ratio, note = _ratio(results.ok(baseline), record)
-                peak = record.costs.peak_device_bytes
-                row = [results.time(cell), ratio, f"{peak / 1e9:.2f}" if peak else ""]
-                notes = _joined(note, *record.cautions)
-                cells = [cell, baseline] if ratio else [cell]
-                table.add(params, label(variant), "measured", *row, notes, cells=cells)
-        for system, time in quoted.peers("cipherbench-headline", results).get(params, {}).items():
-            table.add(params, system, "quoted", time, "", "", "")
+    for record in measured(results, _headline_cells()):
+        cell, baseline = record.cell, _hmult(record.cell.params, _BASELINE)
+        ratio, note = _ratio(results.ok(baseline), record)
+        peak = record.costs.peak_device_bytes
+        row = [results.time(cell), ratio, f"{peak / 1e9:.2f}" if peak else ""]
+        system = ", ".join(filter(None, [label(find_variant(cell.variant)), cell.options_text]))
+        notes, cells = _joined(note, *record.cautions), [cell, baseline] if ratio else [cell]
+        table.add(cell.params, system, "measured", *row, notes, cells=cells)
     return Drawing(table)
 
 
@@ -138,15 +149,14 @@ HEADLINE = Exhibit(
     "cipherbench-headline",
     "The time to multiply two ciphertexts, in each variant",
     _draw_headline,
-    cells=lambda scale: [
-        _hmult(s, variant.name) for s in SETS for variant in variants_for("hmult")
-    ],
+    cells=lambda scale: _headline_cells(),
     method="HMult is the median time to multiply two ciphertexts at their top level and to"
     " relinearise the product. Both parameter sets have polynomials of N = 2^16 coefficients and a"
     " modulus of 1296 bits, and switch keys in three digits. Peak memory includes CUDA's context"
     " and every copy of the operands.",
     deviations=(
-        quoted.DEVIATION,
+        "With its default words of 32 bits, Cheddar has shorter primes of its own, and a modulus"
+        " that is up to 1% shorter. HEonGPU's memory is what it takes from its pool.",
         "The baseline is OpenFHE's Python wheel, a generic build without AVX vector instructions."
         " Speedups over it may be larger than those over a build for the host's processor.",
     ),

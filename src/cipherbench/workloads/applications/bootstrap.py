@@ -21,6 +21,8 @@ from cipherbench.workloads.base import Domain, Inputs, Task
 from cipherbench.workloads.operands import read_operands
 
 _LOOSEST = 1 / 4
+_BY_LIBRARY = 1e-3
+"""A library has a circuit of its own, which our bound does not cover. Cheddar tests to this."""
 
 
 class BootstrapSettings(DeepSettings):
@@ -62,7 +64,8 @@ class Refresh(DeepApplication[BootstrapSettings]):
 
     def tolerance(self, task: Task) -> float:
         plan = RefreshPlan(task.parameters)
-        return math.sqrt(2) * plan.error(minimax=True) * (1 + self.settings_of(task).multiply)
+        own = math.sqrt(2) * plan.error(minimax=True) * (1 + self.settings_of(task).multiply)
+        return max(own, _BY_LIBRARY) if task.by_library else own
 
     def completed(self, inputs: Inputs | None, task: Task, data: Path | None) -> Inputs:
         if inputs:

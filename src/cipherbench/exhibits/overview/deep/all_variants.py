@@ -6,6 +6,7 @@ from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, label, measured
 from cipherbench.exhibits.overview import quoted
 from cipherbench.exhibits.overview.deep.cells import (
+    PEERS,
     THREE,
     TITLES,
     bits,
@@ -41,6 +42,7 @@ def _bootstrap_cells(scale: Scale) -> list[Cell]:
         *on_boot,
         *(cell("bootstrap", "boot", "tuned", "timing", **options) for options in packings),
         _OPENFHE,
+        *PEERS,
         *(cell("bootstrap", "gme", v.name) for v in each),
         *(cell("bootstrap", params, "tuned") for params in _SETS),
     ]

@@ -28,6 +28,14 @@ def cell(workload: str, params: str, variant: str, kind: Kind = "timing", **opti
     return Cell(workload=workload, params=params, variant=variant, options=chosen, kind=kind)
 
 
+PEERS = (
+    cell("bootstrap", "cheddar-40", "cheddar"),
+    cell("bootstrap", "cheddar-40-64bit", "cheddar", word_bits="64"),
+    cell("bootstrap", "heongpu-boot", "heongpu"),
+)
+"""Each GPU library bootstraps by its own circuit, on the set that its authors give for that."""
+
+
 def guests(workload: str, device: str | None = None) -> list[Variant]:
     """A plug-in's program must name the workload, as it has no circuit unless it brings one."""
     found = (v for v in variants_for(workload, device) if not v.built_in)

@@ -175,8 +175,9 @@ LEADERBOARD = Exhibit(
         "TFHE bootstraps, so its answer can be computed on without limit. A BGV comparison uses up"
         " most of its modulus, and reaches its throughput only with a thousand pairs at once. We"
         " therefore rank the two schemes together, but give no ratio between them.",
-        "The GPU libraries Cheddar, Phantom and HEonGPU have no variant, so a first place says"
-        " nothing of them.",
+        "Cheddar and HEonGPU bootstrap on their authors' sets, whose moduli differ from that of"
+        " boot. We rank a bootstrapping that has 128 bits and leaves as many levels as ours, but"
+        " give no ratio between different sets.",
         "TFHE's security is its authors' figure, and every other is our estimate.",
         "The wheels of SEAL and OpenFHE are generic builds, and so may be slower than a build for"
         " the host's processor.",

@@ -32,6 +32,8 @@ def _obstacle(task: Task, record: Record, records: list[Record]) -> str:
     if task.is_one_set:
         ratio = speedup(min(records, key=_distance_from_set), record)
         return "" if ratio.value else ratio.note.removeprefix("no speedup: ")
+    if (left := record.counters.get("levels_left", task.levels_left)) < task.levels_left:
+        return f"it leaves {left:g} levels, and the task asks for {task.levels_left}"
     return f"under {SECURE_BITS} bits" if (record.security_bits or 0) < SECURE_BITS else ""
 
 

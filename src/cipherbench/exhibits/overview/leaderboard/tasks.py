@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from cipherbench.circuits.ckks.refresh_plan import RefreshPlan
 from cipherbench.exhibits.base import variants_for
 from cipherbench.exhibits.overview.deep import cells as deep
 from cipherbench.measure.job.tfhe import USUAL_SET
@@ -25,6 +26,8 @@ class Task(NamedTuple):
     is_one_set: bool = True
     """Whether all run on one set. If not, each must have 128 bits of security."""
     is_throughput: bool = False
+    levels_left: int = 0
+    """How many a bootstrapping must leave."""
 
     def items(self, record: Record) -> int:
         """Give how many of the things that the task times are in one of a record's."""
@@ -52,12 +55,15 @@ def _comparisons() -> list[Cell]:
 
 def tasks() -> list[Task]:
     largest = CKKS_SETS[max(CKKS_SETS)]
+    on_boot = [deep.cell("bootstrap", "boot", v.name) for v in deep.variants("bootstrap")]
     return [
         *(Task(f"Multiplication, N = 2^{k}", on_set("hmult", s)) for k, s in CKKS_SETS.items()),
         Task(f"Rotation, N = 2^{max(CKKS_SETS)}", on_set("hrotate", largest)),
         Task(
             "Bootstrapping",
-            [deep.cell("bootstrap", "boot", v.name) for v in deep.variants("bootstrap")],
+            [*on_boot, *(cell for cell in deep.PEERS if not cell.options)],
+            is_one_set=False,
+            levels_left=RefreshPlan(load_parameters("boot")).levels,
         ),
         Task("BFV multiplication", on_set("hmult", BFV_SET)),
         Task("Comparison, latency", [*_comparisons(), *in_tfhe("compare")], is_one_set=False),

@@ -1,17 +1,6 @@
 # These values are for display only: no variant or model reads them. They come from no paper. Each
 # library's own build was timed outside this harness, on the GPU that is named here.
 
-# Microseconds for one multiplication, by CUDA events. Cheddar's 32-bit words use 43 + 15 primes of
-# 30 bits, which is the same modulus.
-cipherbench-headline:
-  gpu: NVIDIA H100 80GB HBM3
-  times:
-    gme-48:
-      Cheddar, 32-bit words, on an H100: 398
-    gme:
-      Cheddar, 64-bit words, on an H100: 638
-      Phantom on an H100: 687
-
 # Milliseconds, bits in the worst slot and levels left, for 2^15 slots.
 cipherbench-bootstrap:
   gpu: NVIDIA H100 80GB HBM3

@@ -1,0 +1,16 @@
+description: Your installation of the GPU library HEonGPU.
+kind: library
+peer: true
+device: gpu
+colour: "#b03a2e"
+marker: ">"
+schemes: [bfv, ckks]
+workloads:
+  [hadd, padd, pmult, hmult, hrotate, rescale, hvadd, hvmul, keygen, encrypt, decrypt, bootstrap]
+program:
+  script: heongpu_program.py
+  imports: [cipherbench._heongpu]
+  fix: >-
+    Install HEonGPU 1.1.3 or newer by its guide (https://github.com/Alisah-Ozcan/HEonGPU), then
+    build cipherbench again with the same CUDA, and with CIPHERBENCH_HEONGPU_PREFIX set to that
+    installation.

@@ -1,0 +1,15 @@
+# Built only if the user names an installation of Phantom.
+include(../shared/peer/Peer.cmake)
+cipherbench_peer_folder(CIPHERBENCH_PHANTOM_PREFIX prefix)
+if(NOT prefix OR NOT CIPHERBENCH_HAS_CUDA)
+  return()
+endif()
+unset(Phantom_DIR CACHE)
+find_package(Phantom REQUIRED CONFIG PATHS ${prefix} NO_DEFAULT_PATH)
+find_path(headers phantom.h PATHS ${prefix}/include/phantom NO_DEFAULT_PATH NO_CACHE REQUIRED)
+get_target_property(binary phantom::Phantom LOCATION)
+get_target_property(type phantom::Phantom IMPORTED_CONFIGURATIONS)
+
+cipherbench_peer_module(phantom adapter.cu BINARY ${binary} VERSION Phantom TYPE "${type}")
+target_include_directories(_phantom SYSTEM PRIVATE ${headers})
+target_link_libraries(_phantom PRIVATE phantom::Phantom cipherbench_peer)

@@ -1,0 +1,2 @@
+add_library(cipherbench_peer INTERFACE)
+target_include_directories(cipherbench_peer INTERFACE .)
