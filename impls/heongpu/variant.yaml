@@ -10,6 +10,8 @@ workloads:
 program:
   script: heongpu_program.py
   imports: [cipherbench._heongpu]
+  # Its errors do not have a mean of zero, which puts a large one into the first slots.
+  error_factor: 64
   fix: >-
     Install HEonGPU 1.1.3 or newer by its guide (https://github.com/Alisah-Ozcan/HEonGPU), then
     build cipherbench again with the same CUDA, and with CIPHERBENCH_HEONGPU_PREFIX set to that

@@ -6,17 +6,17 @@ from cipherbench.measure.peers.timing import serve_peer
 from cipherbench_kit import Json, Unsupported, descending_chain
 
 MOST_PRIMES = 64
-MULTIPLYING = ("hmult", "hvmul", "keygen")
+SWITCHING = ("hmult", "hvmul", "hrotate", "keygen")
 
 
 def setup_for(request: Json) -> Setup:
     parameters = request["parameters"]
     moduli.check_ring("Phantom", parameters, range(12, 18))
     chain, method = descending_chain("Phantom", request), request["options"]["multiplication"]
-    if parameters["scheme"] == "bfv" and method != "behz" and request["workload"] in MULTIPLYING:
+    if parameters["scheme"] == "bfv" and request["workload"] in SWITCHING:
         if request["settings"]["level"] < len(parameters["bases"]) - 1:
-            raise Unsupported("below the top level of BFV, Phantom needs multiplication=behz")
-        # It reduces a correction by each prime in turn, which can go wrong if the first is larger.
+            raise Unsupported("Phantom switches keys in BFV only at the top level")
+        # hps_overq reduces a sum by each prime in turn, which can go wrong if the first is larger.
         chain.sort()
 
     def allows(width: int) -> bool:

@@ -9,6 +9,8 @@ workloads: [hadd, padd, pmult, hmult, hrotate, rescale, hvadd, hvmul, keygen, en
 program:
   script: phantom_program.py
   imports: [cipherbench._phantom]
+  # It divides by P without centring, which puts a large error into the first slots.
+  error_factor: 64
   fix: >-
     Install a Release build of Phantom by its guide
     (https://github.com/encryptorion-lab/phantom-fhe), then build cipherbench again with the same

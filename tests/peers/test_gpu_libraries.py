@@ -36,7 +36,7 @@ def test_it_passes_variant_check(cli, name, workload):
         case("cheddar", "rescale --params cheddar-40[log_n=12] --set level=7"),
         case("phantom", "hvadd --params ckks-14"),
         case("phantom", "hmult --params seal-16384"),
-        case("phantom", "hmult --params seal-8192 --set multiplication=behz --set level=2"),
+        case("phantom", "hmult --params seal-8192 --set multiplication=behz"),
         case("heongpu", "hrotate --params ckks-15 --set steps=-3"),
         case("heongpu", "hmult --params seal-16384"),
     ],

@@ -104,7 +104,7 @@ def test_heongpus_record_shows_that_its_sparse_secret_has_the_whole_modulus():
     [
         *((name, "toy", "hmult", {}, "from 2\\^12") for name in NAMES),
         ("phantom", "p4-U", "hadd", {}, "power of two"),
-        ("phantom", "seal-8192", "hmult", {"level": 1}, "multiplication=behz"),
+        ("phantom", "seal-8192", "hmult", {"level": 1}, "only at the top level"),
         ("heongpu", "seal-8192", "hadd", {"level": 1}, "only the top level"),
         ("heongpu", "cheddar-40", "hadd", {}, "at least 30 bits"),
         ("heongpu", "boot", "bootstrap", {}, "only on a set with the levels of its own"),
@@ -116,3 +116,13 @@ def test_heongpus_record_shows_that_its_sparse_secret_has_the_whole_modulus():
 def test_what_it_cannot_run_is_declined_with_the_reason(name, params, workload, options, reason):
     with pytest.raises(Unsupported, match=reason):
         setup(name, params, workload, **options)
+
+
+def test_a_noisy_library_has_a_wider_tolerance_that_still_checks_four_bits():
+    def tolerance(name, params):
+        return make_job("hadd", params, name, {}).problem().budget.tolerance
+
+    assert tolerance("phantom", "toy") == 64 * tolerance("cheddar", "toy")
+    assert tolerance("phantom", "toy-bfv") == 0
+    coarse = "toy[prime_bits=24]"
+    assert 2**-10 < tolerance("cheddar", coarse) < tolerance("phantom", coarse) == 2**-4

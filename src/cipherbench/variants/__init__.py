@@ -77,6 +77,8 @@ class Program(Strict):
     """It heeds `pause` in the timing rule, so a sweep may set up several of its cells at once."""
     pauses_in_profiles: bool = False
     """It does so before a profile's calls too."""
+    error_factor: Annotated[float, Field(ge=1, le=64)] = 1
+    """On a CKKS tolerance, for a library whose noise is known to exceed what our bound assumes."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

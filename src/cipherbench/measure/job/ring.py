@@ -37,6 +37,8 @@ from cipherbench_kit import Json
 _ROTATED_BYTES = 200e6
 _MAX_COPIES = 8
 _NAMED_ROWS = 10
+_WIDEST_FOR_NOISE = 2.0**-4
+"""No `error_factor` widens a tolerance further, or it could let a wrong answer pass."""
 _CEILING_BYTES = 2 << 30
 
 
@@ -156,6 +158,9 @@ class RingJob(Job):
         with self._blaming_its_file():
             task = replace(self.task(), by_library=self.variant.program is not None)
             budget = verify.declared_budget(self.workload, task)
+        if program := self.variant.program:
+            wider = min(budget.tolerance * program.error_factor, _WIDEST_FOR_NOISE)
+            budget = budget._replace(tolerance=max(budget.tolerance, wider))
 
         @cache
         @self._blaming_its_file()
