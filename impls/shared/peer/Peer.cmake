@@ -26,10 +26,10 @@ function(cipherbench_peer_module name source)
     set(type Debug)
   endif()
   file(CONFIGURE OUTPUT peer_build.hpp @ONLY CONTENT [[
-inline constexpr auto kPeerVersion = R"(@arg_VERSION@, whose file has the digest @digest@)";
-inline constexpr auto kPeerBuildType = "@type@";
-inline constexpr auto kPeerCompiler = R"(@arg_COMPILER@)";
-inline constexpr auto kPeerFlags = R"(@arg_FLAGS@)";
+constexpr auto kPeerVersion = R"(@arg_VERSION@, whose file has the digest @digest@)";
+constexpr auto kPeerBuildType = "@type@";
+constexpr auto kPeerCompiler = R"(@arg_COMPILER@)";
+constexpr auto kPeerFlags = R"(@arg_FLAGS@)";
 ]])
 
   nanobind_add_module(_${name} NOMINSIZE NB_SUPPRESS_WARNINGS ${source})
