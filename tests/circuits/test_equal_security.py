@@ -1,16 +1,19 @@
 """BoostCom's sets are as secure as HElib's, and still have room for what runs on them."""
 
+import math
 from functools import cache
 
 import pytest
 
 from cipherbench import home, load_parameters
+from cipherbench.circuits.signs import largest_magnitude
 from cipherbench.claims.catalogue import published
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.boostcom.cells import SETS
 from cipherbench.measure.job import job_for
 from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store, current
+from cipherbench.workloads.applications.sums import linear_parameters
 
 # The applications, as both libraries run them for the paper's figures.
 APPLICATIONS = [
@@ -34,6 +37,17 @@ def test_our_side_has_128_bits_or_nearly_helibs_and_its_noise_fits(cell):
     assert ours.log_q == pytest.approx(helib.effective.log_q, rel=0.005)
     assert ours.security_bits >= min(128, helib.security_bits - 3)
     assert job_for(cell.model_copy(update={"variant": "cpu"})).problem().budget.margin_bits > 5
+
+
+@pytest.mark.parametrize("cell", [c for c in APPLICATIONS if reference()[c].contexts], ids=str)
+def test_the_context_of_the_linear_layers_has_128_bits_too(cell):
+    job, (helib,) = job_for(cell), reference()[cell].contexts
+    p = job.parameters.plain_prime
+    r = round(math.log(helib.plain_modulus, p))
+    ours = linear_parameters(job.parameters, job.settings, largest_magnitude(p, r))
+    assert (ours.plain_modulus, len(ours.digits)) == (helib.plain_modulus, helib.dnum)
+    assert ours.log_q == pytest.approx(helib.log_q, rel=0.005)
+    assert ours.security_bits >= 128
 
 
 @pytest.mark.parametrize("name", SETS)

@@ -1,5 +1,6 @@
 """The contexts of an application that takes the sign of a sum, under each value of `digits`."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -16,6 +17,7 @@ from cipherbench.parameters.spec import COMPARED_PRIMES
 from cipherbench.workloads.applications.base import Application, ApplicationSettings
 from cipherbench.workloads.base import Task
 
+_LINEAR_PRIME_BITS = 48
 _MAX_SERVER_PRIME = 1021
 """Its polynomials have about r p terms."""
 
@@ -69,7 +71,10 @@ def linear_parameters(parameters: Parameters, settings: SumSettings, magnitude: 
             f" and a slot of this ring holds {room}"
         )
     ring = {"scheme": "bgv", "m": parameters.order, "p": p, "r": needed}
-    return load_parameters(ring | {"log_q": settings.linear_log_q, "dnum": 2})
+    # A list of sizes gets no primes for half levels, which would cost the keys their security.
+    primes = math.ceil(settings.linear_log_q / _LINEAR_PRIME_BITS)
+    sizes = [(settings.linear_log_q + i) // primes for i in reversed(range(primes))]
+    return load_parameters(ring | {"prime_bits": sizes, "dnum": 2})
 
 
 def sums_and_sign(
