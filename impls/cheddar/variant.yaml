@@ -1,3 +1,5 @@
+# Cheddar's authors offer its key generation, encryption and decryption only for tests, so those are
+# not timed.
 description: Your build of the GPU library Cheddar, with 32-bit or 64-bit words.
 kind: library
 peer: true

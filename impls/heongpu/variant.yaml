@@ -1,3 +1,6 @@
+# HEonGPU takes primes of 30 bits or more. Its BFV has only the top level, and transforms a plaintext
+# factor inside the timed call. It bootstraps as its own example does, under a main secret with 192
+# non-zero coefficients.
 description: Your installation of the GPU library HEonGPU.
 kind: library
 peer: true

@@ -1,3 +1,7 @@
+# Phantom's digits must all have one length, so a prime number of primes costs it time. In BFV and
+# BGV it transforms a plaintext operand inside the timed call. In BFV it switches keys only at the
+# top level. Its method `hps` sometimes gives wrong products, more often with shorter primes, and so
+# is not offered.
 description: Your installation of the GPU library Phantom.
 kind: library
 peer: true

@@ -32,14 +32,27 @@ notes:
     text: >-
       Of the four applications other than private_q, mlp and min have the least to pack, and gain
       least. In private_q the comparisons take a small share of the time, and the rest has no digit
-      threads. Each time is one run. Both sides had the same host and an HElib built for AVX2, except
-      in private_q, whose baseline had another host of that model and a build for AVX-512. HElib was
+      threads. Each time is one run. BoostCom and HElib had the same host and a build for AVX2, except
+      in private_q, whose baseline had another host and a build for AVX-512. HElib was
       up to a tenth faster there on the other four applications, so that speedup may be understated.
-  - about: [boostcom-claim-11, boostcom-claim-12, thesis-fig-4.10, boostcom-fig-10]
+  - about: [boostcom-claim-03, boostcom-claim-04, thesis-claim-34, thesis-claim-35, thesis-fig-4.9, boostcom-fig-9]
     text: >-
-      On each set, cuhelib and HElib ran on the same host, with one build of HElib for AVX2. The sets
-      p1, p6, p10 and p5-B had one host, and the others a second of the same model. The speedup
-      grows with p, since the tests of the digits, which digit threads share, then take more of the time.
+      HE-Booster's series, the series without the slot manager, and private_q with the slot manager
+      alone ran on another host than HElib and the complete BoostCom did. So each step in these
+      figures also holds a change of host. That may be why the slot manager appears to slow mlp,
+      and non-blocking comparison to slow private_q. Neither should be read as a finding.
+  - about: [boostcom-claim-08, boostcom-claim-09, boostcom-claim-10, boostcom-claim-11, boostcom-claim-12, thesis-fig-4.10, boostcom-fig-10]
+    text: >-
+      On each set, the series all+mt and HElib ran on the same host, with one build of HElib for AVX2.
+      The series all and mt ran on another, with the same kind of build. Outside the record, HElib
+      took 0.80, 1.00 and 1.05 times its recorded time there on three sets, so a single set's speedup
+      is uncertain by about a fifth. The speedup grows with p, since the tests of the digits, which
+      digit threads share, then take more of the time.
+  - about: [cipherbench-headline, cipherbench-leaderboard]
+    text: >-
+      Cheddar, Phantom and HEonGPU were built with CUDA 12.8, for this card alone, and ran on another
+      host than the other variants. Cheddar's build file was changed only to name the card. HEonGPU had an
+      older version of its random generator, which a multiplication does not use.
   - about: [cipherbench-offload, cipherbench-compare]
     text: >-
       Offloading single steps from our engine does not pay on this machine. The engine converts
@@ -50,7 +63,8 @@ notes:
   - about: [cipherbench-applications]
     text: >-
       In mlp and img_col, about half of tuned's time is the key holder's decoding and encoding on the
-      host. With digits=server, mlp needs no client and has 128 bits of security, but takes several
+      host. Their records on our engine have 117 bits of security, in primes that the present code
+      no longer has, so the means over HElib leave them out. With digits=server, mlp needs no client and has 128 bits of security, but takes several
       times as long.
   - about: [thesis-claim-36, thesis-claim-37, thesis-fig-5.6, thesis-fig-5.7]
     text: >-

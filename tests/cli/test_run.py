@@ -119,7 +119,7 @@ def test_an_exhausted_budget_gives_advice_that_works(cli, rows, workload, text):
         ),
         (
             "hmult --variant gpu --params toy",
-            "variant = gpu: must be one of boostcom, compression, cpu",
+            "variant = gpu: must be one of boostcom, cheddar, compression, cpu",
         ),
         ("hmult --variant cpu --params gme-47", "gme-47: no such file or parameter set"),
         ("hmult --variant cpu --params .", "Is a directory"),

@@ -21,6 +21,8 @@ COMMANDS = [
     "images cpu",
 ]
 
+NATIVE = ("cheddar", "phantom", "heongpu")
+
 
 def tag(name):
     return ImageRecipes().variant(find_variant(name)).tag
@@ -35,7 +37,11 @@ def helib(tmp_path, monkeypatch):
 
 
 def test_each_variant_has_its_own_image_from_a_stage_that_exists(helib):
-    found = [ImageRecipes().variant(variant) for variant in all_variants().values()]
+    found = [
+        ImageRecipes().variant(variant)
+        for name, variant in all_variants().items()
+        if name not in NATIVE
+    ]
     assert len({recipe.repository for recipe in found}) == len(found)
     for recipe in [*found, ImageRecipes().workflow()]:
         text = recipe.dockerfile.read_text()
@@ -98,6 +104,8 @@ def test_what_only_an_image_can_run_has_no_obstacle(monkeypatch, nvml):
     obstacles = {name: obstacle(variant) for name, variant in all_variants().items()}
     for name in ("helib", "cuhelib"):
         assert "set CIPHERBENCH_HELIB_PREFIX" in obstacles.pop(name)
+    for name in NATIVE:
+        assert "run it natively" in obstacles.pop(name)
     assert set(obstacles.values()) == {""}
     nvml(cards=["7.5"])
     assert "8.0 or more" in obstacle(find_variant("tuned"))

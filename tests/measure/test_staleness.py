@@ -73,6 +73,8 @@ def checkout(tmp_path):
         ("shared/cufft/fft_plan.cu", {"boostcom", "cuhelib"}),
         ("helib/binding.cpp", {"helib", "cuhelib"}),
         ("cuhelib/wrappers.cpp", {"cuhelib"}),
+        ("phantom/adapter.cu", {"phantom"}),
+        ("shared/peer/peer.hpp", {"cheddar", "phantom", "heongpu"}),
         ("shared/emulator/emulator.cpp", set()),
         ("shared/lite_kernels/lite_kernels/rows.cuh", KERNELS),
         ("cpu/norms.cpp", {"cpu", "cpu plug-ins", "gpu plug-ins", *OFFLOADING}),

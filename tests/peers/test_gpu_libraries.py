@@ -31,7 +31,7 @@ def test_it_passes_variant_check(cli, name, workload):
 @pytest.mark.parametrize(
     ("name", "cell"),
     [
-        case("cheddar", "hvmul --params ckks-15"),
+        case("cheddar", "hvmul --params ckks-13 --set batch=2"),
         case("cheddar", "hrotate --params ckks-13 --set steps=-3 --set word_bits=64"),
         case("cheddar", "rescale --params cheddar-40[log_n=12] --set level=7"),
         case("phantom", "hvadd --params ckks-14"),

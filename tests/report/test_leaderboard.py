@@ -54,7 +54,31 @@ def test_a_peer_is_first_where_it_wins_and_the_absent_are_named():
     assert [row["Times the first"] for row in rows[:3]] == ["1.00", "3.00", "100"]
     assert (rows[0]["A second"], rows[0]["Levels left"]) == ("10000", "25")
     assert rows[-1]["Notes"] == "not measured"
-    assert set(rows[-1]["Variant"].split(", ")) == {"openfhe", "hundred_x", "neo", "tensorfhe"}
+    absent = {"openfhe", "hundred_x", "neo", "tensorfhe", "cheddar", "phantom", "heongpu"}
+    assert set(rows[-1]["Variant"].split(", ")) == absent
+
+
+@pytest.mark.parametrize(
+    ("variant", "params", "levels", "expected"),
+    [
+        ("cheddar", "cheddar-40", 13, [("1", "cheddar"), ("2", "tuned")]),
+        ("heongpu", "heongpu-boot", 9, [("1", "tuned"), ("", "heongpu")]),
+    ],
+)
+def test_a_bootstrapping_on_another_set_ranks_if_it_leaves_as_many_levels(
+    variant, params, levels, expected
+):
+    ours, own = (
+        RECORDS[Cell(workload="bootstrap", params="boot", variant="tuned")],
+        load_parameters(params),
+    )
+    origin = ours.provenance.model_copy(update={"parameters": own.digest})
+    like = ours.model_copy(update={"provenance": origin, "counters": {"levels_left": levels}})
+    rows = board(
+        "Bootstrapping", ours, entry(variant, 1e-3, like, {"params": params}, log_q=own.log_q)
+    )
+    assert ranks(rows) == expected
+    assert rows[1]["Times the first"] == ""
 
 
 @pytest.mark.parametrize(

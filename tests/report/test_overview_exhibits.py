@@ -12,9 +12,10 @@ from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store, current
 
 RECORDS = current(Store(home.data(), REFERENCE).records())
-QUOTING = ["cipherbench-headline", "cipherbench-bootstrap"]
+QUOTING = ["cipherbench-bootstrap"]
 DRAWN = [f"cipherbench-{name}" for name in ("floor", "ceiling", "kernels", "deep")]
-ALL = [*QUOTING, *DRAWN, "cipherbench-peers", "cipherbench-options", "cipherbench-deep-stages"]
+TABLES = [f"cipherbench-{name}" for name in ("headline", "peers", "options", "deep-stages")]
+ALL = [*QUOTING, *DRAWN, *TABLES]
 
 
 def draw(name, records=RECORDS):

@@ -165,8 +165,10 @@ def library_digests(root: Path) -> dict[str, str]:
             own = {folder, *_linked(root, headers)}
             digests[f"{folder.name} kernels"] = of([source, lite / "module.cpp"], own)
         if units and (not kernels or "_backend(" in _lists(folder)):
-            has_cuda = any(path.suffix == ".cu" for path in units)
-            units |= {p for p in (native(engine) if has_cuda else on_host) if p.suffix in _UNITS}
+            if _folder(root, "peer") not in folders:  # A peer's adapter runs none of the engine.
+                has_cuda = any(path.suffix == ".cu" for path in units)
+                under = native(engine) if has_cuda else on_host
+                units |= {path for path in under if path.suffix in _UNITS}
             digests[folder.name] = of(units, folders | {engine})
     return digests
 

@@ -156,7 +156,8 @@ HEADLINE = Exhibit(
     " and every copy of the operands.",
     deviations=(
         "With its default words of 32 bits, Cheddar has shorter primes of its own, and a modulus"
-        " that is up to 1% shorter. HEonGPU's memory is what it takes from its pool.",
+        " that is up to 1% shorter. Its pool starts with half of the card's memory, however little"
+        " it needs. HEonGPU's memory is what it takes from its pool.",
         "The baseline is OpenFHE's Python wheel, a generic build without AVX vector instructions."
         " Speedups over it may be larger than those over a build for the host's processor.",
     ),

@@ -31,6 +31,8 @@ _WHEELS = dict.fromkeys(_WITH_OPENFHE, "OpenFHE") | {"seal": "SEAL"}
 """The stages that need a library which has wheels for x86-64 alone."""
 _ON_HELIB = {"helib": "cpu", "cuhelib": "offloader"}
 """The variants that link the user's HElib, each with the stage that it is added to."""
+_ON_THE_HOST = ("cheddar", "phantom", "heongpu")
+"""These link a build that the user has made with the host's own CUDA."""
 _DERIVED = {"__pycache__", toolchain.BUILD_FOLDER}
 
 
@@ -150,6 +152,8 @@ class ImageRecipes:
             return self._plugin(variant, self._stage(f"{device}-sdk", cuda))
         if name in _ON_HELIB:
             return self._installed("helib", self._stage(_ON_HELIB[name], cuda), name)
+        if name in _ON_THE_HOST:
+            raise CannotMeasure("has no image, as it links your own build: run it natively")
         if (own := self._folder / f"{name}.Dockerfile").exists():
             parents = {"CONDA": self._stage("conda", {}), "PARENT": self._stage("runtime", {})}
             flags = f"--target={name}", *self._flags
