@@ -6,7 +6,7 @@ kind: library
 peer: true
 device: gpu
 colour: "#b03a2e"
-marker: ">"
+marker: v
 schemes: [bfv, ckks]
 workloads:
   [hadd, padd, pmult, hmult, hrotate, rescale, hvadd, hvmul, keygen, encrypt, decrypt, bootstrap]

@@ -46,7 +46,8 @@ notes:
       On each set, the series all+mt and HElib ran on the same host, with one build of HElib for AVX2.
       The series all and mt ran on another, with the same kind of build. Outside the record, HElib
       took 0.80, 1.00 and 1.05 times its recorded time there on three sets, so a single set's speedup
-      is uncertain by about a fifth. The speedup grows with p, since the tests of the digits, which
+      is uncertain by about a fifth. That is more than the lead of plain offloading over all on p1-B,
+      which had different hosts. The speedup grows with p, since the tests of the digits, which
       digit threads share, then take more of the time.
   - about: [cipherbench-headline, cipherbench-leaderboard]
     text: >-

@@ -24,11 +24,9 @@ GENERATED = ["multigpu-fig-1", "multigpu-fig-5", "multigpu-fig-6", "neo-fig-5"]
 # The cells of the quick scale that docs/limits.md describes as not measured.
 NOT_IN_THE_REFERENCE = [
     "cnn bgv-28 compression lazy=false",
-    "compare p4-U cuhelib digit_threads=false",
-    "compare p4-U helib digit_threads=true",
     *(f"{name} ckks-13 {v}" for name in ("decrypt", "encrypt") for v in ("cpu", "seal")),
-    *(f"hmult ckks-13 {v}" for v in ("cpu", "hundred_x", "neo", "openfhe", "seal", "tensorfhe")),
-    "hmult ckks-13 tuned",
+    *(f"hmult ckks-13 {v}" for v in ("cheddar", "cpu", "heongpu", "hundred_x", "neo", "openfhe")),
+    *(f"hmult ckks-13 {v}" for v in ("phantom", "seal", "tensorfhe", "tuned")),
     *(
         f"hmult neo-C neo batch=128 {options} streams=1"
         for options in (
@@ -42,12 +40,10 @@ NOT_IN_THE_REFERENCE = [
     "hmult p9-B cuhelib",
     "hmult ring-941 cuhelib threads=1",
     "hmult ring-941 helib threads=1",
-    *(f"hmult seal-16384 {v}" for v in ("cpu", "multi_gpu", "openfhe", "seal", "tuned")),
+    *(f"hmult seal-16384 {v}" for v in ("cpu", "heongpu", "multi_gpu", "openfhe", "phantom")),
+    *(f"hmult seal-16384 {v}" for v in ("seal", "tuned")),
     *(f"keygen ckks-13 {v}" for v in ("cpu", "seal")),
     "keyswitch neo-C neo batch=16 dataflow=false register_sums=false [counters]",
-    "mlp p3-B cuhelib digit_threads=false fuse_key_switch=true offload_elementwise=false"
-    " offload_norms=false parallel_loops=false slot_manager=false",
-    "mlp p3-B cuhelib slot_manager=false",
     "mlp p3-B cuhelib slot_manager=false [profile]",
     "mlp p3-B cuhelib slot_manager=false threads=1",
     "mlp p3-B cuhelib slot_manager=false threads=1 [profile]",
