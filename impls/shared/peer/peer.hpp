@@ -114,7 +114,7 @@ nb::class_<Timed<Library>> bind(nb::module_& module, const char* name) {
   hold<typename Library::Plain>(library, "Plain");
   hold<typename Library::Cipher>(library, "Cipher");
 
-  auto message = [](Self&, nb::ndarray<const Slot, nb::ndim<1>, nb::c_contig> row) {
+  auto message = [](Self&, const nb::ndarray<const Slot, nb::ndim<1>, nb::c_contig>& row) {
     Slots slots{Message(row.size())};
     std::memcpy(static_cast<void*>(slots.values.data()), row.data(), row.nbytes());
     return slots;

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 
 SECURE_BITS = 128
+MOST_SPARSE_LOG_PQ = 121
+"""The largest modulus with a published estimate for a secret of 32 non-zero coefficients."""
 # The largest log PQ at 128 classical bits, by log N. The first table is that of "Security
 # Guidelines for Implementing Homomorphic Encryption" (2024), and the second that of the
 # "Homomorphic Encryption Security Standard" (2018), which ends at N = 2^15.

@@ -4,18 +4,15 @@ import math
 import re
 import statistics
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import (
     AwareDatetime,
-    Discriminator,
-    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     SerializerFunctionWrapHandler,
-    Tag,
     field_validator,
     model_serializer,
     model_validator,
@@ -27,12 +24,18 @@ from cipherbench.lite import oracle
 from cipherbench.parameters import load_parameters, named_sets
 from cipherbench.parameters.changes import split_name
 from cipherbench.parameters.model import WORD_BYTES
-from cipherbench.parameters.security import SECURE_BITS, security_bits, security_label
+from cipherbench.parameters.security import MOST_SPARSE_LOG_PQ, security_bits
+from cipherbench.records.effective import AnyEffective as AnyEffective
+from cipherbench.records.effective import Effective as Effective
+from cipherbench.records.effective import LiteEffective as LiteEffective
+from cipherbench.records.effective import TfheEffective as TfheEffective
+from cipherbench.records.effective import security_of as security_of
 from cipherbench.variants import Value, as_text
 from cipherbench.workloads import WORKLOADS
 
 FORMAT = 1
 STAND_IN = "seeded stand-in"
+EXPOSED = "insecure modulus for its sparse secret"
 KEY_SIZES = {
     "secret_key_bytes": "secret key",
     "public_key_bytes": "public key",
@@ -143,57 +146,6 @@ class Provenance(_Sparse):
     """The input's file, or STAND_IN. It is written only for a workload that has real inputs."""
     options: dict[str, str] = {}
     """Every option of the variant, since its cell leaves out the defaults of that day."""
-
-
-class Effective(Strict):
-    """The parameters that a program really used."""
-
-    scheme: str
-    n: PositiveInt
-    plain_modulus: int
-    log_q: PositiveFloat
-    log_pq: PositiveFloat
-    limbs: int
-    dnum: int
-    batch: PositiveInt
-    threads: PositiveInt
-
-
-class LiteEffective(Strict):
-    """The same for one of LITE's benchmarks."""
-
-    scheme: Literal["lite"]
-    encryption: Annotated[str, Field(min_length=1)]
-    """How memory was protected, or `none`."""
-    threads: PositiveInt
-
-
-class TfheEffective(Strict):
-    """The same for a TFHE library, whose secrets and noise our tables of security do not cover."""
-
-    scheme: Literal["tfhe"]
-    parameter_set: Annotated[str, Field(min_length=1)]
-    """The library's own name for it."""
-    stated_security_bits: PositiveInt
-    """What the library's authors give for that set."""
-    bits: PositiveInt
-    """The width of its integers."""
-    batch: PositiveInt
-    threads: PositiveInt
-
-
-def _effective_kind(effective: Any) -> str:
-    given = effective.get("scheme") if isinstance(effective, dict) else None
-    scheme = getattr(effective, "scheme", given)
-    return str(scheme) if scheme in ("lite", "tfhe") else "ring"
-
-
-AnyEffective = Annotated[
-    Annotated[Effective, Tag("ring")]
-    | Annotated[LiteEffective, Tag("lite")]
-    | Annotated[TfheEffective, Tag("tfhe")],
-    Discriminator(_effective_kind),
-]
 
 
 class Costs(_Sparse):
@@ -446,6 +398,11 @@ class Record(_Sparse):
         return min(security_bits(used.n, max(used.log_pq, used.log_q)) for used in contexts)
 
     @property
+    def exposes_sparse_secret(self) -> bool:
+        """Whether its bootstrapping has a key that no estimate of security covers."""
+        return self.counters.get("sparse_log_pq", 0) > MOST_SPARSE_LOG_PQ
+
+    @property
     def is_oracle(self) -> bool:
         """Whether it times the oracle itself, so that nothing else has checked its answer."""
         return self.description == oracle.DESCRIPTION
@@ -476,6 +433,7 @@ class Record(_Sparse):
         """What must be said wherever this record's time is shown."""
         applies = {
             self.security_now: self.security_now.startswith("insecure"),
+            EXPOSED: self.exposes_sparse_secret,
             f"disturbed: {self.disturbance}": bool(self.disturbance),
             "the oracle itself": self.is_oracle,
             STAND_IN: self.provenance.data == STAND_IN,
@@ -489,14 +447,3 @@ class Record(_Sparse):
 def hosts_of(records: Iterable[Record]) -> Iterator[Platform]:
     """Those that were measured. A model's record is the same on any host."""
     return (record.platform for record in records if record.cell.kind != "model")
-
-
-def security_of(effective: AnyEffective, contexts: Iterable[Effective] = ()) -> str:
-    """The label of the weakest of a cell's contexts, or for LITE its encryption."""
-    if isinstance(effective, LiteEffective):
-        return "not encrypted" if effective.encryption == "none" else effective.encryption
-    if isinstance(effective, TfheEffective):
-        stated = f"{effective.stated_security_bits} bits, by its authors"
-        return stated if effective.stated_security_bits >= SECURE_BITS else f"insecure ({stated})"
-    sizes = ((used.n, max(used.log_pq, used.log_q)) for used in (effective, *contexts))
-    return security_label(*min(sizes, key=lambda size: security_bits(*size)))

@@ -12,6 +12,7 @@ from cipherbench.errors import BadInput
 from cipherbench.fhe.noise import Noise, Recipe
 from cipherbench.fhe.schemes import Ckks
 from cipherbench.parameters import Parameters
+from cipherbench.parameters.security import MOST_SPARSE_LOG_PQ
 
 STAGES = 3
 """Matrices, and so levels, in SlotToCoeff and again in CoeffToSlot."""
@@ -19,8 +20,6 @@ DEGREE, DOUBLINGS = 30, 3
 """Of the cosine's series, and of its angle afterwards."""
 DEPTH = 2 * STAGES + DEGREE.bit_length() + DOUBLINGS
 SPARSE_WEIGHT = 32
-_MOST_SPARSE_LOG_PQ = 121
-"""The largest modulus for which a secret of that weight has a published estimate of security."""
 MOST_WRAPS = 15
 """The largest multiple of Q in a raised coefficient that the cosine covers."""
 SPAN = MOST_WRAPS + 0.3
@@ -45,10 +44,10 @@ class RefreshPlan:
             raise BadInput(f"{p.name}: bootstrapping takes a CKKS set")
         if self.levels < 1:
             raise BadInput(f"{p.name}: bootstrapping spends {DEPTH} levels, and it has {p.top}")
-        if self.sparse_log_pq > _MOST_SPARSE_LOG_PQ:
+        if self.sparse_log_pq > MOST_SPARSE_LOG_PQ:
             raise BadInput(
                 f"{p.name}: level 0 and as many special primes have {self.sparse_log_pq:.0f} bits,"
-                f" and bootstrapping's sparse secret allows {_MOST_SPARSE_LOG_PQ}"
+                f" and bootstrapping's sparse secret allows {MOST_SPARSE_LOG_PQ}"
             )
 
     @property

@@ -63,7 +63,11 @@ def _notes(entry: Entry) -> str:
         entry.obstacle and f"no rank: {entry.obstacle}",
         "another scheme, TFHE" if isinstance(used, TfheEffective) else "",
         f"CPU threads: {used.threads}" if record.device == "cpu" else "",
-        *(caution for caution in record.cautions if caution != record.security_now),
+        *(
+            caution
+            for caution in record.cautions
+            if caution not in (record.security_now, entry.obstacle)
+        ),
     ]
     return "; ".join(filter(None, notes))
 

@@ -6,7 +6,7 @@ from cipherbench.exhibits.base import Results, measured
 from cipherbench.exhibits.overview.leaderboard.tasks import Task
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.security import SECURE_BITS
-from cipherbench.records import Effective, Record
+from cipherbench.records import EXPOSED, Effective, Record
 from cipherbench.records.ratios import speedup, unequal_security
 
 
@@ -29,6 +29,8 @@ def _distance_from_set(record: Record) -> tuple[bool, float]:
 def _obstacle(task: Task, record: Record, records: list[Record]) -> str:
     if record.debug:
         return "a debug build"
+    if record.exposes_sparse_secret:
+        return EXPOSED
     if task.is_one_set:
         ratio = speedup(min(records, key=_distance_from_set), record)
         return "" if ratio.value else ratio.note.removeprefix("no speedup: ")
