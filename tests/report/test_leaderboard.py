@@ -85,7 +85,7 @@ def test_a_sparse_secret_under_a_large_modulus_is_called_insecure_and_has_no_ran
     ours = RECORDS[Cell(workload="bootstrap", params="boot", variant="tuned")]
     exposed = ours.model_copy(update={"counters": ours.counters | {"sparse_log_pq": 1541}})
     rows = board("Bootstrapping", ours, entry("neo", 1e-3, exposed))
-    assert ranks(rows) == [("1", "tuned"), ("", "neo")]
+    assert ranks(rows) == [("1", "tuned"), ("", "neo (reimplementation)")]
     assert rows[1]["Notes"] == "no rank: insecure modulus for its sparse secret"
     assert (ours.cautions, exposed.cautions) == ([], ["insecure modulus for its sparse secret"])
 

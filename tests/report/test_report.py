@@ -69,14 +69,14 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = {row["id"]: row["status"] for row in exhibits if row["system"] != "cipherbench"}
-    assert Counter(papers.values()) == {"complete": 91, "partial": 24, "missing": 4}
+    assert Counter(papers.values()) == {"complete": 95, "partial": 20, "missing": 4}
     # docs/limits.md gives the reasons. The last three rows lack records of cuhelib.
     assert {name for name, status in papers.items() if status != "complete"} == {
         *("thesis-fig-5.7", "multigpu-fig-8", "multigpu-tab-5"),
         *("neo-tab-5", "neo-tab-6", "neo-fig-14", "neo-fig-15"),
-        *(f"thesis-fig-4.{number}" for number in (2, 3, 4, 7, 9, 10, 11, 12, 13)),
-        *(f"boostcom-fig-{number}" for number in (2, *range(6, 14))),
-        *("thesis-tab-4.3", "boostcom-tab-4", "boostcom-tab-5"),
+        *(f"thesis-fig-4.{number}" for number in (2, 3, 4, 7, 10, 11, 12, 13)),
+        *(f"boostcom-fig-{number}" for number in (2, 6, 7, *range(9, 14))),
+        "boostcom-tab-4",
     }
     assert all(bool(row["reason"]) == (row["status"] != "complete") for row in exhibits)
     assert len(claims) == len(catalogue.claims())
@@ -101,8 +101,8 @@ def test_each_leading_claim_has_both_answers_and_its_key_point(redrawn):
         text = (redrawn[0] / f"results/h100/findings/{system}.json").read_text()
         judged = json.loads(text)["claims"][paper.leading_claim]
         lacking = [key for key in ("ours", "against_best", "key_point") if not judged[key]]
-        # docs/limits.md says why BoostCom has no second answer, and Neo no first.
-        known = {"boostcom": ["against_best"], "neo": ["ours", "key_point"]}
+        # docs/limits.md says why Neo has no first answer.
+        known = {"neo": ["ours", "key_point"]}
         assert lacking == known.get(system, []), system
         assert judged["key_point"] in (redrawn[0] / "paper_tables/h100/summary.md").read_text()
 
@@ -213,4 +213,4 @@ def test_a_cell_in_which_tuned_falls_behind_is_listed():
         for results in (changed(cell), changed(cell, median_s=1.0))
     )
     (row,) = (row for row in after[1:] if row not in before)
-    assert (row[0], row[3].split()[0]) == ("hmult gme-48", "hundred_x")
+    assert (row[0], row[3].split()[0]) == ("hmult gme-48", "cheddar")

@@ -149,7 +149,7 @@ HEADLINE = Exhibit(
     "cipherbench-headline",
     "The time to multiply two ciphertexts, in each variant",
     _draw_headline,
-    cells=lambda scale: _headline_cells(),
+    cells=fewer(lambda scale: _headline_cells(), lambda cell: not find_variant(cell.variant).peer),
     method="HMult is the median time to multiply two ciphertexts at their top level and to"
     " relinearise the product. Both parameter sets have polynomials of N = 2^16 coefficients and a"
     " modulus of 1296 bits, and switch keys in three digits. Peak memory includes CUDA's context"

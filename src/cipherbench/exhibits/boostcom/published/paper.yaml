@@ -16,7 +16,7 @@ causes:
   hardware:
     title: We offload from HElib on another machine
     topic: BoostCom's speedups over HElib
-    brief: We offload the paper's steps from HElib itself, on another GPU and host.
+    brief: We offload from HElib itself, on another machine.
     detail: >-
       Our cuhelib links an unchanged HElib with our own kernels, and both sides run the same
       circuits. The papers name no parameter sets for their applications, and three of ours are
