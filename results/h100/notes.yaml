@@ -53,7 +53,9 @@ notes:
     text: >-
       Cheddar, Phantom and HEonGPU were built with CUDA 12.8, for this card alone, and ran on another
       host than the other variants. Cheddar's build file was changed only to name the card. HEonGPU had an
-      older version of its random generator, which a multiplication does not use.
+      older version of its random generator, which a multiplication does not use. Outside the harness,
+      CUDA events on an H100 gave 398 us for Cheddar with 32-bit words at this modulus. On gme they
+      gave 638 us for its 64-bit words, and 687 us for Phantom.
   - about: [cipherbench-offload, cipherbench-compare]
     text: >-
       Offloading single steps from our engine does not pay on this machine. The engine converts

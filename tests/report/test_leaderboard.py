@@ -81,6 +81,13 @@ def test_a_bootstrapping_on_another_set_ranks_if_it_leaves_as_many_levels(
     assert rows[1]["Times the first"] == ""
 
 
+def test_a_bootstrapping_that_shrinks_its_sets_modulus_has_no_rank():
+    ours = RECORDS[Cell(workload="bootstrap", params="boot", variant="tuned")]
+    rows = board("Bootstrapping", ours, entry("cpu", 1e-3, ours, log_q=1000))
+    assert ranks(rows) == [("1", "tuned"), ("", "cpu")]
+    assert "log Q is 1000 against" in rows[1]["Notes"]
+
+
 def test_a_sparse_secret_under_a_large_modulus_is_called_insecure_and_has_no_rank():
     ours = RECORDS[Cell(workload="bootstrap", params="boot", variant="tuned")]
     exposed = ours.model_copy(update={"counters": ours.counters | {"sparse_log_pq": 1541}})

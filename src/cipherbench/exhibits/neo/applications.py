@@ -222,7 +222,7 @@ TIMES = Exhibit(
         " HELR keeps its usual check.",
         "The paper bootstraps to level 57, which none of its sets has. We use each set's own top"
         " level.",
-        "We do not run HEonGPU. hundred_x stands in for it, as neither uses tensor cores.",
+        "Our heongpu runs no application. hundred_x stands in, as neither uses tensor cores.",
         "The quoted rows ran on the paper's hardware, so we give no ratio to them.",
     ),
 )

@@ -94,7 +94,9 @@ def _for_bootstrapping(library: str, request: Json) -> dict[str, Any]:
     parameters, settings = request["parameters"], request["settings"]
     has_all_slots = settings["slots"] in (None, parameters["order"] // 4)
     if not (has_all_slots and settings["hoist"]) or settings["real"] or settings["multiply"]:
-        raise Unsupported(f"{library} bootstraps here only without slots, real, multiply or hoist")
+        raise Unsupported(
+            f"{library} bootstraps only with hoist, and without slots, real or multiply"
+        )
     steps = [upper - lower for lower, upper in pairwise(level_bits(parameters))]
     reduction = steps[-_COEFF_TO_SLOT - _REDUCTION : -_COEFF_TO_SLOT]
     is_long = len(steps) > _COEFF_TO_SLOT + _REDUCTION + _SLOT_TO_COEFF

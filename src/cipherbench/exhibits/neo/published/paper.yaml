@@ -26,7 +26,7 @@ causes:
       than the paper's, and the GPU is this platform's.
   no-heongpu:
     title: Another library stands in for HEonGPU
-    brief: We do not run HEonGPU, so our hundred_x variant stands in for it.
+    brief: We run no application on HEonGPU, so our hundred_x variant stands in for it.
     detail: >-
       hundred_x is our reimplementation of Jung et al.'s GPU library ("100x"). Like HEonGPU, it uses
       no tensor cores, but its kernels are different ones.

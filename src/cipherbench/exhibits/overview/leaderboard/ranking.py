@@ -31,9 +31,12 @@ def _obstacle(task: Task, record: Record, records: list[Record]) -> str:
         return "a debug build"
     if record.exposes_sparse_secret:
         return EXPOSED
+    if task.pairs_on_each_set:
+        on_its_set = (other for other in records if other.cell.params == record.cell.params)
+        if not (ratio := speedup(min(on_its_set, key=_distance_from_set), record)).value:
+            return ratio.note.removeprefix("no speedup: ")
     if task.is_one_set:
-        ratio = speedup(min(records, key=_distance_from_set), record)
-        return "" if ratio.value else ratio.note.removeprefix("no speedup: ")
+        return ""
     if (left := record.counters.get("levels_left", task.levels_left)) < task.levels_left:
         return f"it leaves {left:g} levels, and the task asks for {task.levels_left}"
     return f"under {SECURE_BITS} bits" if (record.security_bits or 0) < SECURE_BITS else ""

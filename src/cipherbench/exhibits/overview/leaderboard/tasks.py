@@ -29,6 +29,11 @@ class Task(NamedTuple):
     levels_left: int = 0
     """How many a bootstrapping must leave."""
 
+    @property
+    def pairs_on_each_set(self) -> bool:
+        """Whether an entrant must keep its set's ring and modulus. A comparison's need not."""
+        return self.is_one_set or bool(self.levels_left)
+
     def items(self, record: Record) -> int:
         """Give how many of the things that the task times are in one of a record's."""
         is_packed = self.is_throughput and not isinstance(record.effective, TfheEffective)
