@@ -1,5 +1,6 @@
 // A linear transform's hoisted rotations, multiplied by their diagonals while still in registers.
-// Only keys and diagonals then come from DRAM: a limb's digits stay in L2 for all rotations.
+// Only keys and diagonals then come from DRAM: a limb's digits stay in L2 for all rotations. Of a
+// diagonal whose slots repeat, it reads only the start of each run of equal values.
 //
 // It takes FP64 limbs alone. Sums of 128 bits leave too few warps to hide the loads, and are slower
 // than separate kernels.
@@ -14,38 +15,39 @@ using cuda::fetch;
 /// The operands of Backend::rotated_sums.
 template <class V>
 struct BabySteps {
-  static constexpr u32 kRows = 4;
+  static constexpr u32 kMostRows = 4;
 
   V out, digits, lifted;
   u32 rows, terms;
   int log_degree;
   bool first;
   V keys[kMaxTerms]{}, plains[kMaxTerms]{};
-  u32 galois[kMaxTerms]{};
+  u32 galois[kMaxTerms]{}, spacings[kMaxTerms]{};
   cuda::PrimeList key_indices{};
   u32 digit_count = 0;
 };
 
-/// Four blocks on a multiprocessor is the most that spills no sum.
-constexpr int kBabyThreads = 128, kBabyWidth = 4, kBabyBlocks = 4;
+constexpr int kBabyThreads = 128, kBabyWidth = 4;
+/// The most blocks on a multiprocessor that spill no sum.
+template <u32 Rows>
+constexpr int kBabyBlocks = Rows == 4 ? 4 : 7 - Rows;
 
-/// The grid is (ciphertext, part of a limb, limb).
-template <class V>
-__global__ void __launch_bounds__(kBabyThreads, kBabyBlocks)
+/// It takes up to `Rows` rows. The grid is (ciphertext, part of a limb, limb).
+template <class V, u32 Rows>
+__global__ void __launch_bounds__(kBabyThreads, kBabyBlocks<Rows>)
     baby_steps_kernel(const cuda::Prime* table, const __grid_constant__ cuda::PrimeList primes,
                       const __grid_constant__ BabySteps<V> a) {
   using A = cuda::FloatArithmetic;
-  constexpr u32 kRows = BabySteps<V>::kRows;
   const int prime = primes.at[blockIdx.z];
   const u32 item = blockIdx.x, position = (blockIdx.y * kBabyThreads + threadIdx.x) * kBabyWidth;
   const cuda::elementwise::Site<kBabyWidth> site{item, prime, position, {}};
   const A m(table[prime]);
-  const auto once = [&](const V& x, u32 poly) {
-    return fetch<kBabyWidth, cuda::Reuse::never>(x.limb(poly, prime), position);
+  const auto once = [&](const V& x, u32 poly, u32 spacing = 1) {
+    return fetch<kBabyWidth, cuda::Reuse::never>(x.limb(poly, prime), position & ~(spacing - 1));
   };
   cuda::await_previous_kernel();
 
-  double sums[kRows][2][kBabyWidth] = {};
+  double sums[Rows][2][kBabyWidth] = {};
   for (u32 k = 0; k < a.terms; ++k) {
     const cuda::elementwise::Gather gather{a.galois[k], a.log_degree};
     const bool keyed = a.galois[k] != 1;
@@ -69,9 +71,9 @@ __global__ void __launch_bounds__(kBabyThreads, kBabyBlocks)
       }
     }
 #pragma unroll
-    for (u32 row = 0; row < kRows; ++row) {
+    for (u32 row = 0; row < Rows; ++row) {
       // A row past the last repeats the first, so that no branch holds the loads back.
-      const auto plain = once(a.plains[k], row < a.rows ? row : 0);
+      const auto plain = once(a.plains[k], row < a.rows ? row : 0, a.spacings[k]);
       for (int i = 0; i < kBabyWidth; ++i) {
         const double factor = A::from_residue(plain.at[i]);
         for (int part = 0; part < 2; ++part)
@@ -81,7 +83,7 @@ __global__ void __launch_bounds__(kBabyThreads, kBabyBlocks)
   }
 
 #pragma unroll
-  for (u32 n = 0; n < 2 * kRows; ++n) {
+  for (u32 n = 0; n < 2 * Rows; ++n) {
     const u32 row = n / 2, part = n % 2, poly = 2 * (row * gridDim.x + item) + part;
     if (row >= a.rows) break;
     auto run = a.first ? cuda::Run<u64, kBabyWidth>{} : once(a.out, poly);

@@ -10,6 +10,7 @@
 //   read once, so their loads are evicted first.
 // - It batches key switches, within a 48th of the card's memory.
 // - It runs a linear transform's hoisted rotations and their products in one kernel.
+// - It decodes CKKS on the GPU, so that only the slots cross to the host.
 // - Under BFV, it transforms a whole 32-bit limb in one block.
 // - From compute capability 9.0, it starts each kernel while the previous one ends.
 //
@@ -31,6 +32,7 @@
 
 #include "baby_steps.cuh"
 #include "cipherbench/cuda/backend.cuh"
+#include "decoder.cuh"
 #include "key_rows.cuh"
 #include "tensor_conversion.cuh"
 
@@ -101,7 +103,7 @@ class Fused final : public Base {
                     bool first) override {
     const u32 rows = out.count() / lifted.count();
     const auto is_float = [&](int prime) { return transforms().is_float(prime); };
-    if (rows > BabySteps<V>::kRows || !std::ranges::all_of(plan.extended, is_float)) {
+    if (rows > BabySteps<V>::kMostRows || !std::ranges::all_of(plan.extended, is_float)) {
       return Backend::rotated_sums(out, digits, lifted, diagonals, plan, first);
     }
     const Stage stage(*this, "baby_steps");
@@ -109,13 +111,24 @@ class Fused final : public Base {
     for (const auto& [rotation, plain] : diagonals) {
       if (rotation.key) a.keys[a.terms] = *rotation.key;
       a.plains[a.terms] = plain;
+      a.spacings[a.terms] = plain.spacing();
       a.galois[a.terms++] = rotation.galois;
     }
     for (const auto& digit : plan.digits) a.key_indices.at[a.digit_count++] = digit.key_index;
     const dim3 blocks(lifted.count() / 2, ring().limb_size() / (kBabyThreads * kBabyWidth),
                       out.limbs());
-    device()->launch(baby_steps_kernel<V>, {blocks, kBabyThreads}, transforms().tables().primes,
+    const auto kernel = rows == 1   ? baby_steps_kernel<V, 1>
+                        : rows == 2 ? baby_steps_kernel<V, 2>
+                                    : baby_steps_kernel<V, BabySteps<V>::kMostRows>;
+    device()->launch(kernel, {blocks, kBabyThreads}, transforms().tables().primes,
                      cuda::list_of(plan.extended), a);
+  }
+
+  bool decodes() const override { return true; }
+
+  void decode(std::span<Slot> slots, const Polys& x, double scale) override {
+    if (!decoder_) decoder_.emplace(device(), ring(), this->slot_twiddles());
+    decoder_->template run<V>(slots, x, scale);
   }
 
   std::size_t scratch_bytes() const override { return device()->memory_bytes() / 48; }
@@ -225,6 +238,7 @@ class Fused final : public Base {
 
   cuda::TableCache<Tables> tables_[2];
   cuda::TableCache<TensorConversion> conversions_;
+  std::optional<Decoder> decoder_;
 };
 
 }  // namespace cipherbench::tuned

@@ -113,6 +113,12 @@ void decrypt(Engine& engine, const Array<double, 2>& values, const Array<u64, 2>
   engine.run([&] { engine.decrypt(flat(values), flat(remainders), x, secret); });
 }
 
+void decrypt_slots(Engine& engine, const Array<std::complex<double>, 2>& slots, const Polys& x,
+                   const Polys& secret, double scale) {
+  const std::span out(reinterpret_cast<Slot*>(slots.data()), slots.size());
+  engine.run([&] { engine.decrypt_slots(out, x, secret, scale); });
+}
+
 std::vector<double> norms(Engine& engine, const Array<const double, 2>& coefficients) {
   require(coefficients.shape(1) == engine.backend->ring().limb_size(),
           "coefficients must fill whole polynomials");
@@ -147,6 +153,12 @@ Polys linear_transform(Engine& engine, const Polys& x, const Terms& terms, const
   });
 }
 
+Polys raised_transform(Engine& engine, const Polys& x, const Terms& terms, const Basis& factor,
+                       const Basis& target) {
+  return engine.run(
+      [&] { return engine.raised_transform(x, diagonals_of(terms), factor, target); });
+}
+
 /// Transforms each row in place, modulo a prime that need not be one of a ring's.
 template <auto Direction>
 void transform_rows(const HostTransform& transform, const Array<u64, 2>& rows) {
@@ -173,6 +185,7 @@ void bind_values(nb::module_& m) {
   nb::class_<Polys>(m, "Polys")
       .def_prop_ro("count", &Polys::count)
       .def_prop_ro("basis", &Polys::basis)
+      .def_prop_ro("spacing", &Polys::spacing)
       .def("range", &Polys::range)
       .def("part", &Polys::part)
       .def("on", &Polys::on);
@@ -215,6 +228,7 @@ void bind_engine(nb::module_& m) {
       .def("secret_key", in_turn(&Client::secret_key))
       .def("sparse_secret_key", in_turn(&Client::sparse_secret_key))
       .def("small_switching_key", in_turn(&Client::small_switching_key))
+      .def("raising_key", in_turn(&Client::raising_key))
       .def("public_key", in_turn(&Client::public_key))
       .def("switching_key", in_turn(&Client::switching_key))
       .def("relinearisation_key", in_turn(&Client::relinearisation_key))
@@ -225,6 +239,8 @@ void bind_engine(nb::module_& m) {
       .def("encrypt_public", in_turn(&Client::encrypt_public))
       .def("decrypt", decrypt, "values"_a.noconvert(), "remainders"_a.noconvert(), "x"_a,
            "secret"_a)
+      .def_prop_ro("decodes", [](const Engine& engine) { return engine.backend->decodes(); })
+      .def("decrypt_slots", decrypt_slots, "slots"_a.noconvert(), "x"_a, "secret"_a, "scale"_a)
       .def("forward", in_turn(&Server::forward))
       .def("inverse", in_turn(&Server::inverse))
       .def("repartition", in_turn(&Server::repartition))
@@ -247,6 +263,7 @@ void bind_engine(nb::module_& m) {
       .def("rotate", in_turn(&Server::rotate))
       .def("decompose_key", in_turn(&Server::decompose_key))
       .def("linear_transform", linear_transform, "x"_a, "terms"_a, "target"_a, "giants"_a = Keyed{})
+      .def("raised_transform", raised_transform)
       .def("switch_modulus", in_turn(&Server::switch_modulus))
       .def("raise_modulus", in_turn(&Server::raise_modulus))
       .def("norms", norms)

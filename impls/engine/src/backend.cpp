@@ -244,6 +244,10 @@ std::vector<double> Backend::norms(std::span<const double> /*coefficients*/) {
   throw Unavailable("this variant does not measure norms");
 }
 
+void Backend::decode(std::span<Slot> /*slots*/, const Polys& /*x*/, double /*scale*/) {
+  throw Unavailable("this variant leaves decoding to the host");
+}
+
 Footprint Backend::footprint(const Polys& x) {
   return {sizeof(u64) * ring_.limb_size() * x.limbs() * x.count(), 0};
 }

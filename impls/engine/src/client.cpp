@@ -32,6 +32,19 @@ Seed system_seed() {
   return seed;
 }
 
+/// The most copies of one vector, a power of two, that make up each row of n slots.
+u32 copies_in(std::span<const Slot> slots, std::size_t n) {
+  const auto equal = [](Slot a, Slot b) { return a.real == b.real && a.imaginary == b.imaginary; };
+  u32 copies = 1;
+  for (std::size_t half = n / 2; half > 0; half /= 2, copies *= 2) {
+    for (std::size_t start = 0; start < slots.size(); start += n) {
+      const auto first = slots.subspan(start, half);
+      if (!std::ranges::equal(first, slots.subspan(start + half, half), equal)) return copies;
+    }
+  }
+  return copies;
+}
+
 }  // namespace
 
 Client::Client(Backend& backend, const Seed& public_seed, const Seed& secret_seed, int threads)
@@ -154,11 +167,22 @@ Polys Client::relinearisation_key(const Polys& secret) {
   return switching_key(square, secret);
 }
 
-Polys Client::galois_key(const Polys& secret, u32 galois) {
+Polys Client::moved(const Polys& secret, u32 galois) {
   require(std::gcd(galois, backend_.ring().order()) == 1, "a Galois element must be prime to m");
-  const Polys moved = backend_.allocate(secret.basis(), 1);
-  backend_.automorphism(moved, secret, galois);
-  return switching_key(moved, secret);
+  Polys image = backend_.allocate(secret.basis(), 1);
+  backend_.automorphism(image, secret, galois);
+  return image;
+}
+
+Polys Client::galois_key(const Polys& secret, u32 galois) {
+  return switching_key(moved(secret, galois), secret);
+}
+
+Polys Client::raising_key(const Polys& from, const Polys& secret, u32 galois, const Basis& factor) {
+  backend_.ring().check(factor);
+  Polys key = backend_.allocate(secret.basis(), 2);
+  encrypt_digit(key, moved(from, galois), secret, secret.basis(), factor);
+  return key;
 }
 
 Polys Client::encode(std::span<const i64> words, int count, const Basis& basis) {
@@ -184,10 +208,10 @@ Polys Client::encode_slots(std::span<const Slot> slots, double scale, const Basi
   ring.check(basis);
   require(ring.is_power_of_two() && !slots.empty() && slots.size() % n == 0,
           "slots must fill whole polynomials of a power-of-two ring");
-  Polys out = backend_.allocate(basis, static_cast<int>(slots.size() / n));
+  const Polys out = backend_.allocate(basis, static_cast<int>(slots.size() / n));
   backend_.encode(out, slots, scale);
   backend_.forward(out, out);
-  return out;
+  return out.spaced(copies_in(slots, n));
 }
 
 Polys Client::encrypt_secret(const Polys& messages, const Polys& secret) {
@@ -216,6 +240,26 @@ Polys Client::encrypt_public(const Polys& messages, const Polys& public_key) {
   return out;
 }
 
+Polys Client::phase(const Polys& ciphertexts, int index, const Polys& secret) {
+  Polys sum = backend_.allocate(ciphertexts.basis(), 1);
+  backend_.combine(Operator::multiply, sum, ciphertexts.range(2 * index + 1, 1),
+                   secret.on(sum.basis()));
+  backend_.combine(Operator::add, sum, sum, ciphertexts.range(2 * index, 1));
+  backend_.inverse(sum, sum);
+  return sum;
+}
+
+void Client::decrypt_slots(std::span<Slot> slots, const Polys& ciphertexts, const Polys& secret,
+                           double scale) {
+  const std::size_t n = backend_.ring().terms() / 2;
+  require(backend_.ring().is_power_of_two() && 2 * slots.size() == n * ciphertexts.count() &&
+              slots.size() % n == 0,
+          "slots must fill whole polynomials of a power-of-two ring");
+  for (int i = 0; i < ciphertexts.count() / 2; ++i) {
+    backend_.decode(slots.subspan(i * n, n), phase(ciphertexts, i, secret), scale);
+  }
+}
+
 void Client::decrypt(std::span<double> values, std::span<u64> remainders, const Polys& ciphertexts,
                      const Polys& secret) {
   const Basis& basis = ciphertexts.basis();
@@ -224,13 +268,9 @@ void Client::decrypt(std::span<double> values, std::span<u64> remainders, const 
   const Reconstructor reconstructor(backend_.ring(), basis);
   const Recipe& recipe = backend_.planner().recipe();
   const u64 t = recipe.extension.empty() ? recipe.plain_modulus : recipe.message_modulus;
-  const Polys phase = backend_.allocate(basis, 1);
   std::vector<u64> residues(n * basis.size());
   for (int i = 0; i < ciphertexts.count() / 2; ++i) {
-    backend_.combine(Operator::multiply, phase, ciphertexts.range(2 * i + 1, 1), secret.on(basis));
-    backend_.combine(Operator::add, phase, phase, ciphertexts.range(2 * i, 1));
-    backend_.inverse(phase, phase);
-    backend_.download(residues, phase);
+    backend_.download(residues, phase(ciphertexts, i, secret));
     reconstructor.run(residues, values.subspan(i * n, n),
                       remainders.empty() ? remainders : remainders.subspan(i * n, n), t, threads_);
   }

@@ -36,8 +36,9 @@ Polys Server::raised_digits(const Polys& x, const KeySwitchPlan& plan) {
 
 Server::Hoisted Server::hoist(const Polys& x, const KeySwitchPlan& plan) {
   const int batch = batch_of(x);
-  const Basis& special = backend_.planner().recipe().special;
-  Hoisted h{raised_digits(x.part(1, 2), plan), backend_.allocate(plan.extended, 2 * batch)};
+  const Basis special = without(plan.extended, plan.basis);
+  const Polys mask = plan.trim ? scale(x.part(1, 2), plan.trim->scale.factors) : x.part(1, 2);
+  Hoisted h{raised_digits(mask, plan), backend_.allocate(plan.extended, 2 * batch)};
   backend_.affine(h.lifted.on(plan.basis), x, plan.lift);
   if (special.empty()) return h;
   // Any residues on the special primes serve, times zero.
@@ -64,14 +65,13 @@ void Server::rotate_hoisted(const Polys& out, const Hoisted& x, const Rotation& 
   }
 }
 
-Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
+Polys Server::baby_steps(const Hoisted& x, std::span<const Diagonal> diagonals,
                          const KeySwitchPlan& plan, bool early) {
-  const Hoisted hoisted = hoist(x, plan);
   const int rows = diagonals[0].plain.count();
-  Polys sums = backend_.allocate(plan.extended, x.count() * rows);
+  Polys sums = backend_.allocate(plan.extended, x.lifted.count() * rows);
   if (early &&
       pays_on_auxiliary(std::ranges::count_if(diagonals, has_key, &Diagonal::rotation), rows)) {
-    klss::rotated_sums(backend_, sums, hoisted.digits, hoisted.lifted, diagonals, plan);
+    klss::rotated_sums(backend_, sums, x.digits, x.lifted, diagonals, plan);
     return sums;
   }
   for (std::size_t start = 0; start < diagonals.size(); start += kMaxTerms) {
@@ -81,9 +81,8 @@ Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
       some.push_back({rotation, plain.on(plan.extended)});
     }
     const bool first = start == 0;
-    plan.klss
-        ? backend_.Backend::rotated_sums(sums, hoisted.digits, hoisted.lifted, some, plan, first)
-        : backend_.rotated_sums(sums, hoisted.digits, hoisted.lifted, some, plan, first);
+    plan.klss ? backend_.Backend::rotated_sums(sums, x.digits, x.lifted, some, plan, first)
+              : backend_.rotated_sums(sums, x.digits, x.lifted, some, plan, first);
   }
   return sums;
 }
@@ -91,19 +90,20 @@ Polys Server::baby_steps(const Polys& x, std::span<const Diagonal> diagonals,
 // Only a row's second part leaves the extended basis, to be raised again as digits.
 Polys Server::mask_of(const Polys& row, const KeySwitchPlan& plan) {
   Polys mask = backend_.allocate(plan.basis, row.count() / 2);
-  divide(mask, row.part(1, 2), backend_.planner().key_switch(plan.basis, plan.basis).lower);
+  divide(mask, row.part(1, 2),
+         plan.trim ? plan.trim->mask : backend_.planner().key_switch(plan.basis, plan.basis).lower);
   return mask;
 }
 
 Polys Server::giant_steps(const Polys& rows, std::span<const Rotation> giants,
                           const KeySwitchPlan& plan) {
   const int count = rows.count() / static_cast<int>(giants.size());
-  Polys sum = backend_.allocate(plan.extended, count);
+  Polys sum = giants[0].key ? backend_.allocate(plan.extended, count) : rows.range(0, count);
   for (int row = 0; const Rotation& giant : giants) {
     const Polys x = rows.range(row * count, count);
     const bool first = row++ == 0;
     if (!giant.key) {
-      rotate_hoisted(sum, {x, x}, giant, plan, first);
+      if (!first) backend_.combine(Operator::add, sum, sum, x);
       continue;
     }
     const Polys mask = mask_of(x, plan);
@@ -158,11 +158,13 @@ Polys Server::divided_rows(const Polys& x, int rows, const KeySwitchPlan& plan,
 
 Polys Server::linear_transform(const Polys& x, const std::vector<Diagonal>& diagonals,
                                const Basis& target, const std::vector<Rotation>& giants) {
-  const KeySwitchPlan& plan = backend_.planner().key_switch(x.basis(), target);
   require(!diagonals.empty(), "a linear transform needs a diagonal");
+  Planner& planner = backend_.planner();
+  const Basis special = common(planner.recipe().special, diagonals[0].plain.basis());
+  const KeySwitchPlan& plan = planner.hoisting(x.basis(), special, target);
   const int rows = diagonals[0].plain.count();
   Basis widest = plan.extended;
-  std::ranges::copy(backend_.planner().recipe().auxiliary, std::back_inserter(widest));
+  std::ranges::copy(planner.recipe().auxiliary, std::back_inserter(widest));
   bool early = plan.klss != nullptr;
   for (const auto& [rotation, plain] : diagonals) {
     require(plain.count() == rows && (plain.basis() == plan.extended || plain.basis() == widest),
@@ -173,9 +175,29 @@ Polys Server::linear_transform(const Polys& x, const std::vector<Diagonal>& diag
   require(giants.empty() || std::ssize(giants) == rows, "give one giant step for each row");
   for (const Rotation& giant : giants) check_rotation(giant);
   return divided_rows(x, giants.empty() ? rows : 1, plan, [&](const Polys& share) {
-    Polys sums = baby_steps(share, diagonals, plan, early);
+    Polys sums = baby_steps(hoist(share, plan), diagonals, plan, early);
     if (giants.empty()) return sums;
     return early ? early_giant_steps(sums, giants, plan) : giant_steps(sums, giants, plan);
+  });
+}
+
+Polys Server::raised_transform(const Polys& x, std::vector<Diagonal> diagonals, const Basis& factor,
+                               const Basis& target) {
+  require(!diagonals.empty(), "a linear transform needs a diagonal");
+  const KeySwitchPlan& plan = backend_.planner().one_digit(x.basis(), factor, target);
+  const u32 order = backend_.ring().order();
+  for (auto& [rotation, plain] : diagonals) {
+    require(plain.count() == 1 && without(x.basis(), plain.basis()).empty(),
+            "a diagonal is one polynomial, on the ciphertext's basis");
+    require(std::gcd(rotation.galois, order) == 1, "a Galois element must be prime to m");
+    require(rotation.key && rotation.key->count() == 2 &&
+                rotation.key->limbs() == backend_.planner().recipe().key_limbs(backend_.ring()),
+            "each diagonal needs a key of one digit, on all of the ring's primes");
+    if (rotation.galois == 1) rotation.galois += order;  // To a backend, 1 means no key.
+  }
+  return divided_rows(x, 1, plan, [&](const Polys& share) {
+    return baby_steps({share.part(1, 2), scale(share, plan.lift.factors)}, diagonals, plan,
+                      /*early=*/false);
   });
 }
 

@@ -133,14 +133,22 @@ const Division& Planner::division(const Basis& from, const Basis& to) {
 }
 
 const KeySwitchPlan& Planner::key_switch(const Basis& basis, const Basis& target) {
-  return cached(key_switches_, basis, target, [&] {
-    require(!recipe_.special.empty() || !recipe_.extension.empty(),
+  return hoisting(basis, recipe_.special, target);
+}
+
+const KeySwitchPlan& Planner::hoisting(const Basis& basis, const Basis& special,
+                                       const Basis& target) {
+  Basis route = basis;
+  route.push_back(-1);  // It keeps a special prime in `basis` from passing as one of `special`.
+  append(route, special);
+  return cached(key_switches_, route, target, [&] {
+    require(!special.empty() || !recipe_.extension.empty(),
             "only BFV switches keys without special primes");
     require(common(joined(basis, target), recipe_.special).empty(),
             "a ciphertext's basis may not hold a special prime");
     KeySwitchPlan plan;
     plan.basis = basis;
-    plan.extended = joined(basis, recipe_.special);
+    plan.extended = joined(basis, special);
     for (int index = 0; index < std::ssize(recipe_.digits); ++index) {
       const Basis digit = common(basis, recipe_.digits[index]);
       if (digit.empty()) continue;
@@ -151,12 +159,43 @@ const KeySwitchPlan& Planner::key_switch(const Basis& basis, const Basis& target
       append(plan.prepare.shifts, raise.prepare.shifts);
     }
     for (const int prime : basis) {
-      plan.lift.factors.push_back(ring_.product(recipe_.special, ring_.modulus(prime)));
+      plan.lift.factors.push_back(ring_.product(special, ring_.modulus(prime)));
     }
     plan.lower = plan.extended == target
                      ? Division{basis, plan.lift.factors, {{}, basis, {}, {}, {}}}
                      : division(plan.extended, target);
+    if (special != recipe_.special) plan.trim = trim(plan);
     if (!recipe_.auxiliary.empty()) plan.klss = std::make_shared<KlssPlan>(klss(plan));
+    return plan;
+  });
+}
+
+KeySwitchPlan::Trim Planner::trim(const KeySwitchPlan& plan) {
+  const Basis left_out = without(recipe_.special, plan.extended);
+  KeySwitchPlan::Trim result{{}, division(plan.extended, plan.basis)};
+  Conversion& correction = result.mask.correction;
+  for (std::size_t j = 0; j < plan.basis.size(); ++j) {
+    const Modulus& m = ring_.modulus(plan.basis[j]);
+    const u64 factor = m.invert(ring_.product(left_out, m));
+    result.scale.factors.push_back(factor);
+    result.mask.factors[j] = m.multiply(result.mask.factors[j], factor);
+    correction.offsets[j] = m.multiply(correction.offsets[j], factor);
+    for (u64& entry : correction.matrix[j]) entry = m.multiply(entry, factor);
+  }
+  return result;
+}
+
+const KeySwitchPlan& Planner::one_digit(const Basis& basis, const Basis& factor,
+                                        const Basis& target) {
+  return cached(one_digits_[factor], basis, target, [&] {
+    ring_.check(factor);
+    KeySwitchPlan plan;
+    plan.basis = plan.extended = plan.digit_order = basis;
+    plan.digits.push_back({0, {basis, {}, {}, {}, {}}});
+    for (const int prime : basis) {
+      plan.lift.factors.push_back(ring_.product(factor, ring_.modulus(prime)));
+    }
+    plan.lower = division(basis, target);
     return plan;
   });
 }

@@ -42,4 +42,10 @@ Polys Polys::on(const Basis& basis) const {
   return view;
 }
 
+Polys Polys::spaced(u32 spacing) const {
+  Polys view = *this;
+  view.spacing_ = spacing;
+  return view;
+}
+
 }  // namespace cipherbench

@@ -7,12 +7,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cipherbench.arguments import listed, real, refusal, whole
+from cipherbench.arguments import flag, listed, real, refusal, whole
 from cipherbench.errors import BadInput, NoiseExhausted
 from cipherbench.fhe.data_operations import D
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext, State
 from cipherbench.fhe.group import checked_evaluator
 from cipherbench.fhe.levelled import LevelledEvaluator
+from cipherbench.parameters.model import Basis
 
 T = TypeVar("T")
 
@@ -135,25 +136,27 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
         return self.split(Ciphertext(data, rows * x.batch, state, self.owner), rows)
 
     def matrix_product(
-        self, x: Ciphertext, diagonals: Mapping[int, Plaintext], giants: Sequence[int]
+        self,
+        x: Ciphertext,
+        diagonals: Mapping[int, Plaintext],
+        giants: Sequence[int],
+        *,
+        trim: bool = False,
     ) -> Ciphertext:
         """The rows of `linear_transform`, each rotated by its giant step, and summed.
 
-        Both kinds of step are hoisted. The result is one level lower, at that level's scale.
+        Both kinds of step are hoisted. The result is one level lower, at that level's scale. With
+        `trim`, the key switches leave out the special primes that a low level does not need.
         """
         self._check_ckks(x)
         diagonals, giants = self._diagonals(x, diagonals), _steps("giants", giants)
         if (rows := len(next(iter(diagonals.values())).values)) != len(giants):
             raise BadInput(f"{rows} rows and {len(giants)} giants: give one giant step a row")
-        scale = self.product_scale(x.level - 1) / x.state.scale
-        rotated, terms, states = self._switched(x.state), [], []
-        for steps, plain in diagonals.items():
-            data, state = self._encoded(plain, x.level, scale, extended=True)
-            terms.append((self._galois(steps), data))
-            states.append(self._times(rotated, state))
-        row = self._switched(reduce(self._sum, states))
-        state = reduce(self._sum, [row] * len(giants))
-        state = self._divided(state, x.level - 1, len(self.parameters.special))
+        trim, scale = flag("trim", trim), self.product_scale(x.level - 1) / x.state.scale
+        special = self.noise.trimmed_primes[x.level] if trim else self.parameters.special
+        terms, row = self._diagonal_terms(self._switched(x.state, trim), diagonals, scale, special)
+        state = reduce(self._sum, [self._switched(row, trim)] * len(giants))
+        state = self._divided(state, x.level - 1, len(special))
         data = self._matrix_product(x.data, terms, list(map(self._galois, giants)), state)
         return Ciphertext(data, x.batch, state, self.owner)
 
@@ -163,17 +166,61 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
         The multiple of Q that each coefficient gains is then at most (weight + 1) / 2. The result
         is under x's own secret again, at a multiple of x's scale near the top level's.
         """
-        self._check_ckks(x)
-        p = self.parameters
-        weight = whole("weight", weight, 1, p.degree)
-        if x.level:
-            raise BadInput("raising under a sparse secret starts at level 0")
+        p, weight = self.parameters, self._sparse_weight(x, weight)
         factor = max(1, round(self.scheme.scale_at(p.top) / x.state.scale))
         _, scale, size, noise, secret, _ = x.state
         noise += p.moduli[0] * self.noise.wraps(1)
         state = self._switched(State(p.top, scale * factor, size * factor, noise * factor, secret))
         data = self._raise_sparsely(x.data, weight, factor, secret)
         return Ciphertext(data, x.batch, state, self.owner)
+
+    def raise_to_product(
+        self, x: Ciphertext, weight: int, diagonals: Mapping[int, Plaintext], level: int
+    ) -> Ciphertext:
+        """`raise_sparsely`, and then the sum of diagonals[k] * rotate(x, k), at `level`'s scale.
+
+        A raised ciphertext is so small that it is its own digit, and it is valid on special primes
+        too. So each rotation has a key of one digit, and the product spends no level.
+        """
+        p, noise, weight = self.parameters, self.noise, self._sparse_weight(x, weight)
+        diagonals, level = self._diagonals(x, diagonals), whole("level", level, 0, p.top)
+        if (rows := len(next(iter(diagonals.values())).values)) > 1:
+            raise BadInput(f"diagonals of {rows} rows: give one row")
+        special, needed = noise.raising_primes, 2 * len(p.bases[0])
+        if len(special) < needed:
+            raise BadInput(
+                f"{p.name}: this takes {needed} special primes, and it has {len(special)}"
+            )
+        added = p.moduli[0] * noise.wraps(1) + 2 * noise.small_key_switch
+        raised = x.state._replace(level=level, noise=x.state.noise + added)
+        scale, divisor = self.scheme.scale_at(level), p.product(special[needed // 2 :])
+        terms, row = self._diagonal_terms(
+            raised, diagonals, scale * divisor / raised.scale, special
+        )
+        bounds = row.size // divisor, row.noise // divisor + noise.rounding(needed)
+        state = State(level, scale, *bounds, raised.secret)
+        return Ciphertext(
+            self._raise_to_product(x.data, weight, terms, state), x.batch, state, self.owner
+        )
+
+    def _sparse_weight(self, x: Ciphertext, weight: int) -> int:
+        """Check the arguments of a raise."""
+        self._check_ckks(x)
+        weight = whole("weight", weight, 1, self.parameters.degree)
+        if x.level:
+            raise BadInput("raising under a sparse secret starts at level 0")
+        return weight
+
+    def _diagonal_terms(
+        self, rotated: State, diagonals: Mapping[int, Plaintext], scale: float, special: Basis
+    ) -> tuple[list[tuple[int, D]], State]:
+        """Encode the diagonals, and bound the sum of their products with such rotations."""
+        terms, states = [], []
+        for steps, plain in diagonals.items():
+            data, state = self._encoded(plain, rotated.level, scale, special)
+            terms.append((self._galois(steps), data))
+            states.append(self._times(rotated, state))
+        return terms, reduce(self._sum, states)
 
     def _check_ckks(self, x: Ciphertext) -> None:
         self.check(x)
@@ -225,6 +272,11 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
 
     @abstractmethod
     def _raise_sparsely(self, x: D, weight: int, factor: int, secret: int) -> D: ...
+
+    @abstractmethod
+    def _raise_to_product(
+        self, x: D, weight: int, terms: list[tuple[int, D]], result: State
+    ) -> D: ...
 
 
 def _pairs(name: str, pairs: Sequence[tuple[Ciphertext, T]]) -> list[tuple[Ciphertext, T]]:

@@ -10,6 +10,7 @@ from cipherbench.fhe.approximate import ApproximateEvaluator, Number
 from cipherbench.fhe.evaluator import Ciphertext, Slots, State
 from cipherbench.fhe.filters import FilteringEvaluator, Filters
 from cipherbench.parameters import Parameters
+from cipherbench.parameters.model import Basis
 
 
 class CleartextEvaluator(ApproximateEvaluator[Slots], FilteringEvaluator[Slots]):
@@ -24,7 +25,7 @@ class CleartextEvaluator(ApproximateEvaluator[Slots], FilteringEvaluator[Slots])
     def _new_context(self, parameters: Parameters) -> Self:
         return type(self)(parameters, self.noise.recipe)
 
-    def _encode(self, values: Slots, state: State, extended: bool = False) -> Slots:
+    def _encode(self, values: Slots, state: State, special: Basis = ()) -> Slots:
         return values
 
     def _encrypt(self, plain: Slots, public: bool) -> Slots:
@@ -109,3 +110,8 @@ class CleartextEvaluator(ApproximateEvaluator[Slots], FilteringEvaluator[Slots])
 
     def _raise_sparsely(self, x: Slots, weight: int, factor: int, secret: int) -> Slots:
         return x
+
+    def _raise_to_product(
+        self, x: Slots, weight: int, terms: list[tuple[int, Slots]], result: State
+    ) -> Slots:
+        return self._linear_transform(x, terms, result)

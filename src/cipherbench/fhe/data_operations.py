@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from cipherbench.errors import CannotMeasure
 from cipherbench.fhe.evaluator import Slots, State
+from cipherbench.parameters.model import Basis
 
 D = TypeVar("D")
 
@@ -14,7 +15,8 @@ class DataOperations(ABC, Generic[D]):
     """Their operands are of type D, and have been checked and brought together."""
 
     @abstractmethod
-    def _encode(self, values: Slots, state: State, extended: bool = False) -> D: ...
+    def _encode(self, values: Slots, state: State, special: Basis = ()) -> D:
+        """Encode a factor on the primes of its level, and on these special ones."""
 
     def _encode_term(self, values: Slots, state: State) -> D:
         """To be added to a ciphertext, or encrypted. Only BFV encodes a factor in another way."""

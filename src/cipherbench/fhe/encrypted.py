@@ -25,11 +25,13 @@ from cipherbench.fhe.processes import CUDA, LostEngine, fork_aware, holds_cuda
 from cipherbench.fhe.schemes import Bgv
 from cipherbench.parameters import Parameters
 from cipherbench.parameters.chain import extension_primes
+from cipherbench.parameters.model import Basis
 
 MAX_THREADS = 1024
 _SEED_BYTES = 64
 _SCRATCH_BYTES = 256 << 20
-_LARGEST_WEIGHT = 2**60
+_LARGEST_WEIGHT, _MOST_TERMS = 2**60, 8
+"""What the engine sums in one pass."""
 
 
 class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
@@ -146,7 +148,11 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         return residues
 
     def _decrypt(self, x: Ciphertext) -> Slots:
-        return self.scheme.decode(*self._phase(x))
+        if self.parameters.scheme != "ckks" or not self.engine.decodes:
+            return self.scheme.decode(*self._phase(x))
+        slots = np.empty((x.batch, self.parameters.slots), np.complex128)
+        self.engine.decrypt_slots(slots, x.data, self.secret_key(x.state.secret), x.state.scale)
+        return slots
 
     def _numbers(self, x: Ciphertext) -> Slots:
         if self.parameters.scheme == "ckks":  # Only `decrypt` looks for an overflow.
@@ -232,9 +238,9 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
             lambda: self.engine.galois_key(self.secret_key(secret), galois),
         )
 
-    def _encode(self, values: Slots, state: State, extended: bool = False) -> Polys:
-        basis = self.parameters.bases[state.level] + (self.parameters.special if extended else ())
-        if extended and state.size + state.noise <= self._largest_diagonal:
+    def _encode(self, values: Slots, state: State, special: Basis = ()) -> Polys:
+        basis = self.parameters.bases[state.level] + special
+        if special and state.size + state.noise <= self._largest_diagonal:
             basis += tuple(range(len(self.parameters.primes), len(self.primes)))
         if self.parameters.scheme == "ckks":
             return self.engine.encode_slots(values, state.scale, basis)
@@ -308,10 +314,18 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
         return [integer % self.parameters.primes[i] for i in x.basis]
 
     def _in_words(self, xs: list[Polys], integers: list[int]) -> tuple[list[Polys], list[int]]:
-        """The same sum, with weights that the engine takes."""
+        """The same sum, with weights that the engine takes.
+
+        A weight that is a few times too large is divided among repeats of its term.
+        """
         if max(map(abs, integers), default=0) <= _LARGEST_WEIGHT:
             return xs, integers
-        return list(map(self._scale, xs, integers)), [1] * len(xs)
+        repeats = [abs(integer) // _LARGEST_WEIGHT + 1 for integer in integers]
+        if sum(repeats) > _MOST_TERMS:
+            return list(map(self._scale, xs, integers)), [1] * len(xs)
+        terms = list(zip(xs, integers, repeats, strict=True))
+        shares = [(integer + k) // count for _, integer, count in terms for k in range(count)]
+        return [x for x, _, count in terms for _ in range(count)], shares
 
     def _divide_by_p(self, x: Polys) -> Polys:
         p, primes = self.parameters.plain_prime, self.parameters.primes
@@ -377,36 +391,56 @@ class EngineEvaluator(ApproximateEvaluator[Polys], FilteringEvaluator[Polys]):
             self._server.add_in_place(out, self._residues(constant.integer, out))
         return out
 
-    def sparse_keys(self, weight: int, secret: int = 0) -> tuple[Polys, Polys]:
-        """To a sparse secret at level 0, and back at any. That secret itself is not kept."""
-        there, back = ("to sparse", weight, secret), ("from sparse", weight, secret)
-        if there not in self._keys:
-            sparse, dense = self.engine.sparse_secret_key(weight), self.secret_key(secret)
-            pair: dict[tuple[object, ...], Polys] = {
-                back: self.engine.switching_key(sparse, dense),
-                there: self.engine.small_switching_key(dense, sparse, self.parameters.bases[0]),
-            }
-            if there not in self._keys:  # Another thread's pair has another sparse secret.
-                self._keys.update(pair)
-        return self._keys[there], self._keys[back]
+    def sparse_keys(
+        self, weight: int, secret: int = 0, galois: tuple[int, ...] = ()
+    ) -> list[Polys]:
+        """Give a key to a sparse secret at level 0, and one back at any. That secret is not kept.
+
+        With Galois elements, each of them has a raising key in place of the one back.
+        """
+        names = [("sparse", weight, secret, galois, i) for i in range(1 + (len(galois) or 1))]
+        if names[0] not in self._keys:
+            engine, factor = self.engine, self.noise.small_key_primes
+            sparse, dense = engine.sparse_secret_key(weight), self.secret_key(secret)
+            back = [engine.raising_key(sparse, dense, g, factor) for g in galois]
+            back = back or [engine.switching_key(sparse, dense)]
+            there = engine.small_switching_key(dense, sparse, self.parameters.bases[0])
+            made = dict(zip(names, [there, *back], strict=True))
+            if names[0] not in self._keys:  # Another thread's keys have another sparse secret.
+                self._keys.update(made.items())
+        return [self._keys[name] for name in names]
 
     def _raise_sparsely(self, x: Polys, weight: int, factor: int, secret: int) -> Polys:
         there, back = self.sparse_keys(weight, secret)
-        sparse = self._server.switch_small_key(x, there)
-        raised = self._raise_exactly(sparse, self.parameters.bases[0])
+        raised = self._raised(x, there, self.parameters.bases[-1])
         return self._server.switch_key(self._scale(raised, factor), back)
 
-    def _raise_exactly(self, x: Polys, basis: Sequence[int]) -> Polys:
-        """Raise x to the top level by one prime at a time, as the digits of a mixed radix.
+    def _raise_to_product(
+        self, x: Polys, weight: int, terms: list[tuple[int, Polys]], result: State
+    ) -> Polys:
+        galois, plains = zip(*terms, strict=True)
+        there, *back = self.sparse_keys(weight, result.secret, galois)
+        target, keyed = self.parameters.bases[result.level], zip(galois, back, plains, strict=True)
+        raised = self._raised(x, there, target + self.noise.raising_primes)
+        return self._server.raised_transform(
+            raised, list(keyed), self.noise.small_key_primes, target
+        )
+
+    def _raised(self, x: Polys, to_sparse: Polys, target: Basis) -> Polys:
+        sparse = self._server.switch_small_key(x, to_sparse)
+        return self._raise_exactly(sparse, self.parameters.bases[0], target)
+
+    def _raise_exactly(self, x: Polys, basis: Sequence[int], target: Basis) -> Polys:
+        """Raise x by one prime at a time, as the digits of a mixed radix.
 
         Converting several primes at once would leave coefficients of up to that many times Q / 2.
         """
         server, (first, *others) = self._server, basis
-        raised = self._raise_modulus(digit := x.on([first]), self.parameters.top)
+        raised = server.raise_modulus(digit := x.on([first]), target)
         if not others:
             return raised
         multiple = server.subtract(x, server.raise_modulus(digit, basis))
-        rest = self._raise_exactly(server.switch_modulus(multiple, others), others)
+        rest = self._raise_exactly(server.switch_modulus(multiple, others), others, target)
         return server.weighted_sum([raised, rest], [1, self.parameters.primes[first]])
 
     def _forget(self, x: Polys, level: int) -> Polys:

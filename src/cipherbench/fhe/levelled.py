@@ -20,6 +20,7 @@ from cipherbench.fhe.schemes import Bgv, Ckks, Scheme
 from cipherbench.fhe.states import Bookkeeper
 from cipherbench.fhe.subring import Constants, SubringBgv
 from cipherbench.parameters import Parameters
+from cipherbench.parameters.model import Basis
 
 
 def scheme_of(parameters: Parameters) -> Scheme:
@@ -220,15 +221,13 @@ class LevelledEvaluator(Bookkeeper, DataOperations[D]):
     ) -> Ciphertext:
         x = self.settle(x)
         rotated = self._switched(x.state)
-        terms, states = [], []
+        terms, states, special = [], [], self.parameters.special
         for galois, plain in diagonals:
-            data, state = self._encoded(
-                plain, x.level, self.scheme.scale_at(x.level), extended=True
-            )
+            data, state = self._encoded(plain, x.level, self.scheme.scale_at(x.level), special)
             terms.append((galois, data))
             states.append(self._times(rotated, state))
         state = self._switched(reduce(self._sum, states))
-        state = self._descended(state, False, settle, len(self.parameters.special))
+        state = self._descended(state, False, settle, len(special))
         batch = x.batch * len(diagonals[0][1].values)
         return Ciphertext(self._linear_transform(x.data, terms, state), batch, state, self.owner)
 
@@ -258,16 +257,16 @@ class LevelledEvaluator(Bookkeeper, DataOperations[D]):
         return xs[:count], xs[count:]
 
     def _encoded(
-        self, plain: Plaintext, level: int, scale: float, extended: bool = False, term: bool = False
+        self, plain: Plaintext, level: int, scale: float, special: Basis = (), term: bool = False
     ) -> tuple[Any, State]:
         term &= self.parameters.scheme == "bfv"
         # Real scales that took different routes differ by rounding, and share an encoding.
-        key = (self, level, f"{scale:.13e}" if isinstance(scale, float) else scale, extended, term)
+        key = (self, level, f"{scale:.13e}" if isinstance(scale, float) else scale, special, term)
         if key not in plain.encodings:
             state = self.scheme.encoded(plain.values, level, scale)
             values = plain.values
             data = (
-                self._encode_term(values, state) if term else self._encode(values, state, extended)
+                self._encode_term(values, state) if term else self._encode(values, state, special)
             )
             plain.encodings[key] = data, state
         return plain.encodings[key]

@@ -130,12 +130,33 @@ class Noise:
     @cached_property
     def key_switch(self) -> list[int]:
         """By level."""
-        return [self._key_switch(basis) for basis in self.parameters.bases]
+        special = self.parameters.special
+        return [self._key_switch(basis, special) for basis in self.parameters.bases]
+
+    @cached_property
+    def trimmed_primes(self) -> list[Basis]:
+        """By level, the first special primes: as many as the largest digit has primes there."""
+        p = self.parameters
+        widths = (max(len({*digit} & {*basis}) for digit in p.digits) for basis in p.bases)
+        return [p.special[:width] for width in widths]
+
+    @cached_property
+    def trimmed_key_switch(self) -> list[int]:
+        """By level, with only those special primes."""
+        return list(map(self._key_switch, self.parameters.bases, self.trimmed_primes))
 
     @property
     def small_key_primes(self) -> Basis:
         """The special primes of a key that serves only level 0, one for each prime there."""
         return self.parameters.special[: len(self.parameters.bases[0])]
+
+    @property
+    def raising_primes(self) -> Basis:
+        """The special primes that a matrix spends in place of a level, when it follows a raise.
+
+        The first half absorbs the key switch's noise, and the second the diagonals' scale.
+        """
+        return self.parameters.special[: 2 * len(self.parameters.bases[0])]
 
     @property
     def small_key_switch(self) -> int:
@@ -146,7 +167,7 @@ class Noise:
         )
         return raised // parameters.product(special) + self.rounding(len(special))
 
-    def _key_switch(self, basis: Basis) -> int:
+    def _key_switch(self, basis: Basis, special: Basis) -> int:
         parameters = self.parameters
         digits = [tuple(i for i in digit if i in basis) for digit in parameters.digits]
         raised = sum(
@@ -154,7 +175,6 @@ class Noise:
             * self._conversion(len(digit), self.recipe.centred_digits, _NOISE_VARIANCE)
             for digit in digits
         )
-        special = parameters.special
         return raised // parameters.product(special) + self.rounding(len(special))
 
     def _conversion(self, limbs: int, centred: bool, variance: float) -> int:

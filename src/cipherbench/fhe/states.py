@@ -69,8 +69,9 @@ class Bookkeeper(GroupMember):
             return self._times(a, b)
         return self._fit(a._replace(noise=self.noise.scaled_product(a.noise, b.noise, a.level)))
 
-    def _switched(self, state: State) -> State:
-        return self._fit(state._replace(noise=state.noise + self.noise.key_switch[state.level]))
+    def _switched(self, state: State, trim: bool = False) -> State:
+        added = self.noise.trimmed_key_switch if trim else self.noise.key_switch
+        return self._fit(state._replace(noise=state.noise + added[state.level]))
 
     def _divided(self, state: State, level: int, more_dropped: int = 0) -> State:
         if level < 0:

@@ -159,7 +159,7 @@ class BackendAudit(Audit):
             call_s += _seconds(self._evaluator.synchronize_all)
             self._check_decoy()
             if decoy is not own and is_resident(self._evaluator):
-                self._lead_in = min(math.ceil(_LEAD_IN_S / call_s), _MOST_LEAD_IN_CALLS)
+                self._lead_in = lead_in_calls(call_s)
         self._meter.start()
         self._call_on(decoy, self._lead_in)
         if decoy is own:

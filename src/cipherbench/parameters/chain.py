@@ -45,6 +45,7 @@ def resolve(spec: Spec, name: str, source: str) -> Parameters:
             description=spec.description,
             alpha_tilde=spec.alpha_tilde,
             word_size_t=spec.word_size_t,
+            bootstrapping=spec.bootstrapping,
         )
         _check_levels(parameters)
         extension_primes(parameters)

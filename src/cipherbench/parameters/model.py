@@ -47,6 +47,8 @@ class Parameters:
     """Under KLSS, the primes in a digit of the key."""
     word_size_t: int = WORD_SIZE_T
     """Under KLSS, the bits in an auxiliary prime."""
+    bootstrapping: Literal["textbook", "lean"] = "textbook"
+    """The form of that circuit for which the levels are laid out."""
 
     @cached_property
     def plain_power(self) -> tuple[int, int]:
@@ -170,7 +172,8 @@ class Parameters:
         layout = (self.circuit, self.slot_digits, self.integer_slots) if self.circuit else ()
         klss = (self.alpha_tilde, self.word_size_t)
         changed = klss if klss != (ALPHA_TILDE, WORD_SIZE_T) else ()
-        return hashlib.sha256(repr(content + layout + changed).encode()).hexdigest()[:16]
+        lean = ("lean",) if self.bootstrapping == "lean" else ()
+        return hashlib.sha256(repr(content + layout + changed + lean).encode()).hexdigest()[:16]
 
     def polynomial_bytes(self, level: int) -> int:
         return 8 * self.limb_size * len(self.bases[level])

@@ -78,6 +78,7 @@ class Spec(Strict):
     dnum: Annotated[StrictInt, Field(ge=1)] | None = None
     bases: list[list[Count]] | None = None
     double_rescale: Count = 0
+    bootstrapping: Annotated[Literal["textbook", "lean"], BeforeValidator(_lower)] = "textbook"
     alpha_tilde: Annotated[StrictInt, Field(ge=1, le=MAX_PRIMES)] = ALPHA_TILDE
     word_size_t: Annotated[StrictInt, Field(ge=MIN_PRIME_BITS, le=MAX_WORD_SIZE_T)] = WORD_SIZE_T
     circuit: Annotated[Literal["bivariate", "univariate"] | None, BeforeValidator(_lower)] = None
@@ -150,6 +151,8 @@ class Spec(Strict):
         self._check_primes()
         if self.double_rescale and (self.bases is not None or self.scheme != "ckks"):
             raise ValueError(f"double_rescale = {self.double_rescale}: takes CKKS, without bases")
+        if self.bootstrapping == "lean" and self.scheme != "ckks":
+            raise ValueError("bootstrapping = lean: takes CKKS")
         return self
 
     def _check_primes(self) -> None:

@@ -98,8 +98,9 @@ class Backend {
   /// The matrix product of a conversion; `prepared` has been through its `prepare` map.
   virtual void convert(const Polys& out, const Polys& prepared, const Conversion& conversion) = 0;
 
-  // Composites, all in evaluation form. Keys are hybrid ones, on all primes of P Q. Only the
-  // default bodies of the two `rotated` ones also take a KLSS plan, with its digits and keys.
+  // Composites, all in evaluation form. Keys are hybrid ones, on all primes of P Q, and the plan
+  // says which of their digits and primes to use. Only the default bodies of the two `rotated` ones
+  // also take a KLSS plan, with its digits and keys.
 
   /// (c0 + plain, c1) for each ciphertext; `plain` is one polynomial or one for each.
   virtual void add_plain(const Polys& out, const Polys& ciphertexts, const Polys& plain);
@@ -181,6 +182,12 @@ class Backend {
   /// For real polynomials, indexed [polynomial][position], the largest value of each at the ring's
   /// roots. Throws Unavailable if this backend does not measure norms.
   virtual std::vector<double> norms(std::span<const double> coefficients);
+
+  /// Whether it has `decode`. If not, the host decodes what it downloads.
+  virtual bool decodes() const { return false; }
+  /// The slots of one CKKS plaintext in coefficient form, divided by `scale`. Every limb counts, as
+  /// in reconstruct.hpp. Rounding may differ from the host's.
+  virtual void decode(std::span<Slot> slots, const Polys& x, double scale);
 
   /// How many bytes of raised digits a key switch should hold at once, if more than the server's
   /// own choice. A larger share of a batch reads the key less often.

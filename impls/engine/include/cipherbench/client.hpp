@@ -25,13 +25,16 @@ class Client {
   /// The same for ciphertexts on `basis` alone. It is one digit, modulo those primes and as many
   /// of the first special ones, so that `secret` may be sparse.
   Polys small_switching_key(const Polys& from, const Polys& secret, const Basis& basis);
+  /// For Server::raised_transform: one digit that holds `from` under X -> X^galois, times the
+  /// product of the primes of `factor`.
+  Polys raising_key(const Polys& from, const Polys& secret, u32 galois, const Basis& factor);
   Polys relinearisation_key(const Polys& secret);
   Polys galois_key(const Polys& secret, u32 galois);
 
   /// Polynomials whose coefficients are given in signed words of base 2^60, most significant first,
   /// and indexed [word][polynomial][position].
   Polys encode(std::span<const i64> words, int count, const Basis& basis);
-  /// CKKS plaintexts, whose slots are indexed [polynomial][slot].
+  /// CKKS plaintexts, whose slots are indexed [polynomial][slot]. They know their `spacing`.
   Polys encode_slots(std::span<const Slot> slots, double scale, const Basis& basis);
 
   Polys encrypt_secret(const Polys& messages, const Polys& secret);
@@ -41,6 +44,9 @@ class Client {
   /// `remainders` is empty, modulo t, or modulo the message modulus of BFV.
   void decrypt(std::span<double> values, std::span<u64> remainders, const Polys& ciphertexts,
                const Polys& secret);
+  /// CKKS slots, indexed [ciphertext][slot], on a backend that `decodes`.
+  void decrypt_slots(std::span<Slot> slots, const Polys& ciphertexts, const Polys& secret,
+                     double scale);
 
  private:
   /// The first of `count` streams that no process has used with the present seeds.
@@ -50,6 +56,9 @@ class Client {
   /// Encrypts `from` times the product of `special` on the primes of `own`, and zero on the rest.
   void encrypt_digit(const Polys& out, const Polys& from, const Polys& secret, const Basis& own,
                      const Basis& special);
+  /// c0 + c1 s for one ciphertext of a batch, in coefficient form.
+  Polys phase(const Polys& ciphertexts, int index, const Polys& secret);
+  Polys moved(const Polys& secret, u32 galois);
   Basis key_basis() const;
   Affine constant(const Basis& basis, u64 value) const;
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "cipherbench/ring.hpp"
@@ -58,14 +59,22 @@ struct KeySwitchPlan {
     Conversion raise;  ///< From the digit's primes to the rest of `extended`.
   };
 
+  /// A plan may leave out special primes. The key still holds their product as a factor, so the
+  /// server divides by it whatever it switches. A backend need not know.
+  struct Trim {
+    Affine scale;   ///< That division, on `basis`.
+    Division mask;  ///< From `extended` to `basis`, and then `scale`.
+  };
+
   Basis basis;
-  Basis extended;  ///< `basis`, then the special primes.
+  Basis extended;  ///< `basis`, then the special primes that this plan uses.
   std::vector<Digit> digits;
   Basis digit_order;  ///< The digits' primes, one digit after another.
   Affine prepare;     ///< The digits' `prepare` maps, in that order.
   Affine lift;        ///< Multiplication by P, the product of the special primes, on `basis`.
   Division lower;     ///< From `extended` to the target basis. Without P it may drop nothing.
-  std::shared_ptr<const KlssPlan> klss;  ///< Null under a hybrid recipe.
+  std::shared_ptr<const KlssPlan> klss;  ///< Null for the hybrid method.
+  std::optional<Trim> trim{};
 
   /// Without them the digits are single primes, and only a backend's default `switch_key` applies.
   bool has_special_primes() const { return extended.size() > basis.size(); }
@@ -126,6 +135,11 @@ class Planner {
   /// Throws std::invalid_argument if `to` drops no prime of `from`.
   const Division& division(const Basis& from, const Basis& to);
   const KeySwitchPlan& key_switch(const Basis& basis, const Basis& target);
+  /// The same on some of the special primes, for hoisted rotations alone.
+  const KeySwitchPlan& hoisting(const Basis& basis, const Basis& special, const Basis& target);
+  /// For hoisted rotations of ciphertexts so small that they are their own one digit. The keys hold
+  /// the product of `factor` in place of P. It is a hybrid plan under any recipe.
+  const KeySwitchPlan& one_digit(const Basis& basis, const Basis& factor, const Basis& target);
   /// Throws std::invalid_argument unless the recipe is BFV's.
   const ProductPlan& product(const Basis& basis);
 
@@ -139,6 +153,7 @@ class Planner {
   Recovery recovery(const Basis& from, const Basis& to, u64 before = 1,
                     std::vector<u64> after = {}) const;
 
+  KeySwitchPlan::Trim trim(const KeySwitchPlan& plan);
   KlssPlan klss(const KeySwitchPlan& hybrid);
   void check_klss(const Basis& primes) const;
   ProductPlan hps(const Basis& basis) const;
@@ -149,7 +164,8 @@ class Planner {
   std::map<Route, Conversion> extensions_;
   std::map<Route, Conversion> key_extensions_;
   std::map<Route, Division> divisions_;
-  std::map<Route, KeySwitchPlan> key_switches_;
+  std::map<Route, KeySwitchPlan> key_switches_;  ///< By basis and special primes, and target.
+  std::map<Basis, std::map<Route, KeySwitchPlan>> one_digits_;
   std::map<Route, ProductPlan> products_;
 };
 

@@ -33,6 +33,9 @@ class Polys {
   std::size_t slot(int poly, int limb) const { return first_ + poly * step_ + slots_[limb]; }
   /// The distance in slots from one polynomial to the next.
   std::size_t step() const { return step_; }
+  /// Each polynomial is known to be one in X^spacing, as a CKKS plaintext whose slots repeat is.
+  /// In evaluation form its values are then equal in aligned runs of so many positions.
+  u32 spacing() const { return spacing_; }
 
   /// Polynomials first to first + count - 1.
   Polys range(int first, int count) const;
@@ -40,6 +43,8 @@ class Polys {
   Polys part(int index, int parts) const;
   /// The limbs for the primes of `basis`, which must all be present.
   Polys on(const Basis& basis) const;
+  /// The same view with this `spacing`. Nothing may write to its storage afterwards.
+  Polys spaced(u32 spacing) const;
 
  private:
   std::shared_ptr<Storage> storage_;
@@ -48,6 +53,7 @@ class Polys {
   std::size_t first_ = 0;
   std::size_t step_;
   int count_;
+  u32 spacing_ = 1;
 };
 
 }  // namespace cipherbench

@@ -64,10 +64,16 @@ class Server {
   /// once, and each row is divided once, to `target`. Given a giant step for each row, it is the
   /// sum of the rows so rotated, which is divided once: double hoisting.
   ///
-  /// Under KLSS, a plaintext may have the auxiliary primes after the extended basis. That promises
-  /// that T has room for it, as klss.hpp describes.
+  /// The plaintexts are on x's primes and the special ones. If they have only some special primes,
+  /// the key switches take only those. Under KLSS, a plaintext may have the auxiliary primes last.
+  /// That promises that T has room for it, as klss.hpp describes.
   Polys linear_transform(const Polys& x, const std::vector<Diagonal>& diagonals,
                          const Basis& target, const std::vector<Rotation>& giants = {});
+  /// The same with one row, for ciphertexts that have just been raised and so are small. Every
+  /// diagonal has a Client::raising_key for `factor`, which also changes the secret. The sum is
+  /// multiplied by the primes of `factor`, and divided to `target`.
+  Polys raised_transform(const Polys& x, std::vector<Diagonal> diagonals, const Basis& factor,
+                         const Basis& target);
 
   /// Multiplies by Q_target / Q and rounds.
   Polys switch_modulus(const Polys& x, const Basis& target);
@@ -112,9 +118,10 @@ class Server {
   void rotate_hoisted(const Polys& out, const Hoisted& x, const Rotation& rotation,
                       const KeySwitchPlan& plan, bool first);
   /// If `early`, the diagonals have limbs on T.
-  Polys baby_steps(const Polys& x, std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
+  Polys baby_steps(const Hoisted& x, std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
                    bool early);
   Polys mask_of(const Polys& row, const KeySwitchPlan& plan);
+  /// It may overwrite the rows.
   Polys giant_steps(const Polys& rows, std::span<const Rotation> giants, const KeySwitchPlan& plan);
   /// The same with one Recover Limbs.
   Polys early_giant_steps(const Polys& rows, std::span<const Rotation> giants,

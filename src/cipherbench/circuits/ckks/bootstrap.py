@@ -2,26 +2,38 @@
 
 SlotToCoeff comes first, where limbs are fewest. Each slot then becomes a coefficient of its own,
 so the error has one bound for all messages, and real ones need only half of the reductions.
+
+A set with `bootstrapping: lean` takes three shortcuts that the papers' circuits lack. The first
+factor of CoeffToSlot is merged into the raise, SlotToCoeff trims its special primes, and the cosine
+is a product of two polynomials.
 """
 
 import math
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
 
 from cipherbench import arguments
-from cipherbench.circuits.ckks import chebyshev, dft
+from cipherbench.circuits.ckks import dft
+from cipherbench.circuits.ckks.cosine import SPAN
 from cipherbench.circuits.ckks.matrix import Matrix, from_diagonals
 from cipherbench.circuits.ckks.promises import Promises
 from cipherbench.circuits.ckks.refresh_plan import (
-    SPAN,
+    RAISED_STAGES,
     SPARSE_WEIGHT,
     STAGES,
     RefreshPlan,
     amplitudes,
-    cosine_series,
 )
 from cipherbench.circuits.ckks.rotations import Fold, Rotations, doubling
 from cipherbench.errors import BadInput, NoiseExhausted
-from cipherbench.fhe.evaluator import Ciphertext
+from cipherbench.fhe.approximate import Approximate
+from cipherbench.fhe.evaluator import Ciphertext, Plaintext
 from cipherbench.parameters import Parameters
+
+_CHEAP_STAGES = 3
+"""The stages in a matrix after a merged raise, while levels last. Each further one costs more."""
 
 
 def check_slots(parameters: Parameters, slots: int) -> None:
@@ -29,6 +41,58 @@ def check_slots(parameters: Parameters, slots: int) -> None:
         raise BadInput(
             f"slots = {slots}: must be a power of two from {2**STAGES} to {parameters.slots}"
         )
+
+
+class _MergedRaise:
+    """Raises the modulus to `level`, and multiplies by a matrix that keeps the message's norm.
+
+    The special primes that it spends then give the diagonals all their precision.
+    """
+
+    def __init__(self, evaluator: Approximate, diagonals: dft.Diagonals, level: int) -> None:
+        self._evaluator, self._diagonals, self.level = evaluator, diagonals, level
+        scale_at = evaluator.scheme.scale_at
+        self.factor = math.sqrt(len(diagonals)) * scale_at(0) / scale_at(level)
+
+    @cached_property
+    def _plains(self) -> dict[int, Plaintext]:
+        e = self._evaluator
+        return {
+            steps: e.encode(np.resize(self.factor * values, e.parameters.slots))
+            for steps, values in self._diagonals.items()
+        }
+
+    def __call__(self, x: Ciphertext) -> Ciphertext:
+        return self._evaluator.raise_to_product(x, SPARSE_WEIGHT, self._plains, self.level)
+
+
+def _matrices(
+    rotations: Rotations, plan: RefreshPlan, factors: list[dft.Diagonals], level: int, gain: float
+) -> list[Matrix]:
+    """Make those from `level` down. They share the gain so that they are equally precise."""
+    scales = plan.scales[level : level - len(factors) : -1]
+    each = (gain * math.prod(scales)) ** (1 / len(factors))
+    return [
+        from_diagonals(rotations, diagonals, each / scale, hoist_twice=True, lean=plan.is_lean)
+        for diagonals, scale in zip(factors, scales, strict=True)
+    ]
+
+
+def _way_to_slots(
+    rotations: Rotations, plan: RefreshPlan, bits: int, gain: float
+) -> tuple[Callable[[Ciphertext], Ciphertext], list[Matrix]]:
+    """Give the raise, and the matrices of CoeffToSlot that follow it, for 2^bits slots."""
+    e, p, merged = rotations.evaluator, plan.parameters, min(RAISED_STAGES, bits - 1)
+    key_bytes = 2**merged * p.key_bytes // len(p.digits)
+    if not (plan.is_lean and rotations.hoist and rotations.spare(key_bytes)):
+        factors = dft.factors(dft.shares(bits, STAGES), inverse=True)
+        matrices = _matrices(rotations, plan, factors, p.top, gain)
+        return lambda x: e.raise_sparsely(x, SPARSE_WEIGHT), matrices
+    count = min(STAGES, math.ceil((bits - merged) / _CHEAP_STAGES))
+    # The widest takes the shortest strides, where its diagonals repeat most often.
+    first, *factors = dft.factors((*dft.shares(bits - merged, count)[::-1], merged), inverse=True)
+    start = _MergedRaise(e, first, p.top - STAGES + count)
+    return start, _matrices(rotations, plan, factors, start.level, gain / start.factor)
 
 
 class Bootstrap:
@@ -62,21 +126,18 @@ class Bootstrap:
         self._magnitude = self.promises.magnitude
         self._error = self._magnitude * plan.error(minimax)
 
-        def matrices(inverse: bool, level: int, factor: float) -> list[Matrix]:
-            """They share the factor so that their encodings are equally precise."""
-            scales = plan.scales[level : level - STAGES : -1]
-            each = (factor * math.prod(scales)) ** (1 / STAGES)
-            stages = zip(dft.factors(slots, STAGES, inverse), scales, strict=True)
-            return [from_diagonals(rotations, d, each / s, hoist_twice=True) for d, s in stages]
-
-        turn = p.moduli[0] / plan.scales[0]
-        # The trace multiplies by the number of copies, and adding the conjugate by 2.
-        self._to_slots = matrices(True, p.top, 1 / (turn * SPAN * 2 * (p.slots // slots)))
-        self._to_coefficients = matrices(False, STAGES, turn / (plan.ratio * bound))
-        self._trace = Fold(rotations, doubling(slots, p.slots))
-        self._quarter = evaluator.encode([-0.25 / SPAN] * p.slots)
         self._amplitudes = amplitudes(plan.gain(minimax) * plan.ratio * bound / (2 * math.pi))
-        self._series = cosine_series(self._amplitudes[0])
+        per_turn = plan.cosine.input_factor(self._amplitudes[0])
+        turn, bits = p.moduli[0] / plan.scales[0], slots.bit_length() - 1
+        # The trace multiplies by the number of copies, and adding the conjugate by 2.
+        gain = per_turn / (turn * SPAN * 2 * (p.slots // slots))
+        self._raise, self._to_slots = _way_to_slots(rotations, plan, bits, gain)
+        factors = dft.factors(dft.shares(bits, STAGES), inverse=False)
+        self._to_coefficients = _matrices(
+            rotations, plan, factors, STAGES, turn / (plan.ratio * bound)
+        )
+        self._trace = Fold(rotations, doubling(slots, p.slots))
+        self._quarter = evaluator.encode([-0.25 * per_turn / SPAN] * p.slots)
 
     def __call__(self, x: Ciphertext) -> Ciphertext:
         evaluator = self._evaluator
@@ -92,7 +153,7 @@ class Bootstrap:
         # The tracked bounds are on slots, which may overflow while the coefficients do not.
         for matrix in self._to_coefficients:
             x = matrix(evaluator.assume(x, 0))
-        x = self._trace(evaluator.raise_sparsely(x, SPARSE_WEIGHT))
+        x = self._trace(self._raise(x))
         for matrix in self._to_slots:
             x = matrix(evaluator.assume(x, 0))
         conjugate = evaluator.frobenius(x)
@@ -106,7 +167,7 @@ class Bootstrap:
     def _reduced(self, x: Ciphertext) -> Ciphertext:
         """The sine of SPAN x turns, as a cosine a quarter turn later."""
         evaluator = self._evaluator
-        x = chebyshev.evaluate(evaluator, evaluator.add_plain(x, self._quarter), self._series)
+        x = self.plan.cosine(evaluator, evaluator.add_plain(x, self._quarter), self._amplitudes[0])
         for amplitude in self._amplitudes[:-1]:
             x = evaluator.assume(x, amplitude)
             x = evaluator.multiply_add([(x, x)], constant=-(amplitude**2) / 2)

@@ -14,14 +14,22 @@ Diagonals = dict[int, NDArray[np.complex128]]
 """Each is given for one period."""
 
 
+def shares(bits: int, count: int) -> tuple[int, ...]:
+    """Divide so many stages of butterflies evenly among `count` factors, the smallest first."""
+    return tuple((bits + i) // count for i in range(count))
+
+
 @lru_cache(4)
-def factors(slots: int, count: int, inverse: bool) -> list[Diagonals]:
-    """In the order in which they apply. The one of the longest strides has half the diagonals."""
-    bits = slots.bit_length() - 1
+def factors(widths: tuple[int, ...], inverse: bool) -> list[Diagonals]:
+    """Give the factors in the order in which they apply.
+
+    `widths` has the stages in each, from the shortest strides up. A factor of w stages has
+    2^(w + 1) - 1 diagonals, except that the one of the longest strides has 2^w.
+    """
     found = []
-    for low, high in pairwise(accumulate(((bits + i) // count for i in range(count)), initial=0)):
+    for low, high in pairwise(accumulate(widths, initial=0)):
         stages = [_butterflies(1 << k, 1 << high, inverse) for k in range(low, high)]
-        modulus = slots if high == bits else 0
+        modulus = 1 << high if high == sum(widths) else 0
         found.append(_merged(reduce(_then, stages[::-1] if inverse else stages), modulus))
     return found[::-1] if inverse else found
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-import numpy as np
-from numpy.polynomial.chebyshev import chebinterpolate
-
+from cipherbench.circuits.ckks import cosine
+from cipherbench.circuits.ckks.cosine import DOUBLINGS, MOST_WRAPS, SPAN, Cosine
 from cipherbench.errors import BadInput
 from cipherbench.fhe.noise import Noise, Recipe
 from cipherbench.fhe.schemes import Ckks
@@ -15,17 +14,12 @@ from cipherbench.parameters import Parameters
 from cipherbench.parameters.security import MOST_SPARSE_LOG_PQ
 
 STAGES = 3
-"""Matrices, and so levels, in SlotToCoeff and again in CoeffToSlot."""
-DEGREE, DOUBLINGS = 30, 3
-"""Of the cosine's series, and of its angle afterwards."""
-DEPTH = 2 * STAGES + DEGREE.bit_length() + DOUBLINGS
+"""Levels in SlotToCoeff, and again in CoeffToSlot. Each is one matrix."""
+DEPTH = 2 * STAGES + cosine.DEPTH + DOUBLINGS
 SPARSE_WEIGHT = 32
-MOST_WRAPS = 15
-"""The largest multiple of Q in a raised coefficient that the cosine covers."""
-SPAN = MOST_WRAPS + 0.3
-"""Of the cosine's argument, in turns: that, its shift by a quarter, and the message."""
-_FREQUENCY = 2 * math.pi * SPAN / 2**DOUBLINGS
-_COSINE = chebinterpolate(lambda u: np.cos(_FREQUENCY * u), 2 * DEGREE)
+RAISED_STAGES = 5
+"""The stages of butterflies that lean bootstrapping merges into the raise, at a key a diagonal."""
+_COSINES: dict[str, Cosine] = {"textbook": cosine.Series(), "lean": cosine.Product()}
 _GAUSSIAN = 6 / 16
 """Of a bound in `Noise`, for an error that sums very many products."""
 _TYPICAL = 1 / 3
@@ -49,6 +43,19 @@ class RefreshPlan:
                 f"{p.name}: level 0 and as many special primes have {self.sparse_log_pq:.0f} bits,"
                 f" and bootstrapping's sparse secret allows {MOST_SPARSE_LOG_PQ}"
             )
+        if self.is_lean and len(p.special) < (needed := 2 * len(p.bases[0])):
+            raise BadInput(
+                f"{p.name}: bootstrapping = lean takes {needed} special primes, and it has"
+                f" {len(p.special)}"
+            )
+
+    @property
+    def is_lean(self) -> bool:
+        return self.parameters.bootstrapping == "lean"
+
+    @property
+    def cosine(self) -> Cosine:
+        return _COSINES[self.parameters.bootstrapping]
 
     @property
     def levels(self) -> int:
@@ -71,7 +78,7 @@ class RefreshPlan:
         """
         ratios = (2 ** (k / 4) for k in range(16, 80))
         return min(
-            ratios, key=lambda r: _TYPICAL * self._noise_at(r) + _truncation(r) + _cubic(r) / 4
+            ratios, key=lambda r: _TYPICAL * self._noise_at(r) + self._truncation(r) + _cubic(r) / 4
         )
 
     def gain(self, minimax: bool) -> float:
@@ -81,7 +88,9 @@ class RefreshPlan:
     def error(self, minimax: bool = False) -> float:
         """A bound on what bootstrapping adds to a real or imaginary part in [-1, 1]."""
         ratio = self.ratio
-        return self._noise_at(ratio) + _truncation(ratio) + _cubic(ratio) / (4 if minimax else 1)
+        return (
+            self._noise_at(ratio) + self._truncation(ratio) + _cubic(ratio) / (4 if minimax else 1)
+        )
 
     @property
     def sparse_log_pq(self) -> float:
@@ -99,26 +108,44 @@ class RefreshPlan:
         tail = sum((-1) ** k * math.comb(n, k) * (x - k) ** n for k in range(math.floor(x) + 1))
         return math.log2(2 * coefficients * tail / math.factorial(n))
 
+    def _truncation(self, ratio: float) -> float:
+        """What the rest of the cosine's series would have added, at the most."""
+        return ratio * _slope(0) * self.cosine.truncation
+
     def _noise_at(self, ratio: float) -> float:
         p, noise, scales = self.parameters, self._noise, self.scales
-        merged = noise.rounding(len(p.special) + 2)
-        q, first, root = p.moduli[0], p.top - STAGES, math.sqrt(p.degree)
-
+        merged, first = noise.rounding(len(p.special) + 2), p.top - STAGES
+        sizes = amplitudes(ratio / (2 * math.pi))
         # Errors in turns. They are largest where a coefficient does not wrap.
-        raised = noise.key_switch[p.top] * scales[0] / scales[p.top]
-        turns = [_GAUSSIAN * e / (root * q) for e in (merged, noise.small_key_switch, raised)]
-        entry = (math.prod(scales[first + 1 :]) * scales[0] / (SPAN * q * root)) ** (1 / STAGES)
-        diagonals = 64 * STAGES * p.degree / 12
-        turns.append(6 * math.sqrt(diagonals * (SPARSE_WEIGHT + 1) / 12) / entry)
-        turns.append(SPAN * (merged + noise.key_switch[first]) / scales[first])
-        turns.append(_slope(0) * _FREQUENCY**2 / 8 * merged / scales[first - 1])
-        turns.append(_slope(0) * _FREQUENCY / 2 * merged / scales[first - 2])
-        for k, amplitude in enumerate(amplitudes(ratio / (2 * math.pi))):
+        scale = scales[first] * self.cosine.input_factor(sizes[0])
+        turns = [*self._to_slots(scale), SPAN * (merged + noise.key_switch[first]) / scale]
+        for depth, slope in self.cosine.slopes(sizes[0]):
+            turns.append(_slope(0) * slope * merged / scales[first - depth])
+        for k, amplitude in enumerate(sizes):
             turns.append(
                 _slope(k) * merged / (amplitude * scales[self.output_level + DOUBLINGS - k])
             )
-        before = (merged + noise.key_switch[STAGES]) / scales[STAGES]
+        switches = noise.key_switch[STAGES], noise.trimmed_key_switch[STAGES] * self.is_lean
+        before = (merged + max(switches)) / scales[STAGES]
         return math.hypot(ratio * math.hypot(*turns), before)
+
+    def _to_slots(self, scale: float) -> list[float]:
+        """List the errors in turns from level 0 to the cosine's argument, which has this scale.
+
+        A lean circuit may raise the modulus in either way, so it is given the errors of both.
+        """
+        p, noise, scales = self.parameters, self._noise, self.scales
+        q, first, root = p.moduli[0], p.top - STAGES, math.sqrt(p.degree)
+        raised = noise.key_switch[p.top] * scales[0] / scales[p.top]
+        roundings = [noise.rounding(len(p.special) + 2), noise.small_key_switch, raised]
+        steps = math.prod(scales[first + 1 :]) * (scales[first] / scale)
+        entries = [((steps * scales[0] / (SPAN * q * root)) ** (1 / STAGES), 64 * STAGES)]
+        if self.is_lean:
+            roundings += [noise.small_key_switch, noise.key_switch[p.top]]
+            entries.append((p.product(noise.raising_primes[len(p.bases[0]) :]), 2**RAISED_STAGES))
+        variance = p.degree / 12 * (SPARSE_WEIGHT + 1) / 12
+        encodings = [6 * math.sqrt(diagonals * variance) / entry for entry, diagonals in entries]
+        return [*(_GAUSSIAN * e / (root * q) for e in roundings), *encodings]
 
     @cached_property
     def _noise(self) -> Noise:
@@ -133,19 +160,9 @@ def amplitudes(last: float) -> list[float]:
     return found
 
 
-def cosine_series(amplitude: float) -> list[float]:
-    """The Chebyshev coefficients of the cosine that is to be doubled. It is even."""
-    return [0 if j % 2 else amplitude * c for j, c in enumerate(_COSINE[: DEGREE + 1].tolist())]
-
-
 def _cubic(ratio: float) -> float:
     """How far the sine is from a line at the largest message."""
     return (2 * math.pi / ratio) ** 2 / 6
-
-
-def _truncation(ratio: float) -> float:
-    """What the rest of the cosine's series would have added, at the most."""
-    return ratio * _slope(0) * float(abs(_COSINE[DEGREE + 1 :]).sum())
 
 
 def _slope(doublings: int) -> float:

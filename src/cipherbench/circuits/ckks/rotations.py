@@ -1,5 +1,6 @@
 """Rotations within a budget for the memory of their keys."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -41,12 +42,20 @@ class Rotations:
         self.hoist = flag("hoist", hoist)
         self.giant_cost = 2 if self.hoist else 1
         """A giant step's cost in baby steps, which share their raised digits if hoisted."""
-        each = evaluator.noise.recipe.key_bytes(evaluator.parameters)
-        self._room = key_room(real("key_bytes", key_bytes), each)
+        self._key_size = evaluator.noise.recipe.key_bytes(evaluator.parameters)
+        self._room = key_room(real("key_bytes", key_bytes), self._key_size)
         self._groups: dict[frozenset[int], None] = {}
         self._keyed: set[int] = set()
         """It holds 1, which reaches every step, once there is a plan."""
         self._paths: dict[int, list[int]] = {}
+
+    def spare(self, size: int) -> bool:
+        """Give up so many bytes for other keys, unless that is over a quarter of what is free."""
+        keys = math.ceil(size / self._key_size)
+        if 4 * keys > self._room - len(self._keyed):
+            return False
+        self._room -= keys
+        return True
 
     def declare(self, steps: Iterable[int]) -> None:
         """Steps that will be taken together. Earlier groups have first call on spare keys."""
