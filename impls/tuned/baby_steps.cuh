@@ -15,8 +15,6 @@ using cuda::fetch;
 /// The operands of Backend::rotated_sums.
 template <class V>
 struct BabySteps {
-  static constexpr u32 kMostRows = 4;
-
   V out, digits, lifted;
   u32 rows, terms;
   int log_degree;
@@ -28,9 +26,10 @@ struct BabySteps {
 };
 
 constexpr int kBabyThreads = 128, kBabyWidth = 4;
+constexpr u32 kMostBabyRows = 4;
 /// The most blocks on a multiprocessor that spill no sum.
 template <u32 Rows>
-constexpr int kBabyBlocks = Rows == 4 ? 4 : 7 - Rows;
+constexpr int kBabyBlocks = Rows == kMostBabyRows ? 4 : 7 - Rows;
 
 /// It takes up to `Rows` rows. The grid is (ciphertext, part of a limb, limb).
 template <class V, u32 Rows>
@@ -92,6 +91,13 @@ __global__ void __launch_bounds__(kBabyThreads, kBabyBlocks<Rows>)
     }
     site.store(a.out, poly, run);
   }
+}
+
+/// The kernel with the fewest sums that takes so many rows.
+template <class V>
+auto* baby_steps_for(u32 rows) {
+  if (rows == 1) return baby_steps_kernel<V, 1>;
+  return rows == 2 ? baby_steps_kernel<V, 2> : baby_steps_kernel<V, kMostBabyRows>;
 }
 
 }  // namespace cipherbench::tuned

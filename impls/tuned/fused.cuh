@@ -101,27 +101,28 @@ class Fused final : public Base {
   void rotated_sums(const Polys& out, const Polys& digits, const Polys& lifted,
                     std::span<const Diagonal> diagonals, const KeySwitchPlan& plan,
                     bool first) override {
-    const u32 rows = out.count() / lifted.count();
     const auto is_float = [&](int prime) { return transforms().is_float(prime); };
-    if (rows > BabySteps<V>::kMostRows || !std::ranges::all_of(plan.extended, is_float)) {
+    if (!std::ranges::all_of(plan.extended, is_float)) {
       return Backend::rotated_sums(out, digits, lifted, diagonals, plan, first);
     }
     const Stage stage(*this, "baby_steps");
-    BabySteps<V> a{out, digits, lifted, rows, 0, ring().log_transform_size(), first};
-    for (const auto& [rotation, plain] : diagonals) {
-      if (rotation.key) a.keys[a.terms] = *rotation.key;
-      a.plains[a.terms] = plain;
-      a.spacings[a.terms] = plain.spacing();
-      a.galois[a.terms++] = rotation.galois;
+    const u32 count = lifted.count(), all_rows = out.count() / count;
+    const dim3 blocks(count / 2, ring().limb_size() / (kBabyThreads * kBabyWidth), out.limbs());
+    // Each group of rows rotates again, which costs less than storing the rotations.
+    for (u32 row = 0; row < all_rows; row += kMostBabyRows) {
+      const u32 rows = std::min(kMostBabyRows, all_rows - row);
+      const Polys sums = out.range(row * count, rows * count);
+      BabySteps<V> a{sums, digits, lifted, rows, 0, ring().log_transform_size(), first};
+      for (const auto& [rotation, plain] : diagonals) {
+        if (rotation.key) a.keys[a.terms] = *rotation.key;
+        a.plains[a.terms] = plain.range(row, rows);
+        a.spacings[a.terms] = plain.spacing();
+        a.galois[a.terms++] = rotation.galois;
+      }
+      for (const auto& digit : plan.digits) a.key_indices.at[a.digit_count++] = digit.key_index;
+      device()->launch(baby_steps_for<V>(rows), {blocks, kBabyThreads},
+                       transforms().tables().primes, cuda::list_of(plan.extended), a);
     }
-    for (const auto& digit : plan.digits) a.key_indices.at[a.digit_count++] = digit.key_index;
-    const dim3 blocks(lifted.count() / 2, ring().limb_size() / (kBabyThreads * kBabyWidth),
-                      out.limbs());
-    const auto kernel = rows == 1   ? baby_steps_kernel<V, 1>
-                        : rows == 2 ? baby_steps_kernel<V, 2>
-                                    : baby_steps_kernel<V, BabySteps<V>::kMostRows>;
-    device()->launch(kernel, {blocks, kBabyThreads}, transforms().tables().primes,
-                     cuda::list_of(plan.extended), a);
   }
 
   bool decodes() const override { return true; }

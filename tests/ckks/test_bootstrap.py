@@ -9,7 +9,8 @@ from scipy.stats import irwinhall
 from cipherbench import BadInput, NoiseExhausted, load_parameters
 from cipherbench.circuits.ckks import dft
 from cipherbench.circuits.ckks.bootstrap import Bootstrap
-from cipherbench.circuits.ckks.refresh_plan import MOST_WRAPS, SPARSE_WEIGHT, RefreshPlan
+from cipherbench.circuits.ckks.cosine import MOST_WRAPS
+from cipherbench.circuits.ckks.refresh_plan import SPARSE_WEIGHT, RefreshPlan
 from cipherbench.circuits.ckks.rotations import Rotations
 from cipherbench.fhe.modular import bit_reversal
 
@@ -27,8 +28,10 @@ def worst_part(values):
     return max(abs(values.real).max(), abs(values.imag).max())
 
 
-@pytest.mark.parametrize("slots", [8, 64, 512])
-def test_the_factors_evaluate_a_polynomial_at_the_slots_roots(slots):
+@pytest.mark.parametrize("widths", [(1, 1, 1), (2, 2, 2), (3, 3, 3), (1, 2), (2, 2, 5)])
+def test_the_factors_evaluate_a_polynomial_at_the_slots_roots(widths):
+    slots = 2 ** sum(widths)
+
     def apply(factors, x):
         for diagonals in factors:
             x = sum(np.resize(d, slots) * np.roll(x, -k) for k, d in diagonals.items())
@@ -38,8 +41,8 @@ def test_the_factors_evaluate_a_polynomial_at_the_slots_roots(slots):
     roots = np.exp(2j * np.pi * np.array([pow(5, j, 4 * slots) for j in range(slots)]) / 4 / slots)
     values = np.polynomial.polynomial.polyval(roots, coefficients)
     folded = (coefficients[:slots] + 1j * coefficients[slots:])[bit_reversal(slots)]
-    assert np.allclose(apply(dft.factors(slots, 3, False), folded), values)
-    assert np.allclose(apply(dft.factors(slots, 3, True), values), folded)
+    assert np.allclose(apply(dft.factors(widths, False), folded), values)
+    assert np.allclose(apply(dft.factors(widths, True), values), folded)
 
 
 @pytest.mark.parametrize(
@@ -101,10 +104,12 @@ def test_a_rehearsal_makes_every_key_of_a_bootstrapping(name):
     assert set(e._keys) == made
 
 
-def test_the_key_under_the_sparse_secret_has_only_the_smallest_basis(boot):
+@pytest.mark.parametrize("hoist", [True, False], ids=["merged raise", "plain raise"])
+def test_the_key_under_the_sparse_secret_has_only_the_smallest_basis(boot, hoist):
     e = reference(boot)
-    Bootstrap(Rotations(e), 8)(e.encrypt([0], 3))
-    there, back = e.sparse_keys(SPARSE_WEIGHT)
+    Bootstrap(Rotations(e, hoist=hoist), 8)(e.encrypt([0], 3))
+    there, *back = (key for name, key in e._keys.items() if name[0] == "sparse")
+    assert len(back) == (4 if hoist else 1)
     assert (there.count, there.basis) == (2, [*boot.bases[0], boot.special[0]])
     assert math.log2(boot.product(there.basis)) == pytest.approx(RefreshPlan(boot).sparse_log_pq)
 
@@ -117,7 +122,7 @@ def test_the_key_under_the_sparse_secret_has_only_the_smallest_basis(boot):
 
     # Nothing else that is kept is, or is under, another secret.
     others = [key for name, key in e._keys.items() if key is not there and name != ("secret", 0)]
-    assert back in others
+    assert all(key in others for key in back)
     assert all(map(opens, others))
     assert not opens(there)
 
@@ -165,6 +170,11 @@ def test_boot_is_secure_and_plans_for_18_bits_at_scale_2_40():
             {"levels": 16, "bases": [list(range(k)) for k in range(2, 18)]},
             {},
             "have 192 bits, and bootstrapping's sparse secret allows 121",
+        ),
+        (
+            {"levels": 15, "dnum": 16, "bootstrapping": "lean"},
+            {},
+            "bootstrapping = lean takes 2 special primes, and it has 1",
         ),
         ({"levels": 15}, {"slots": 12}, "slots = 12: must be a power of two from 8 to 512"),
         ({"levels": 15}, {"slots": 0}, "slots = 0"),

@@ -67,6 +67,7 @@ LEVELLED = {
     "dot_plain": lambda e, x, y: e.dot_plain([y], [e.encode([1])]),
     "matrix_product": lambda e, x, y: e.matrix_product(y, {0: e.encode([1])}, [0]),
     "raise_sparsely": lambda e, x, y: e.raise_sparsely(y, 32),
+    "raise_to_product": lambda e, x, y: e.raise_to_product(y, 32, {0: e.encode([1])}, 1),
 }
 WITH_PLAIN = [
     lambda e, x, plain: e.add_plain(x, plain),

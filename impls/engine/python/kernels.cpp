@@ -37,7 +37,9 @@ void bind_plans(nb::module_& m) {
       .def("extension", &Planner::extension, nb::rv_policy::reference_internal)
       .def("division", &Planner::division, nb::rv_policy::reference_internal)
       .def("product", &Planner::product, nb::rv_policy::reference_internal)
-      .def("key_switch", &Planner::key_switch, nb::rv_policy::reference_internal);
+      .def("key_switch", &Planner::key_switch, nb::rv_policy::reference_internal)
+      .def("hoisting", &Planner::hoisting, nb::rv_policy::reference_internal)
+      .def("one_digit", &Planner::one_digit, nb::rv_policy::reference_internal);
 }
 
 void lift(Backend& backend, const Polys& out,

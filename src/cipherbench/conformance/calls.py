@@ -1,7 +1,7 @@
 """Every form in which the engine may call each of Backend's kernels."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ class Planned(NamedTuple):
     target: Basis | None = None
     members: tuple[str, ...] = ()
     """The path to the part of it that is meant."""
+    special: Basis | None = None
+    """For the plans that are told which special primes they have."""
 
 
 class Call(NamedTuple):
@@ -175,31 +177,63 @@ def _switch(p: Parameters, level: int, lower: int = 0) -> Planned:
     return Planned("key_switch", p.bases[level], p.bases[level - lower])
 
 
+class _Hoisting(NamedTuple):
+    """The shapes under one plan of a hoisted rotation."""
+
+    form: str
+    plan: Planned
+    extended: Basis
+    digits: int
+    key: Operand
+
+
+def _hoistings(p: Parameters, level: int, raises_digits: bool = False) -> Iterator[_Hoisting]:
+    """The usual plan, and at level 1 those of lean bootstrapping, if the ring has room for them."""
+    basis, digits, some = p.bases[level], _digits(p, level), p.special[:1]
+    yield _Hoisting("", _switch(p, level), basis + p.special, digits, _key(p))
+    if p.scheme != "ckks" or level != 1 or len(p.special) < 2:
+        return
+    trimmed = Planned("hoisting", basis, basis, special=some)
+    yield _Hoisting("with fewer special primes", trimmed, basis + some, digits, _key(p))
+    if not raises_digits:
+        raised = Planned("one_digit", basis + some, basis, special=some)
+        yield _Hoisting("with one digit", raised, basis + some, 1, replace(_key(p), count=2))
+
+
+def _form(hoisting: _Hoisting, subject: str, first: bool) -> str:
+    return ", ".join(filter(None, [subject, f"first = {str(first).lower()}", hoisting.form]))
+
+
 def _mod_up(p: Parameters, level: int) -> Iterator[Call]:
-    out = Operand("out", p.bases[level] + p.special, 2 * _digits(p, level))
-    yield Call("", (out, *_on(p.bases[level], x=2), _switch(p, level)))
+    for h in _hoistings(p, level, raises_digits=True):
+        out = Operand("out", h.extended, 2 * h.digits)
+        yield Call(h.form, (out, *_on(p.bases[level], x=2), h.plan))
 
 
 def _inner_product(p: Parameters, level: int) -> Iterator[Call]:
-    operands = _on(p.bases[level] + p.special, out=4, digits=2 * _digits(p, level))
-    yield Call("", (*operands, _key(p), _switch(p, level)))
+    for h in _hoistings(p, level):
+        yield Call(h.form, (*_on(h.extended, out=4, digits=2 * h.digits), h.key, h.plan))
 
 
 def _rotated_product(p: Parameters, level: int) -> Iterator[Call]:
-    operands = _on(p.bases[level] + p.special, out=4, digits=2 * _digits(p, level), body=2)
-    for galois, first in zip(_galois_elements(p), (True, False), strict=True):
-        form = f"galois = {galois}, first = {str(first).lower()}"
-        yield Call(form, (*operands, galois, _key(p), _switch(p, level), first))
+    for h in _hoistings(p, level):
+        operands = _on(h.extended, out=4, digits=2 * h.digits, body=2)
+        for galois, first in zip(_galois_elements(p), (True, False), strict=True):
+            form = _form(h, f"galois = {galois}", first)
+            yield Call(form, (*operands, galois, h.key, h.plan, first))
 
 
 def _rotated_sums(p: Parameters, level: int) -> Iterator[Call]:
-    basis, keys = p.bases[level] + p.special, (None, *[_key(p)] * 2)
-    operands = _on(basis, digits=2 * _digits(p, level), lifted=4)
-    for rows, first in ((4, False), (1, True)):
-        terms = zip((1, *_galois_elements(p)), keys, _terms("plains", basis, rows, 3), strict=True)
-        arguments = *_on(basis, out=4 * rows), *operands, list(map(list, terms))
-        form = f"{rows} rows, first = {str(first).lower()}"
-        yield Call(form, (*arguments, _switch(p, level), first))
+    for h in _hoistings(p, level):
+        operands = _on(h.extended, digits=2 * h.digits, lifted=4)
+        # After a raise, the term that does not rotate has a key too.
+        still = (p.order + 1, h.key) if h.plan.kind == "one_digit" else (1, None)
+        rotations = [still, *((galois, h.key) for galois in _galois_elements(p))]
+        for rows, first in ((6, False), (1, True)):
+            plains = _terms("plains", h.extended, rows, 3)
+            terms = [[*rotation, plain] for rotation, plain in zip(rotations, plains, strict=True)]
+            arguments = *_on(h.extended, out=4 * rows), *operands, terms
+            yield Call(_form(h, f"{rows} rows", first), (*arguments, h.plan, first))
 
 
 def _key_product(p: Parameters, level: int) -> Iterator[Call]:
@@ -208,11 +242,12 @@ def _key_product(p: Parameters, level: int) -> Iterator[Call]:
 
 
 def _giant_step(p: Parameters, level: int) -> Iterator[Call]:
-    out, body = _on(p.bases[level] + p.special, out=4, body=2)
-    operands = out, *_on(p.bases[level], x=2), body
-    for galois, first in zip(_galois_elements(p), (True, False), strict=True):
-        form = f"galois = {galois}, first = {str(first).lower()}"
-        yield Call(form, (*operands, galois, _key(p), _switch(p, level), first))
+    for h in _hoistings(p, level, raises_digits=True):
+        out, body = _on(h.extended, out=4, body=2)
+        operands = out, *_on(p.bases[level], x=2), body
+        for galois, first in zip(_galois_elements(p), (True, False), strict=True):
+            form = _form(h, f"galois = {galois}", first)
+            yield Call(form, (*operands, galois, h.key, h.plan, first))
 
 
 def _divide(p: Parameters, level: int) -> Iterator[Call]:

@@ -98,7 +98,9 @@ class _Case:
                 whole: Polys = stored[x]
                 return whole.part(1, 2).on(x.basis) if self.is_strided(x) else whole
             if isinstance(x, Planned):
-                plan = getattr(backend.planner, x.kind)(*filter(None, (x.basis, x.target)))
+                plan = getattr(backend.planner, x.kind)(
+                    *filter(None, (x.basis, x.special, x.target))
+                )
                 return reduce(getattr, x.members, plan)
             return list(map(argument, x)) if isinstance(x, list) else x
 
