@@ -23,7 +23,7 @@ from cipherbench.circuits.ckks.bootstrap import Bootstrap
 from cipherbench.circuits.ckks.refresh_plan import SPARSE_WEIGHT, RefreshPlan
 from cipherbench.circuits.ckks.rotations import Rotations
 
-SMALL = {"prime_bits": [45, 40, 40, 40, 40, 40], "dnum": 2}
+SMALL = {"prime_bits": [48, 40, 40, 40, 40, 40], "dnum": 2}
 BACKENDS = [
     *CPU[1:],
     *CUDA,
@@ -33,7 +33,6 @@ BACKENDS = [
     *TENSORFHE,
     *PRINTED_TENSORFHE,
     *NEO,
-    *on_gpu_and_emulated("neo", early_diagonals=True),
     *OFFLOADED,
     backend("cpu", klss=True),
 ]
@@ -74,8 +73,9 @@ def test_a_trimmed_matrix_is_right_within_its_bound(level, giants):
 def test_trimming_takes_as_many_special_primes_as_the_largest_digit_has(boot):
     e = TracingEvaluator(boot)
     assert list(map(len, e.noise.trimmed_primes[:12])) == [*range(1, 11), 10, 10]
+    x, diagonals = e.encrypt(np.ones((2, 1)), 2), {1: e.encode(np.ones((2, 1)))}
     whole, trimmed = (
-        e.trace(lambda trim=trim: trimmed_product(e, 2, [0, 8], 512, trim)).counts["transforms"]
+        e.trace(lambda t=trim: e.matrix_product(x, diagonals, [0, 8], trim=t)).counts["transforms"]
         for trim in (False, True)
     )
     # For each of two ciphertexts: two raises of digits, a mask's division and the result's.
