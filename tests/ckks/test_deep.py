@@ -5,7 +5,14 @@ import pytest
 from backends import reference, ring, shrunk
 from numpy.polynomial.chebyshev import chebval
 
-from cipherbench import BadInput, CleartextEvaluator, Deep, NoiseExhausted, TracingEvaluator
+from cipherbench import (
+    BadInput,
+    CleartextEvaluator,
+    Deep,
+    NoiseExhausted,
+    TracingEvaluator,
+    load_parameters,
+)
 from cipherbench.circuits.ckks import chebyshev
 from cipherbench.circuits.ckks.bootstrap import Bootstrap
 from cipherbench.circuits.ckks.matrix import from_diagonals
@@ -66,7 +73,9 @@ def test_a_matrix_is_right_under_any_key_budget(make, hoist_twice, keys):
         assert len(e.galois_elements) <= keys - 3
 
 
-def test_a_smaller_budget_costs_more_key_switches_and_is_kept(boot):
+def test_a_smaller_budget_costs_more_key_switches_and_is_kept():
+    boot = load_parameters("boot[log_n=10 bootstrapping=textbook]")
+
     def costs(keys):
         e = TracingEvaluator(boot)
         bootstrap, x = Bootstrap(Rotations(e, keys * boot.key_bytes)), e.encrypt([0], 3)

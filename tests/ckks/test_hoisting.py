@@ -46,7 +46,7 @@ def test_the_setting_reaches_every_matrix_of_a_workload(workload, settings, monk
     def hoisted_calls(hoist):
         job = make_job(workload, "boot[log_n=15]", "cpu", settings | {"hoist": hoist})
         e, calls = TracingEvaluator(job.task().parameters), []
-        for name in ("rotations", "matrix_product", "raise_to_product"):
+        for name in ("rotations", "matrix_product", "raise_to_product", "sum_of_rotations"):
             real = getattr(e, name)
             monkeypatch.setattr(e, name, lambda *a, f=real, **k: calls.append(1) or f(*a, **k))
         job.workload.build(e, job.task())()

@@ -1,5 +1,7 @@
 """The shortcuts of `bootstrapping: lean`, each against NumPy, and on every backend against cpu."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from backends import (
@@ -21,7 +23,7 @@ from cipherbench import BadInput, CleartextEvaluator, Recipe, TracingEvaluator, 
 from cipherbench.circuits.ckks import cosine
 from cipherbench.circuits.ckks.bootstrap import Bootstrap
 from cipherbench.circuits.ckks.refresh_plan import SPARSE_WEIGHT, RefreshPlan
-from cipherbench.circuits.ckks.rotations import Rotations
+from cipherbench.circuits.ckks.rotations import Fold, Rotations, doubling
 
 SMALL = {"prime_bits": [48, 40, 40, 40, 40, 40], "dnum": 2}
 BACKENDS = [
@@ -88,9 +90,25 @@ def test_every_backend_gives_the_bits_of_cpu(make):
         e = make(ring(**SMALL))
         shapes = ([0], 512), ([0, 8], 16), ([8, 16, 24, 32, 40], 256), ([0, 8, 16], 1)
         results = [trimmed_product(e, 1, *shape)[0] for shape in shapes]
+        results.append(e.sum_of_rotations(results[0], [0, 1, 5]))
         return [e.download(x.data) for x in (*results, raised_product(e, 3))]
 
     assert all(map(np.array_equal, bits(make), bits(reference)))
+
+
+@pytest.mark.parametrize(("keys", "raises"), [(1000, 3), (11, 7)], ids=["hoisted", "too few keys"])
+@pytest.mark.parametrize("level", [1, 12])
+def test_a_lean_fold_sums_the_same_slots_with_fewer_raised_digits(boot, level, keys, raises):
+    def fold(e):
+        x = e.encrypt(values, level)
+        return partial(Fold(Rotations(e, keys * boot.key_bytes), doubling(4, 512)), x)
+
+    values, e, tracer = uniform(512), reference(boot), TracingEvaluator(boot)
+    result, wanted = fold(e)(), np.tile(values.reshape(-1, 4).sum(axis=0), 128)
+    assert result.level == level
+    assert abs(e.decrypt(result) - wanted).max() < result.state.noise / result.state.scale < 1e-4
+    nodes = tracer.trace(fold(tracer)).graph
+    assert sum((n.stage, n.operation) == ("mod_up", "inverse") for n in nodes) == raises
 
 
 @pytest.mark.parametrize("period", [1, 2, 64, 512])

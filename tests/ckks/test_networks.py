@@ -34,8 +34,9 @@ def test_the_polynomials_give_relu_and_leave_room_for_noise():
         (Layout(16, 2, 4), 32, 10, 1, 1, 13),
     ],
 )
-def test_a_convolution_matches_scipy(source, inputs, outputs, kernel, stride, log_n):
-    e, normal = CleartextEvaluator(shrunk("gme", log_n)), np.random.default_rng(0).normal
+@pytest.mark.parametrize("name", ["gme", "boot"], ids=["textbook", "lean"])
+def test_a_convolution_matches_scipy(name, source, inputs, outputs, kernel, stride, log_n):
+    e, normal = CleartextEvaluator(shrunk(name, log_n)), np.random.default_rng(0).normal
     deep, side = Deep(e, slots=8), source.side // source.gap
     x, bias = normal(size=(side, side, inputs)), normal(size=outputs)
     weights = normal(size=(outputs, inputs, kernel, kernel))

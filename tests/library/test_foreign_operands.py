@@ -64,6 +64,7 @@ LEVELLED = {
     "times_i": lambda e, x, y: e.times_i(y),
     "multiply_add": lambda e, x, y: e.multiply_add([(x, x)], [(y, 1)]),
     "rotations": lambda e, x, y: e.rotations(y, [1]),
+    "sum_of_rotations": lambda e, x, y: e.sum_of_rotations(y, [0, 1]),
     "dot_plain": lambda e, x, y: e.dot_plain([y], [e.encode([1])]),
     "matrix_product": lambda e, x, y: e.matrix_product(y, {0: e.encode([1])}, [0]),
     "raise_sparsely": lambda e, x, y: e.raise_sparsely(y, 32),

@@ -121,6 +121,15 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
         data = self._rotations(x.data, list(map(self._galois, steps)), state.secret)
         return self.split(Ciphertext(data, len(steps) * x.batch, state, self.owner), len(steps))
 
+    def sum_of_rotations(self, x: Ciphertext, steps: Sequence[int]) -> Ciphertext:
+        """The sum of x rotated by each step. It is hoisted and trimmed, and spends no level."""
+        self._check_ckks(x)
+        steps, special = _steps("steps", steps), self.noise.trimmed_primes[x.level]
+        one, _ = self._encoded(self._constant(1), x.level, 1, special)
+        state = reduce(self._sum, [self._switched(x.state, trim=True)] * len(steps))
+        data = self._linear_transform(x.data, [(self._galois(k), one) for k in steps], state)
+        return Ciphertext(data, x.batch, state, self.owner)
+
     def dot_plain(self, xs: Sequence[Ciphertext], plains: Sequence[Plaintext]) -> list[Ciphertext]:
         """For each row of the plains, the sum of plains[k] * xs[k]. `rescale` then settles it."""
         xs = self._at_one_level("xs", xs)

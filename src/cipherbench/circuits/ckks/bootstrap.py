@@ -4,7 +4,7 @@ SlotToCoeff comes first, where limbs are fewest. Each slot then becomes a coeffi
 so the error has one bound for all messages, and real ones need only half of the reductions.
 
 A set with `bootstrapping: lean` takes three shortcuts that the papers' circuits lack. The first
-factor of CoeffToSlot is merged into the raise, SlotToCoeff trims its special primes, and the cosine
+factor of CoeffToSlot is merged into the raise, low levels trim their special primes, and the cosine
 is a product of two polynomials.
 """
 
@@ -73,7 +73,7 @@ def _matrices(
     scales = plan.scales[level : level - len(factors) : -1]
     each = (gain * math.prod(scales)) ** (1 / len(factors))
     return [
-        from_diagonals(rotations, diagonals, each / scale, hoist_twice=True, lean=plan.is_lean)
+        from_diagonals(rotations, diagonals, each / scale, hoist_twice=True)
         for diagonals, scale in zip(factors, scales, strict=True)
     ]
 
@@ -84,7 +84,7 @@ def _way_to_slots(
     """Give the raise, and the matrices of CoeffToSlot that follow it, for 2^bits slots."""
     e, p, merged = rotations.evaluator, plan.parameters, min(RAISED_STAGES, bits - 1)
     key_bytes = 2**merged * p.key_bytes // len(p.digits)
-    if not (plan.is_lean and rotations.hoist and rotations.spare(key_bytes)):
+    if not (rotations.is_lean and rotations.spare(key_bytes)):
         factors = dft.factors(dft.shares(bits, STAGES), inverse=True)
         matrices = _matrices(rotations, plan, factors, p.top, gain)
         return lambda x: e.raise_sparsely(x, SPARSE_WEIGHT), matrices

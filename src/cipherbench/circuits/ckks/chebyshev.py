@@ -23,11 +23,13 @@ def depth(coefficients: Sequence[float]) -> int:
     return degree.bit_length()
 
 
-def evaluate(evaluator: Approximate, x: Ciphertext, coefficients: Sequence[float]) -> Ciphertext:
-    """The sum of coefficients[j] T_j(x), for slots in [-1, 1]."""
+def evaluate(
+    evaluator: Approximate, x: Ciphertext, coefficients: Sequence[float], scale: float | None = None
+) -> Ciphertext:
+    """The sum of coefficients[j] T_j(x), for slots in [-1, 1], at `scale` or else its level's."""
     c, levels = _trimmed(coefficients), depth(coefficients)
     babies = min(1 << (levels // 2 + (not any(c[1::2]))), _MOST_BABIES)
-    return _Powers(evaluator, x, max(babies, 2)).sum(c, x.level - levels, None)
+    return _Powers(evaluator, x, max(babies, 2)).sum(c, x.level - levels, scale)
 
 
 def _trimmed(coefficients: Sequence[float]) -> list[float]:

@@ -98,15 +98,26 @@ class Trainer:
         return e.add(state, turned), e.subtract(state, turned)
 
     def _gradient(self, ahead: Ciphertext, samples: Ciphertext) -> Ciphertext:
-        """Give the direction of descent, summed over the samples."""
+        """Give the direction of descent, summed over the samples.
+
+        The samples keep their scale as they drop levels, and the cubic makes up for it.
+        """
         e, rotations = self.deep.evaluator, self.deep.rotations
-        blocks = e.split(e.lower(samples, ahead.level), BLOCKS)
-        margins = e.sum_of_products(rotations.each(ahead, self._steps), blocks, rescale=True)
-        margins = e.rescale(self._scatter(e.multiply_plain(self._gather(margins), self._mask)))
-        slopes = e.assume(chebyshev.evaluate(e, margins, self._loss_slope), 2)
-        terms = e.multiply(e.stack([slopes] * BLOCKS), samples, rescale=True)
+        samples = self._dropped(samples, ahead.level)
+        pairs = zip(rotations.each(ahead, self._steps), e.split(samples, BLOCKS), strict=True)
+        margins = self._gather(e.multiply_add(list(pairs)))
+        margins = e.rescale(self._scatter(e.multiply_plain(margins, self._mask)))
+        samples = self._dropped(samples, margins.level - chebyshev.depth(self._loss_slope))
+        scale = e.product_scale(samples.level - 1) / samples.state.scale
+        slopes = e.assume(chebyshev.evaluate(e, margins, self._loss_slope, scale), 2)
+        terms = e.multiply_add([(e.stack([slopes] * BLOCKS), samples)])
         total = rotations.summed(e.split(terms, BLOCKS), [-step for step in self._steps])
         return self._over_samples(total)
+
+    def _dropped(self, x: Ciphertext, level: int) -> Ciphertext:
+        while x.level > level:
+            x = self.deep.evaluator.drop(x)
+        return x
 
     def _update(self, pace: float, momentum: float) -> list[Plaintext]:
         """Give the factors of the look-ahead, the gradient and the lead in the next state.

@@ -13,9 +13,6 @@ from cipherbench.circuits.ckks.rotations import Fold, Rotations
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Ciphertext, Plaintext
 
-_LEAN_GIANT_COST = 6
-"""In baby steps, which under double hoisting only read a key and need no transform."""
-
 
 class Matrix:
     """Spends one level. Its plaintexts are made and encoded on first use, and then kept.
@@ -25,7 +22,7 @@ class Matrix:
 
     Double hoisting needs a key for every step, and plaintexts on the special primes too. Without
     `hoist_twice` they take only the ciphertext's own primes, which at a low level are far fewer.
-    With `trim`, double hoisting takes only the special primes that the level needs.
+    Lean rotations always hoist twice, on only the special primes that the level needs.
     """
 
     def __init__(
@@ -37,11 +34,10 @@ class Matrix:
         *,
         fold: Sequence[int] = (),
         hoist_twice: bool = False,
-        trim: bool = False,
     ) -> None:
         self._rotations, self._babies, self._giants = rotations, babies, giants
-        self.evaluator, self._trim = rotations.evaluator, trim
-        self._rows, self._hoist_twice = rows, hoist_twice and rotations.hoist
+        self.evaluator = rotations.evaluator
+        self._rows, self._hoist_twice = rows, rotations.is_lean or (hoist_twice and rotations.hoist)
         rotations.declare(babies)
         rotations.declare(giants)
         self._fold = Fold(rotations, fold)
@@ -54,7 +50,8 @@ class Matrix:
         rotations, evaluator = self._rotations, self.evaluator
         if self._hoist_twice and rotations.are_keyed([*self._babies, *self._giants]):
             diagonals = dict(zip(self._babies, self._plains, strict=True))
-            return self._fold(evaluator.matrix_product(x, diagonals, self._giants, trim=self._trim))
+            total = evaluator.matrix_product(x, diagonals, self._giants, trim=rotations.is_lean)
+            return self._fold(total)
         rows = evaluator.dot_plain(rotations.each(x, self._babies), self._plains)
         # Before the rescaling, the key switches' noise is negligible.
         return evaluator.rescale(self._fold(rotations.summed(rows, self._giants)))
@@ -66,12 +63,8 @@ def from_diagonals(
     factor: float = 1,
     *,
     hoist_twice: bool = False,
-    lean: bool = False,
 ) -> Matrix:
-    """factor times the sum of diagonals[k] * rotate(x, k). A short diagonal is repeated.
-
-    If it is `lean`, double hoisting trims the special primes and takes fewer giant steps.
-    """
+    """factor times the sum of diagonals[k] * rotate(x, k). A short diagonal is repeated."""
     slots = rotations.evaluator.parameters.slots
     given = {k: array(f"diagonal {k}", v) for k, v in by_integer("diagonals", diagonals).items()}
     if not given or len({k % slots for k in given}) < len(given):
@@ -87,8 +80,9 @@ def from_diagonals(
         return sorted(babies), sorted({(k - k % (width * stride)) % slots for k in given})
 
     splits = (split(1 << k) for k in reversed(range((slots // stride).bit_length())))
-    cost = _LEAN_GIANT_COST if lean and hoist_twice and rotations.hoist else rotations.giant_cost
-    babies, giants = min(splits, key=lambda steps: len(steps[0]) + cost * len(steps[1]))
+    babies, giants = min(
+        splits, key=lambda steps: len(steps[0]) + rotations.giant_cost * len(steps[1])
+    )
     given = {k % slots: values for k, values in given.items()}
 
     def rows(i: int) -> NDArray[Any]:
@@ -98,4 +92,4 @@ def from_diagonals(
                 row.reshape(-1, len(values))[:] = np.roll(values * factor, giant)
         return found
 
-    return Matrix(rotations, babies, giants, rows, hoist_twice=hoist_twice, trim=lean)
+    return Matrix(rotations, babies, giants, rows, hoist_twice=hoist_twice)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from cipherbench.circuits.ckks.chebyshev import depth
 from cipherbench.circuits.ckks.deep import Deep
+from cipherbench.circuits.ckks.refresh_plan import STAGES
 from cipherbench.fhe.evaluator import Ciphertext
 
 Reals = NDArray[np.floating[Any]]
@@ -63,8 +65,14 @@ def _minimax(points: Reals, weights: Reals, degree: int) -> tuple[Reals, float]:
 def relu(deep: Deep, x: Ciphertext, stages: Sequence[Reals]) -> Ciphertext:
     """For real slots in [-1, 1]."""
     x = step = deep.reserve(x, depth(stages[0].tolist()))
-    *early, last = (coefficients.tolist() for coefficients in stages)
-    for coefficients in early:
-        step = deep.polynomial(step, coefficients)
+    polynomials = [coefficients.tolist() for coefficients in stages]
     # The step exceeds 1 near zero, so it must reach the product without being bootstrapped.
-    return deep.multiply(x, deep.polynomial(deep.reserve(step, depth(last) + 1), last))
+    levels = [*map(depth, polynomials[:-1]), depth(polynomials[-1]) + 1]
+    for k, coefficients in enumerate(polynomials):
+        step = deep.reserve(step, levels[k])
+        # Levels that the next bootstrapping would discard only make the products dearer.
+        spent = [total for total in accumulate(levels[k:]) if total <= step.level - STAGES]
+        if len(spent) < len(levels[k:]):
+            step = deep.evaluator.lower(step, STAGES + spent[-1])
+        step = deep.polynomial(step, coefficients)
+    return deep.multiply(x, step)

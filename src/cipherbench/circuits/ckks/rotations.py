@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,10 @@ KEY_BYTES = 40 * 10**9
 """The default budget: half of an H100."""
 _OTHER_KEYS = 3
 """For relinearisation, for conjugation, and from the sparse secret."""
+_LEAN_GIANT_COST = 6
+"""Under double hoisting a baby step only reads a key, and needs no transform."""
+_LEAN_FOLD = 3
+"""The most steps of a fold that become one hoisted sum, which takes seven keys."""
 
 
 def key_room(budget: float, key_bytes: int) -> int:
@@ -40,7 +44,9 @@ class Rotations:
     ) -> None:
         self.evaluator, self._slots = evaluator, evaluator.parameters.slots
         self.hoist = flag("hoist", hoist)
-        self.giant_cost = 2 if self.hoist else 1
+        self.is_lean = self.hoist and evaluator.parameters.bootstrapping == "lean"
+        """If so, matrices hoist twice and trim their special primes, and folds are hoisted."""
+        self.giant_cost = _LEAN_GIANT_COST if self.is_lean else 2 if self.hoist else 1
         """A giant step's cost in baby steps, which share their raised digits if hoisted."""
         self._key_size = evaluator.noise.recipe.key_bytes(evaluator.parameters)
         self._room = key_room(real("key_bytes", key_bytes), self._key_size)
@@ -135,10 +141,18 @@ class Fold:
         self._rotations, self._steps = rotations, list(steps)
         for step in self._steps:
             rotations.declare([step])
+        count = math.ceil(len(self._steps) / _LEAN_FOLD)
+        self._groups = [self._steps[first::count] for first in range(count)]
 
     def __call__(self, x: Ciphertext) -> Ciphertext:
-        for step in self._steps:
-            x = self._rotations.evaluator.add(x, self._rotations.rotate(x, step))
+        rotations, evaluator = self._rotations, self._rotations.evaluator
+        for group in self._groups if rotations.is_lean else [[step] for step in self._steps]:
+            sums = list(map(sum, product(*((0, step) for step in group))))
+            if len(group) > 1 and rotations.are_keyed(sums):
+                x = evaluator.sum_of_rotations(x, sums)
+                continue
+            for step in group:
+                x = evaluator.add(x, rotations.rotate(x, step))
         return x
 
 

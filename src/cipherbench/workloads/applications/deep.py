@@ -17,6 +17,8 @@ from cipherbench.workloads.base import Budget, Task
 Amount = Annotated[float, Field(gt=0, lt=10**6), PlainSerializer(lambda x: f"{x:g}")]
 """A cell's options hold it as text."""
 _LOOSER = (0.1, 0.25, 0.5, 1)
+_LEAN_KEYS = 35
+"""About how many more keys lean circuits make."""
 
 
 class DeepSettings(ApplicationSettings):
@@ -51,11 +53,15 @@ class DeepApplication(Application[S]):
     def plain_limbs(self, task: Task) -> int:
         """About how many its encoded constants take."""
 
+    def is_lean(self, task: Task) -> bool:
+        return task.parameters.bootstrapping == "lean" and self.settings_of(task).hoist
+
     def setting_names(self) -> list[str]:
         return ["batch", *(name for name in super().setting_names() if name != "slot_manager")]
 
     def held_bytes(self, task: Task, key_bytes: int) -> float:
-        keys = key_bytes * min(self.keys, key_room(self.settings_of(task).key_bytes, key_bytes))
+        wanted = self.keys + (_LEAN_KEYS if self.is_lean(task) else 0)
+        keys = key_bytes * min(wanted, key_room(self.settings_of(task).key_bytes, key_bytes))
         return keys + 8 * task.parameters.limb_size * self.plain_limbs(task)
 
     def budget(self, task: Task) -> Budget:

@@ -95,7 +95,8 @@ class ResNet(DeepApplication[ResNetSettings]):
 
     def plain_limbs(self, task: Task) -> int:
         p = task.parameters
-        return 128 * (len(p.primes) + len(p.special)) + 100 * self._depth * len(p.bases[4])
+        each = len(p.bases[4]) * (3 if self.is_lean(task) else 1)
+        return 128 * (len(p.primes) + len(p.special)) + 100 * self._depth * each
 
     def tolerance(self, task: Task) -> float:
         return TOLERANCE
