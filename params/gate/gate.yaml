@@ -34,3 +34,6 @@ counts:
   - {workload: mlp, params: p3-B}
   - {workload: mlp, params: mlp-server, options: {digits: server}}
   - {workload: cnn, params: cnn-15}
+  - {workload: bootstrap, params: boot}
+  - {workload: helr, params: boot, options: {iterations: 3}}
+  - {workload: resnet20, params: boot, options: {images: 1}}

@@ -203,9 +203,10 @@ def test_the_form_is_part_of_a_set_and_takes_ckks():
         ring(p=12289, levels=2, bootstrapping="lean")
 
 
-def test_klss_changes_no_bit_of_a_trimmed_matrix():
+def test_klss_changes_no_bit_of_a_shortcut():
     def bits(recipe):
         e = reference(ring(**SMALL, alpha_tilde=2), recipe=recipe)
-        return e.download(trimmed_product(e, 1, [0, 8, 16], 512)[0].data)
+        x = e.sum_of_rotations(trimmed_product(e, 1, [0, 8, 16], 512)[0], [0, 1, 2, 3])
+        return [e.download(y.data) for y in (x, raised_product(e, 3))]
 
-    assert np.array_equal(bits(Recipe(klss=True, early_diagonals=True)), bits(None))
+    assert all(map(np.array_equal, bits(Recipe(klss=True, early_diagonals=True)), bits(None)))

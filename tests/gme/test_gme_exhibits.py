@@ -122,18 +122,24 @@ def test_each_prediction_is_of_a_cell_that_runs_and_that_the_simulator_was_not_d
     assert not {p.cell for p in blind.predictions() if p.gpu == card} & set(developed)
 
 
-def test_a_prediction_meets_only_a_time_from_its_own_card():
+def test_a_prediction_meets_only_a_time_from_its_own_card_and_set():
     first = blind.predictions()[0]
     record = STORED[gme.MICROBENCHMARKS].model_copy(update={"cell": first.cell})
 
-    def rows(gpu):
-        platform = record.platform.model_copy(update={"gpu": gpu})
-        timed = record.model_copy(update={"platform": platform, "median_s": 2 * first.modelled_s})
-        return blind.BLIND.draw(Results(gpu, {first.cell: timed})).table.rows
+    def rows(gpu, digest=first.set_digest):
+        changes = {
+            "platform": record.platform.model_copy(update={"gpu": gpu}),
+            "provenance": record.provenance.model_copy(update={"parameters": digest}),
+            "median_s": 2 * first.modelled_s,
+        }
+        results = Results(gpu, {first.cell: record.model_copy(update=changes)})
+        return blind.BLIND.draw(results).table.rows
 
     assert [row[-1] for row in rows(first.gpu) if row[-1]] == ["-50"]
     assert len(rows(first.gpu)) == sum(p.gpu == first.gpu for p in blind.predictions())
     assert rows("Other card") == []
+    assert not any(row[-1] for row in rows(first.gpu, "another set"))
+    assert len({(p.gpu, p.cell) for p in blind.predictions()}) == len(blind.predictions())
 
 
 def test_the_papers_cycles_are_never_shown_as_ours():

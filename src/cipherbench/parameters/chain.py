@@ -99,7 +99,12 @@ def _prime_sizes(spec: Spec) -> list[int]:
         raise ValueError(f"log_q = {spec.log_q}: must hold one prime of {MIN_PRIME_BITS} bits")
     count = min(-(-spec.log_q // bits[0]), spec.log_q // MIN_PRIME_BITS)
     _check_count(spec, f"log_q = {spec.log_q}", count)
-    return [(spec.log_q + i) // count for i in reversed(range(count))]
+    return even_sizes(spec.log_q, count)
+
+
+def even_sizes(log_q: int, count: int) -> list[int]:
+    """Divide the bits of Q among so many primes, the largest first."""
+    return [(log_q + i) // count for i in reversed(range(count))]
 
 
 def _digit_width(spec: Spec, count: int, swaps: int) -> int:

@@ -65,9 +65,10 @@ class _Step(NamedTuple):
     constant: float
 
 
-# The constants equate the result with the series of degree 32. That series, less a constant, has 19
-# or more splits into two real factors of degree 16 with the same second coefficient. Each split
-# fixes the rest up to a quadratic equation, and this solution amplifies noise least.
+# The constants equate the result with the series of degree 32. That series, less a constant, splits
+# in many ways into two real factors, a and b, whose two highest coefficients agree. Each split then
+# fixes the other steps up to a quadratic equation. Newton's method found 19 splits from the series'
+# roots, and this one amplifies noise least.
 _INPUT_FACTOR = 0.9074131705867986
 _STEPS = {
     "y": _Step(1, [("x", "x")], {}, -0.739873206314588),

@@ -10,6 +10,7 @@ from pydantic import PositiveFloat, PositiveInt
 from cipherbench.exhibits.base import Drawing, Exhibit, Results
 from cipherbench.exhibits.overview.deep import cells as deep
 from cipherbench.files import Strict
+from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell, Scale
 from cipherbench.tables import Table, percent_error, shown
 
@@ -26,6 +27,8 @@ class Prediction(Strict):
     modelled_s: PositiveFloat
     commit: str
     """The version of the simulator that made it."""
+    set_digest: str
+    """Of the parameter set as it was then. A prediction lapses when its set changes."""
 
     @property
     def cell(self) -> Cell:
@@ -35,7 +38,8 @@ class Prediction(Strict):
 @cache
 def predictions() -> list[Prediction]:
     with Path(__file__).with_name("predictions.csv").open(encoding="utf-8", newline="") as file:
-        return [Prediction.model_validate(row) for row in csv.DictReader(file)]
+        made = [Prediction.model_validate(row) for row in csv.DictReader(file)]
+    return [p for p in made if p.set_digest == load_parameters(p.params).digest]
 
 
 def _cells(scale: Scale) -> list[Cell]:
@@ -51,7 +55,8 @@ def _draw(results: Results) -> Drawing:
     }
     for p in (p for p in predictions() if p.gpu in cards):
         record = results.ok(p.cell)
-        real = record.median_s if record and record.platform.gpu == p.gpu else None
+        is_same = record and (record.platform.gpu, record.set_digest) == (p.gpu, p.set_digest)
+        real = record.median_s if record and is_same else None
         table.add(
             *(p.workload, p.params, p.batch, p.test, "modelled"),
             *(shown(p.modelled_s, 1e-6), shown(real, 1e-6)),
@@ -70,6 +75,7 @@ BLIND = Exhibit(
     " predicts hundred_x on other rings, numbers of digits and batches, for one ciphertext of the"
     " batch. A blind prediction was committed before the project had a record of its cell on that"
     " GPU. A cell that is held out had a record already, but the simulator had never run it. The"
-    " predictions stay as they were made, whatever changes later. A negative error means that the"
-    " model is too fast. Rows appear only if this platform has a GPU that was predicted.",
+    " predictions stay as they were made, whatever changes later, but one is left out once its"
+    " parameter set has changed. A negative error means that the model is too fast."
+    " Rows appear only if this platform has a GPU that was predicted.",
 )

@@ -13,6 +13,7 @@ from cipherbench.circuits.slots import SlotManager
 from cipherbench.errors import BadInput
 from cipherbench.fhe.evaluator import Evaluator
 from cipherbench.parameters import Parameters, load_parameters
+from cipherbench.parameters.chain import even_sizes
 from cipherbench.parameters.spec import COMPARED_PRIMES
 from cipherbench.workloads.applications.base import Application, ApplicationSettings
 from cipherbench.workloads.base import Task
@@ -72,8 +73,8 @@ def linear_parameters(parameters: Parameters, settings: SumSettings, magnitude: 
         )
     ring = {"scheme": "bgv", "m": parameters.order, "p": p, "r": needed}
     # A list of sizes gets no primes for half levels, which would cost the keys their security.
-    primes = math.ceil(settings.linear_log_q / _LINEAR_PRIME_BITS)
-    sizes = [(settings.linear_log_q + i) // primes for i in reversed(range(primes))]
+    log_q = settings.linear_log_q
+    sizes = even_sizes(log_q, math.ceil(log_q / _LINEAR_PRIME_BITS))
     return load_parameters(ring | {"prime_bits": sizes, "dnum": 2})
 
 
