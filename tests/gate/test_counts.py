@@ -48,3 +48,15 @@ def test_update_replaces_no_other_file(cli):
     assert Path("notes.json").read_text() == "[1]"
     ran = cli("gate --counts --update")
     assert (ran.code, "would rewrite" in ran.err) == (2, True)
+
+
+def test_a_deep_circuit_is_counted_only_if_it_is_listed(cli):
+    entry = "{workload: helr, params: toy-boot, options: {iterations: 1}"
+
+    def counted(text):
+        Path("gate.yaml").write_text(text)
+        read = declaration.read_declaration(Path("gate.yaml"))
+        return list(declaration.make_plan(read, None).counted)
+
+    assert counted(f"counts: [{entry}}}]") == ["helr toy-boot iterations=1"]
+    assert counted(f"cells: [{entry}, variant: cpu}}]") == []

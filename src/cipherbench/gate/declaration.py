@@ -14,6 +14,7 @@ from cipherbench.measure.job.catalogue import describe
 from cipherbench.measure.job.ring import RingJob
 from cipherbench.records import Cell
 from cipherbench.variants import Value
+from cipherbench.workloads.applications.deep import DeepApplication
 
 MAX_ENTRIES = 200
 Margin = Annotated[float, Field(ge=0, lt=1)]
@@ -121,13 +122,17 @@ def _job(entry: Counted, variant: str, options: dict[str, Value], folder: Path) 
     return make_job(workload, params, variant, options)
 
 
-def _traceable(job: Job) -> bool:
-    return isinstance(job, RingJob) and job.workload.traceable
+def _traceable(job: Job, entry: Counted) -> bool:
+    """A deep circuit takes seconds to trace, so it is counted only if `counts` lists it."""
+    if not isinstance(job, RingJob):
+        return False
+    is_listed = not isinstance(entry, Timed)
+    return job.workload.traceable or (is_listed and isinstance(job.workload, DeepApplication))
 
 
 def _add_counted(plan: GatePlan, entry: Counted, folder: Path) -> None:
     settings = {key: value for key, value in _settings(entry).items() if key != "threads"}
-    if _traceable(job := _job(entry, "cpu", settings, folder)):
+    if _traceable(job := _job(entry, "cpu", settings, folder), entry):
         plan.counted[_name(entry, "", settings)] = job
 
 
@@ -178,7 +183,7 @@ def make_plan(
             elif unknown := sorted(entry.options.keys() - _settings(entry).keys()):
                 known = ", ".join(describe(entry.workload).settings)
                 raise BadInput(f"{unknown[0]}: counts take {known}")
-            elif not _traceable(_job(entry, "cpu", entry.options, folder)):
+            elif not _traceable(_job(entry, "cpu", entry.options, folder), entry):
                 raise BadInput(f"workload = {entry.workload}: cannot be traced")
             _add_counted(plan, entry, folder)
         except BadInput as error:
