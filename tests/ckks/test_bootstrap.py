@@ -13,6 +13,7 @@ from cipherbench.circuits.ckks.cosine import MOST_WRAPS
 from cipherbench.circuits.ckks.refresh_plan import SPARSE_WEIGHT, RefreshPlan
 from cipherbench.circuits.ckks.rotations import Rotations
 from cipherbench.fhe.modular import bit_reversal
+from cipherbench.parameters import named_sets
 
 ON_GPU = [p for p in (*CUDA, *TENSORFHE, *NEO, *COMPRESSED) if not p.values[0].emulated]
 
@@ -59,6 +60,21 @@ def test_full_packing_keeps_the_planned_precision(name, levels, bits):
     assert result.level - 3 == levels == bootstrap.plan.levels
     assert worst_part(e.decrypt(result) - values) < min(bootstrap.plan.error(True), 2**-bits)
     assert np.allclose(e.decrypt(e.multiply(result, result)), values**2, atol=2 ** (3 - bits))
+
+
+def can_bootstrap(name):
+    try:
+        return RefreshPlan(load_parameters(name)).error() < 1 / 4
+    except BadInput:
+        return False
+
+
+@pytest.mark.parametrize("name", list(filter(can_bootstrap, named_sets())))
+def test_every_set_that_can_bootstrap_stays_within_its_plan(name):
+    e = reference(shrunk(name))
+    bootstrap, values = Bootstrap(Rotations(e)), message(e.parameters)
+    error = worst_part(e.decrypt(bootstrap(e.encrypt(values, 3))) - values)
+    assert error < bootstrap.plan.error()
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ is a product of two polynomials.
 import math
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class _MergedRaise:
     def __init__(self, evaluator: Approximate, diagonals: dft.Diagonals, level: int) -> None:
         self._evaluator, self._diagonals, self.level = evaluator, diagonals, level
         scale_at = evaluator.scheme.scale_at
-        self.factor = math.sqrt(len(diagonals)) * scale_at(0) / scale_at(level)
+        self.factor = scale_at(0) / scale_at(level) / dft.norm(diagonals)
 
     @cached_property
     def _plains(self) -> dict[int, Plaintext]:
@@ -69,13 +70,20 @@ class _MergedRaise:
 def _matrices(
     rotations: Rotations, plan: RefreshPlan, factors: list[dft.Diagonals], level: int, gain: float
 ) -> list[Matrix]:
-    """Make those from `level` down. They share the gain so that they are equally precise."""
-    scales = plan.scales[level : level - len(factors) : -1]
-    each = (gain * math.prod(scales)) ** (1 / len(factors))
-    return [
-        from_diagonals(rotations, diagonals, each / scale, hoist_twice=True)
-        for diagonals, scale in zip(factors, scales, strict=True)
-    ]
+    """Make those from `level` down. They share the gain so that they are equally precise.
+
+    A matrix before a long step takes more, since the message must not shrink on the way below both
+    of its ends. Rounding would then cost it more bits than the plan allows for.
+    """
+    scales = plan.scales[level - len(factors) : level + 1][::-1]
+    growths = [dft.norm(d) * b / a for d, (a, b) in zip(factors, pairwise(scales), strict=True)]
+    least, size, found = min(1, gain * math.prod(growths)), 1.0, []
+    for i, (diagonals, growth) in enumerate(zip(factors, growths, strict=True)):
+        even = (gain * math.prod(scales[i:-1])) ** (1 / (len(factors) - i)) / scales[i]
+        share = max(even, least / (size * growth))
+        found.append(from_diagonals(rotations, diagonals, share, hoist_twice=True))
+        gain, size = gain / share, size * growth * share
+    return found
 
 
 def _way_to_slots(

@@ -34,6 +34,11 @@ def factors(widths: tuple[int, ...], inverse: bool) -> list[Diagonals]:
     return found[::-1] if inverse else found
 
 
+def norm(factor: Diagonals) -> float:
+    """Give the number by which a factor multiplies the length of any vector."""
+    return float(np.linalg.norm([values[0] for values in factor.values()]))
+
+
 def _butterflies(half: int, period: int, inverse: bool) -> Diagonals:
     powers = np.array([pow(5, j, 8 * half) for j in range(half)])
     w, one = np.exp(2j * np.pi * powers / (8 * half)), np.ones(half)

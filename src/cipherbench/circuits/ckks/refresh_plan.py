@@ -138,7 +138,7 @@ class RefreshPlan:
         q, first, root = p.moduli[0], p.top - STAGES, math.sqrt(p.degree)
         raised = noise.key_switch[p.top] * scales[0] / scales[p.top]
         roundings = [noise.rounding(len(p.special) + 2), noise.small_key_switch, raised]
-        steps = math.prod(scales[first + 1 :]) * (scales[first] / scale)
+        steps = math.prod(scales[first + 1 :]) * (scale / scales[first])
         entries = [((steps * scales[0] / (SPAN * q * root)) ** (1 / STAGES), 64 * STAGES)]
         if self.is_lean:
             roundings += [noise.small_key_switch, noise.key_switch[p.top]]
