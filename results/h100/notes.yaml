@@ -49,13 +49,23 @@ notes:
       is uncertain by about a fifth. That is more than the lead of plain offloading over all on p1-B,
       which had different hosts. The speedup grows with p, since the tests of the digits, which
       digit threads share, then take more of the time.
+  - about: [boostcom-claim-05]
+    text: >-
+      The runs with one thread had other hosts than HElib's, so each speedup is uncertain by about a
+      fifth. That is as much as their mean gain, and far less than the gap to the published one.
+  - about: [boostcom-claim-13, boostcom-claim-14]
+    text: >-
+      The kernels take nearly the same time with and without digit threads, so the busy share rises
+      because the comparison ends sooner. The two times behind each rise come from different hosts,
+      so the ends of the range are uncertain by about a fifth of the share.
   - about: [cipherbench-headline, cipherbench-leaderboard]
     text: >-
       Cheddar, Phantom and HEonGPU were built with CUDA 12.8, for this card alone, and ran on another
-      host than the other variants. Cheddar's build file was changed only to name the card. HEonGPU had an
+      host than tuned. Cheddar's build file was changed only to name the card. HEonGPU had an
       older version of its random generator, which a multiplication does not use. Outside the harness,
       CUDA events on an H100 gave 398 us for Cheddar with 32-bit words at this modulus. On gme they
-      gave 638 us for its 64-bit words, and 687 us for Phantom.
+      gave 638 us for its 64-bit words, and 687 us for Phantom. Cheddar's bootstrapping took
+      23.3 ms there, as it does here.
   - about: [cipherbench-offload, cipherbench-compare]
     text: >-
       Offloading single steps from our engine does not pay on this machine. The engine converts
@@ -66,9 +76,7 @@ notes:
   - about: [cipherbench-applications]
     text: >-
       In mlp and img_col, about half of tuned's time is the key holder's decoding and encoding on the
-      host. Their records on our engine have 117 bits of security, in primes that the present code
-      no longer has, so the means over HElib leave them out. With digits=server, mlp needs no client and has 128 bits of security, but takes several
-      times as long.
+      host. With digits=server, mlp needs no client, but takes several times as long.
   - about: [thesis-claim-36, thesis-claim-37, thesis-fig-5.6, thesis-fig-5.7]
     text: >-
       In software on the H100, compression does little for the network's time because most of the
@@ -84,12 +92,17 @@ notes:
     text: >-
       On the H100, our TensorFHE's transform on the 8-bit tensor cores is slower than an ordinary
       one, and these two operations consist largely of transforms.
-  - about: [neo-tab-5, neo-fig-17, gme-tab-8, cipherbench-deep, cipherbench-floor]
+  - about: [neo-tab-5, neo-fig-17, gme-tab-8]
     text: >-
       The measured ResNets ran a cheaper ReLU than the present code and the papers, of degrees 7, 7
       and 15 on a range for each layer. They do less work, so their times are too short.
       The measured HELR bootstrapped twice as often as the present code, so its times are too long.
       Models run the present circuits.
+  - about: [cipherbench-bootstrap, cipherbench-deep-stages]
+    text: >-
+      One bootstrapping on boot takes tuned about a millisecond longer than its kernels run. We put
+      that down to the host, which queues the many short kernels of the low levels more slowly than
+      the card runs them. A batch hides the wait.
   - about: [neo-claim-01, neo-claim-02, neo-claim-04, neo-tab-7]
     text: >-
       Memory bounds the paper's baseline here. By our count of their bytes, its three kernels run at

@@ -88,6 +88,15 @@ def test_a_bootstrapping_that_shrinks_its_sets_modulus_has_no_rank():
     assert "log Q is 1000 against" in rows[1]["Notes"]
 
 
+def test_a_cpus_time_from_another_host_costs_no_gpu_its_rank():
+    ours = RECORDS[Cell(workload="bootstrap", params="boot", variant="tuned")]
+    host = ours.platform.model_copy(update={"cpu_id": "family 6 model 1"})
+    elsewhere = entry("cpu", 1, ours).model_copy(update={"platform": host, "device": "cpu"})
+    rows = board("Bootstrapping", ours, elsewhere)
+    assert ranks(rows) == [("1", "tuned"), ("", "cpu")]
+    assert "no rank: CPU is" in rows[1]["Notes"]
+
+
 def test_a_sparse_secret_under_a_large_modulus_is_called_insecure_and_has_no_rank():
     ours = RECORDS[Cell(workload="bootstrap", params="boot", variant="tuned")]
     exposed = ours.model_copy(update={"counters": ours.counters | {"sparse_log_pq": 1541}})

@@ -170,6 +170,8 @@ BOOTSTRAPPING = Exhibit(
     " under it. The probability that one bootstrapping fails is derived. Peak memory is the GPU's,"
     " or the host's for a variant that runs on the CPU.",
     deviations=(
+        "On the set boot our variants run a lean circuit, whose shortcuts the papers' sets do not"
+        " take, so the difference between two sets is more than that of their primes.",
         "OpenFHE runs its own bootstrapping circuit, and is held to a looser tolerance. It needs"
         " one prime for each level, so it runs on the set gme and not on boot.",
         quoted.DEVIATION,

@@ -26,14 +26,22 @@ def _distance_from_set(record: Record) -> tuple[bool, float]:
     return used.n != asked.degree, abs(used.log_q - asked.log_q)
 
 
+def _yardstick(records: list[Record]) -> Record:
+    """Choose the one that the others must pair with, among those nearest to their set.
+
+    A GPU's record pairs with another GPU's from any host, so one from a CPU comes last.
+    """
+    return min(records, key=lambda record: (*_distance_from_set(record), record.device == "cpu"))
+
+
 def _obstacle(task: Task, record: Record, records: list[Record]) -> str:
     if record.debug:
         return "a debug build"
     if record.exposes_sparse_secret:
         return EXPOSED
     if task.pairs_on_each_set:
-        on_its_set = (other for other in records if other.cell.params == record.cell.params)
-        if not (ratio := speedup(min(on_its_set, key=_distance_from_set), record)).value:
+        on_its_set = [other for other in records if other.cell.params == record.cell.params]
+        if not (ratio := speedup(_yardstick(on_its_set), record)).value:
             return ratio.note.removeprefix("no speedup: ")
     if task.is_one_set:
         return ""

@@ -5,5 +5,4 @@
 cipherbench-bootstrap:
   gpu: NVIDIA H100 80GB HBM3
   times:
-    Cheddar, 32-bit words: [23.3, 20, 13]
     Cheddar, 64-bit words: [35.5, 16, 10]
