@@ -69,13 +69,13 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = {row["id"]: row["status"] for row in exhibits if row["system"] != "cipherbench"}
-    assert Counter(papers.values()) == {"complete": 95, "partial": 20, "missing": 4}
+    assert Counter(papers.values()) == {"complete": 96, "partial": 19, "missing": 4}
     # docs/limits.md gives the reasons. The last three rows lack records of cuhelib.
     assert {name for name, status in papers.items() if status != "complete"} == {
         *("thesis-fig-5.7", "multigpu-fig-8", "multigpu-tab-5"),
         *("neo-tab-5", "neo-tab-6", "neo-fig-14", "neo-fig-15"),
         *(f"thesis-fig-4.{number}" for number in (2, 3, 4, 7, 10, 11, 12, 13)),
-        *(f"boostcom-fig-{number}" for number in (2, 6, 7, *range(9, 14))),
+        *(f"boostcom-fig-{number}" for number in (2, 6, 7, *range(10, 14))),
         "boostcom-tab-4",
     }
     assert all(bool(row["reason"]) == (row["status"] != "complete") for row in exhibits)

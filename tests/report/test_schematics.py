@@ -26,7 +26,7 @@ NOT_IN_THE_REFERENCE = [
     "cnn bgv-28 compression lazy=false",
     *(f"{name} ckks-13 {v}" for name in ("decrypt", "encrypt") for v in ("cpu", "seal")),
     *(f"hmult ckks-13 {v}" for v in ("cheddar", "cpu", "heongpu", "hundred_x", "neo", "openfhe")),
-    *(f"hmult ckks-13 {v}" for v in ("phantom", "seal", "tensorfhe", "tuned")),
+    *(f"hmult ckks-13 {v}" for v in ("phantom", "seal", "tensorfhe")),
     *(
         f"hmult neo-C neo batch=128 {options} streams=1"
         for options in (
@@ -45,7 +45,6 @@ NOT_IN_THE_REFERENCE = [
     *(f"keygen ckks-13 {v}" for v in ("cpu", "seal")),
     "keyswitch neo-C neo batch=16 dataflow=false register_sums=false [counters]",
     "mlp p3-B cuhelib slot_manager=false [profile]",
-    "mlp p3-B cuhelib slot_manager=false threads=1",
     "mlp p3-B cuhelib slot_manager=false threads=1 [profile]",
     "private_q p3-B cuhelib ciphertexts=10",
     "private_q p3-B cuhelib ciphertexts=10 non_blocking=false",

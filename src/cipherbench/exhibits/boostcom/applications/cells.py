@@ -141,3 +141,9 @@ ON_OUR_ENGINE = {
     HE_BOOSTER: _series(reduced, "he_booster", BARE),
 }
 """The same ideas on our engine, which are what a claim's second answer sets against the best."""
+
+
+def kept_at(scale: Scale, cells: list[Cell]) -> list[Cell]:
+    """The quick scale leaves out our engine on one thread, which is slow and backs no verdict."""
+    slow = [] if scale == "paper" else list(map(ON_OUR_ENGINE[GPU_ONLY], NAMES))
+    return [cell for cell in cells if cell not in slow]

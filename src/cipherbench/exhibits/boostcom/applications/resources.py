@@ -15,6 +15,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     ON_OUR_ENGINE,
     SCALING,
     Series,
+    kept_at,
     names_at,
     plug_in_series,
 )
@@ -45,7 +46,7 @@ def _draw_utilisation(results: Results) -> Drawing:
 
 
 def _utilisation_cells(scale: Scale) -> list[Cell]:
-    timed = [series(name) for series in _drivers().values() for name in names_at(scale)]
+    timed = kept_at(scale, [s(name) for s in _drivers().values() for name in names_at(scale)])
     return timed + list(map(profile_of, timed))
 
 

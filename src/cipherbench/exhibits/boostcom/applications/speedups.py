@@ -21,6 +21,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     NAMES,
     SCALING,
     Series,
+    kept_at,
     mean_without_client,
     names_at,
     plug_in_series,
@@ -120,7 +121,8 @@ def _cells(contents: _Contents, scale: Scale) -> list[Cell]:
     """List the cells that are drawn, and those that the claims' reasons and second answers need."""
     names, own = names_at(scale), (HELIB, *contents.series.values(), *plug_in_series().values())
     behind = (cell for name in names for cell in speedup_claims.cells_behind(contents.claims, name))
-    return list(dict.fromkeys([*(series(name) for series in own for name in names), *behind]))
+    drawn = (series(name) for series in own for name in names)
+    return kept_at(scale, list(dict.fromkeys([*drawn, *behind])))
 
 
 def _exhibit(id_: str, title: str, contents: _Contents, method: str, *deviations: str) -> Exhibit:
