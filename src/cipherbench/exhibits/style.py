@@ -206,6 +206,11 @@ def _cautions(records: list[Record]) -> list[str]:
     ]
 
 
+def missing_bars(series: Mapping[str, Sequence[float | None]]) -> str:
+    """Give the sentence to append to a note if `grouped_bars` leaves a gap in these series."""
+    return "" if all(map(all, series.values())) else " Missing bars were not measured."
+
+
 def origin_line(figure: "Figure", text: str, records: list[Record]) -> None:
     """State in the figure itself where its numbers come from."""
     hosts = sorted(set(map(str, hosts_of(records))))

@@ -41,7 +41,7 @@ def _relative_bars(
     axes.set_ylabel(f"Time relative to {unit}")
     axes.grid(axis="y")
     style.legend_above(figure, axes, columns=3)
-    missing = "" if all(map(all, series.values())) else " Missing bars were not measured."
+    missing = style.missing_bars(series)
     note = f"Lower is faster.{missing} The bars are ratios of median times on neo-C-boot, from:"
     style.origin_line(figure, note, records)
     return Drawing(table, figure)

@@ -1,7 +1,5 @@
 """Our own exhibit on what hoisting is worth to each method of key switching."""
 
-from itertools import chain
-
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, measured
 from cipherbench.exhibits.neo.cells import (
@@ -88,7 +86,7 @@ def _draw(results: Results) -> Drawing:
     axes.set_ylabel("Time of one bootstrapping (ms)")
     axes.grid(axis="y")
     style.legend_above(figure, axes)
-    missing = " Missing bars were not measured." if None in chain(*heights.values()) else ""
+    missing = style.missing_bars(heights)
     note = f"KLSS runs on set C, and the hybrid method on set B.{missing} The medians are from:"
     style.origin_line(figure, note, measured(results, _cells("paper")))
     return Drawing(table, figure)

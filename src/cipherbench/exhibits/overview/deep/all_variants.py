@@ -130,7 +130,8 @@ def _draw_applications(results: Results) -> Drawing:
     axes.set_ylim(bottom=1)
     axes.set_ylabel("Time (ms, log scale)")
     style.legend_above(figure, axes, columns=min(len(series), 5))
-    style.origin_line(figure, "The bars are measured medians on the parameter set boot.", drawn)
+    note = f"The bars are measured medians on the parameter set boot.{style.missing_bars(series)}"
+    style.origin_line(figure, note, drawn)
     return Drawing(table, figure)
 
 
