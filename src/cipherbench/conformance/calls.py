@@ -229,7 +229,10 @@ def _rotated_sums(p: Parameters, level: int) -> Iterator[Call]:
         # After a raise, the term that does not rotate has a key too.
         still = (p.order + 1, h.key) if h.plan.kind == "one_digit" else (1, None)
         rotations = [still, *((galois, h.key) for galois in _galois_elements(p))]
-        for rows, first in ((6, False), (1, True)):
+        shapes = [(4, False), (1, True)]
+        if level == 1:  # A backend may take the rows in groups.
+            shapes.append((6, False))
+        for rows, first in shapes:
             plains = _terms("plains", h.extended, rows, 3)
             terms = [[*rotation, plain] for rotation, plain in zip(rotations, plains, strict=True)]
             arguments = *_on(h.extended, out=4 * rows), *operands, terms
