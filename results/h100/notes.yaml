@@ -102,7 +102,7 @@ notes:
     text: >-
       One bootstrapping on boot takes tuned about a millisecond longer than its kernels run. We put
       that down to the host, which queues the many short kernels of the low levels more slowly than
-      the card runs them. A batch hides the wait.
+      the card runs them.
   - about: [neo-claim-01, neo-claim-02, neo-claim-04, neo-tab-7]
     text: >-
       Memory bounds the paper's baseline here. By our count of their bytes, its three kernels run at
