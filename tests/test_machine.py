@@ -1,4 +1,4 @@
-"""What a record says of the processor that it was measured on."""
+"""What a record says of the host and the processor that it was measured on."""
 
 import pytest
 
@@ -24,3 +24,23 @@ def test_a_processor_is_known_by_its_name_and_numbers(text, name, numbers, tmp_p
     monkeypatch.setattr("platform.machine", lambda: "aarch64")
     host = this_platform()
     assert (host.cpu, host.cpu_id) == (name, numbers)
+
+
+def test_hosts_that_differ_in_name_installation_or_card_are_told_apart(tmp_path, monkeypatch):
+    def identity(name="node", installation="1", uuid="GPU-a", visible="0"):
+        (path := tmp_path / "machine-id").unlink(missing_ok=True)
+        if installation:
+            path.write_text(installation)
+        cards = {"0": uuid, "1": "GPU-second"}
+        monkeypatch.setattr(machine, "_MACHINE_ID", path)
+        monkeypatch.setattr(
+            machine, "_card", lambda n: uuid and machine.Gpu("", cards[n], 1, "", "")
+        )
+        monkeypatch.setattr("platform.node", lambda: name)
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+        return machine.identity()
+
+    changes = [{"name": "other"}, {"uuid": "GPU-b"}, {"uuid": None}]
+    changes += [{"installation": "2"}, {"installation": None}]
+    assert len({identity(), *(identity(**change) for change in changes)}) == 6
+    assert identity(visible="1") == identity()

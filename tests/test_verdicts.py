@@ -180,6 +180,19 @@ def test_a_time_on_the_cpu_is_not_compared_across_generations_of_one_name(device
     assert (ratio.value, ratio.note) == (None if note else 3, note)
 
 
+@pytest.mark.parametrize(
+    ("device", "other", "note"),
+    [("cpu", "a", ""), ("cpu", "", ""), ("cpu", "b", "the hosts differ"), ("gpu", "b", "")],
+)
+def test_a_time_on_the_cpu_of_another_host_is_compared_with_a_note(device, other, note):
+    def on(record, host):
+        origin = record.provenance.model_copy(update={"host": host})
+        return record.model_copy(update={"provenance": origin, "device": device})
+
+    ratio = speedup(on(timing("old", 3), other), on(timing("new", 1), "a"))
+    assert (ratio.value, ratio.note) == (3, note)
+
+
 def test_a_librarys_own_digits_are_shown_and_do_not_prevent_a_ratio():
     ratio = speedup(timing("old", 3, dnum=24), timing("new", 1, dnum=3))
     assert (ratio.value, ratio.note) == (3, "dnum is 3 against 24")

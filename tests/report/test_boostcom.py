@@ -12,7 +12,7 @@ from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS, boostcom, style
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.boostcom import applications, charts, offload, schematics
-from cipherbench.exhibits.boostcom.cells import comparison
+from cipherbench.exhibits.boostcom.cells import SETS, comparison
 from cipherbench.records import Costs, Kernel
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.workflow.planning import cells_of
@@ -125,6 +125,26 @@ def test_a_reason_says_what_digit_threads_and_the_gpu_each_give():
     assert "Single sets give 8x to 32x" in finding.explanation
     assert "threads alone give 2.00x, and the GPU multiplies that by 8.00" in finding.explanation
     assert Counter(r.cell.variant for r in finding.records) == {"helib": 20, "cuhelib": 10}
+
+
+@pytest.mark.parametrize(
+    ("hosts_of_helib", "said"),
+    [
+        ({}, None),
+        ({"p1-B": "b", "p2-B": "", "p3-U": "b"}, "only 8"),
+        (dict.fromkeys(SETS, ""), "none"),
+    ],
+)
+def test_a_reason_counts_the_speedups_whose_sides_are_known_to_share_a_host(hosts_of_helib, said):
+    def moved(cell, record):
+        host = hosts_of_helib.get(cell.params, "a") if cell.variant == "helib" else "a"
+        origin = record.provenance.model_copy(update={"host": host})
+        return record.model_copy(update={"provenance": origin})
+
+    records = {cell: moved(cell, record) for cell, record in whole().records.items()}
+    finding, _ = verdicts(Results("made-up", records))["boostcom-claim-11"]
+    found = re.search("on one host in (.*) of these 10 speedups", finding.explanation)
+    assert (finding.value, found and found[1]) == (pytest.approx(16), said)
 
 
 def test_no_verdict_depends_on_our_engine():

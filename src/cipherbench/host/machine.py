@@ -1,5 +1,6 @@
 """The hardware that this process may use."""
 
+import hashlib
 import os
 import platform
 import re
@@ -15,6 +16,7 @@ import pynvml
 
 _CGROUP = Path("/sys/fs/cgroup")
 _CPUINFO = Path("/proc/cpuinfo")
+_MACHINE_ID = Path("/etc/machine-id")
 _CPU_NUMBERS = ("cpu family", "model", "CPU implementer", "CPU part")
 _PCI = Path("/sys/bus/pci/devices")
 _NVIDIA_DISPLAY = "0x10de\n0x03"
@@ -168,6 +170,17 @@ def cpu_model() -> str:
     if name == "unknown":  # Some virtual machines hide the name, but not the numbers.
         name = f"{_cpu_facts()['vendor_id']} {cpu_id()}"
     return " ".join(name.split())
+
+
+def identity() -> str:
+    """Give a digest that tells this host from others of its kind, without naming it.
+
+    Copies of one image may share a name and a machine id, but not a card.
+    """
+    installation = _MACHINE_ID.read_text() if _MACHINE_ID.exists() else ""
+    card = _card("0")  # NVML's first, whichever cards are visible.
+    facts = platform.node(), installation, card.uuid if card else ""
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:8]
 
 
 def threads() -> int:

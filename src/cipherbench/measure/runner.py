@@ -75,6 +75,7 @@ class Measurement:
         self._fields: dict[str, Any] = {"security": job.security}
         self._origin: dict[str, Any] = {
             "time": datetime.now(UTC),
+            "host": machine.identity(),
             "commit": program.commit if program else home.build().commit,
             "sources": program.sources if program else job.sources(),
             "parameters": job.digest,

@@ -127,9 +127,11 @@ class Platform(_Sparse):
 
 
 class Provenance(_Sparse):
-    left_out_if_empty = ("image", "packages", "data", "options")
+    left_out_if_empty = ("host", "image", "packages", "data", "options")
 
     time: AwareDatetime
+    host: str = ""
+    """A digest that is the same for the records of one machine."""
     commit: str
     sources: str
     """The digest of the variant's sources and of what it shares with others."""

@@ -31,6 +31,12 @@ def unequal_security(record: Record, other: Record) -> bool:
     return own < SECURE_BITS and own < others - SECURITY_TOLERANCE
 
 
+def share_host(record: Record, other: Record) -> bool | None:
+    """Tell whether one machine took both records. The answer is None if either does not say."""
+    own, others = record.provenance.host, other.provenance.host
+    return own == others if own and others else None
+
+
 def _must_match(record: Record) -> dict[str, object]:
     assert record.effective is not None
     return {
@@ -88,6 +94,8 @@ def speedup(baseline: Record, record: Record) -> Ratio:
             return Ratio(None, f"no speedup: {name} is {mine} against {their}")
     if with_cpu and new.threads != old.threads:
         notes.append(f"threads are {new.threads} against {old.threads}")
+    if with_cpu and share_host(record, baseline) is False:
+        notes.append("the hosts differ")
     value = baseline.median_s / record.median_s
     faster, slower = (record, baseline) if value > 1 else (baseline, record)
     if is_unequal := unequal_security(faster, slower):

@@ -7,6 +7,7 @@ from statistics import geometric_mean
 from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Results, fair_gain, gain, measured
 from cipherbench.records import Cell
+from cipherbench.records.ratios import share_host
 
 MEAN = "Geometric mean"
 Cells = Mapping[str, Cell]
@@ -106,6 +107,16 @@ def scope(found: Speedups, things: str) -> str:
         return f"On all {len(found.pairs)} {things}"
     some = f"{len(found.fair)} of {len(found.pairs)} {things}"
     return f"On the {some} where the faster side has 128-bit security or matches the other"
+
+
+def hosts(results: Results, *series: Speedups) -> str:
+    """Say how many of the fair speedups may hold a change of host, if any may."""
+    pairs = [found.pairs[name] for found in series for name in found.fair]
+    shared = sum(bool(share_host(*measured(results, pair))) for pair in pairs)
+    if shared == len(pairs):
+        return ""
+    some = f"only {shared}" if shared else "none"
+    return f"The records show both sides on one host in {some} of these {len(pairs)} speedups."
 
 
 def finding(results: Results, value: float, cells: Iterable[Cell], *sentences: str) -> Finding:

@@ -6,7 +6,7 @@ from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding
 from cipherbench.exhibits.base import Results, against_best
 from cipherbench.exhibits.boostcom.cells import busy, profile_of
-from cipherbench.exhibits.boostcom.means import finding, scope
+from cipherbench.exhibits.boostcom.means import finding, hosts, scope
 from cipherbench.exhibits.boostcom.offload_series import (
     PLAIN,
     PROFILED_SET,
@@ -48,12 +48,13 @@ def _speedup(results: Results, id_: str) -> Finding | str:
     )
     gpu = speedups_of(results, series, circuits, over="mt").only(found.fair)
     if series != "all+mt" or not gpu.mean:
-        return finding(results, found.mean, found.cells, text)
+        return finding(results, found.mean, found.cells, text, hosts(results, found))
     split = (
         f"Digit threads alone give {quantity(found.mean / gpu.mean, 'x')}, and the GPU multiplies"
         f" that by {figures(gpu.mean)}."
     )
-    return finding(results, found.mean, [*found.cells, *gpu.cells], text, split)
+    cells = [*found.cells, *gpu.cells]
+    return finding(results, found.mean, cells, text, split, hosts(results, found))
 
 
 def _with_profiles(cells: Iterable[Cell]) -> list[Cell]:

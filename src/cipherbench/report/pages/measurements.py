@@ -111,7 +111,8 @@ def _facts(record: Record) -> Iterator[tuple[str, str]]:
     yield "Memory", _listed(sizes | peaks, 1e6, "MB")
     threads = counted(used.threads, "thread") if used else ""
     build = f"{origin.build_type} build" if origin.build_type else ""
-    yield "Ran", ", ".join(filter(None, [threads, build]))
+    host = f"host {origin.host}" if origin.host else ""
+    yield "Ran", ", ".join(filter(None, [threads, build, host]))
 
 
 def _traces(store: Store, results: Results, cell: Cell) -> Iterator[Trace]:

@@ -21,7 +21,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     each,
     rivals,
 )
-from cipherbench.exhibits.boostcom.means import Speedups, finding, scope, speedups
+from cipherbench.exhibits.boostcom.means import Speedups, finding, hosts, scope, speedups
 from cipherbench.records import Cell
 from cipherbench.tables import figures, quantity
 
@@ -78,7 +78,8 @@ def _speedup(results: Results, id_: str) -> Finding | str:
             f" multiplies by {figures(value / bare.mean)}."
         )
     cells = [*found.cells, *(bare.cells if split else ())]
-    return replace(finding(results, value, cells, result, spread, split), key_point=split or spread)
+    whole = finding(results, value, cells, result, spread, split, hosts(results, found))
+    return replace(whole, key_point=split or spread)
 
 
 def _margin(results: Results) -> Finding | str:
@@ -95,7 +96,9 @@ def _margin(results: Results) -> Finding | str:
         f" {quantity(abs(margin), '%')} {'ahead' if margin >= 0 else 'behind'}, against a published"
         f" lead of {claim(MARGIN).as_published}. As in the paper, only BoostCom packs ciphertexts."
     )
-    return finding(results, margin, [*both.cells, *rival.only(shared).cells], text)
+    sides = both, rival.only(shared)
+    cells = [cell for side in sides for cell in side.cells]
+    return finding(results, margin, cells, text, hosts(results, *sides))
 
 
 def _against_best(results: Results, series: Series, names: Iterable[str]) -> AgainstBest | None:
