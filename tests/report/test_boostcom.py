@@ -13,6 +13,7 @@ from cipherbench.exhibits import EXHIBITS, boostcom, style
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.boostcom import applications, charts, offload, schematics
 from cipherbench.exhibits.boostcom.cells import SETS, comparison
+from cipherbench.exhibits.boostcom.offload_series import BASELINE, SERIES, cell_of
 from cipherbench.records import Costs, Kernel
 from cipherbench.store import REFERENCE, Store, current
 from cipherbench.workflow.planning import cells_of
@@ -128,23 +129,35 @@ def test_a_reason_says_what_digit_threads_and_the_gpu_each_give():
 
 
 @pytest.mark.parametrize(
-    ("hosts_of_helib", "said"),
+    ("id_", "hosts_of_helib", "said"),
     [
-        ({}, None),
-        ({"p1-B": "b", "p2-B": "", "p3-U": "b"}, "only 8"),
-        (dict.fromkeys(SETS, ""), "none"),
+        ("boostcom-claim-11", {}, []),
+        ("boostcom-claim-11", {"p1-B": "b", "p2-B": "", "p3-U": "b"}, [" in 2 of the 10 ratios"]),
+        ("boostcom-claim-11", dict.fromkeys(SETS, ""), [""]),
+        ("thesis-claim-33", {}, []),
+        ("thesis-claim-33", {"p1-B-pow2": "b"}, [""]),
     ],
 )
-def test_a_reason_counts_the_speedups_whose_sides_are_known_to_share_a_host(hosts_of_helib, said):
+def test_a_reason_counts_the_ratios_that_may_span_two_hosts(id_, hosts_of_helib, said):
     def moved(cell, record):
         host = hosts_of_helib.get(cell.params, "a") if cell.variant == "helib" else "a"
         origin = record.provenance.model_copy(update={"host": host})
         return record.model_copy(update={"provenance": origin})
 
     records = {cell: moved(cell, record) for cell, record in whole().records.items()}
-    finding, _ = verdicts(Results("made-up", records))["boostcom-claim-11"]
-    found = re.search("on one host in (.*) of these 10 speedups", finding.explanation)
-    assert (finding.value, found and found[1]) == (pytest.approx(16), said)
+    finding, _ = verdicts(Results("made-up", records))[id_]
+    assert re.findall(r"both sides had one host(.*)\.", finding.explanation) == said
+    assert finding.value == verdicts(whole())[id_][0].value
+
+
+def test_the_reference_takes_a_sets_single_optimisations_on_the_host_of_its_other_series():
+    """They differ from one another by less than two hosts do."""
+    records = current(Store(home.data(), REFERENCE).records())
+    stepped = [name for name in SETS if cell_of(name, "plan reuse") in records]
+    assert stepped
+    for name in stepped:
+        hosts = {records[cell_of(name, series)].provenance.host for series in (BASELINE, *SERIES)}
+        assert len(hosts) == 1 and "" not in hosts, name
 
 
 def test_no_verdict_depends_on_our_engine():

@@ -1,12 +1,12 @@
 """Mean speedups that leave out ratios at unequal security, and the findings that rest on them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
 from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits.base import Results, fair_gain, gain, measured
-from cipherbench.records import Cell
+from cipherbench.records import Cell, Record
 from cipherbench.records.ratios import share_host
 
 MEAN = "Geometric mean"
@@ -46,6 +46,10 @@ class Speedups:
     def cells(self) -> list[Cell]:
         """Both sides of each fair speedup."""
         return [cell for name in self.fair for cell in self.pairs[name]]
+
+    def sides(self, results: Results) -> list[list[Record]]:
+        """The two records of each fair speedup."""
+        return [measured(results, self.pairs[name]) for name in self.fair]
 
     def only(self, names: Iterable[str]) -> "Speedups":
         kept = set(names)
@@ -109,14 +113,13 @@ def scope(found: Speedups, things: str) -> str:
     return f"On the {some} where the faster side has 128-bit security or matches the other"
 
 
-def hosts(results: Results, *series: Speedups) -> str:
-    """Say how many of the fair speedups may hold a change of host, if any may."""
-    pairs = [found.pairs[name] for found in series for name in found.fair]
-    shared = sum(bool(share_host(*measured(results, pair))) for pair in pairs)
-    if shared == len(pairs):
+def hosts(pairs: Iterable[Sequence[Record]]) -> str:
+    """Say how many of these ratios may hold a change of host, if any may."""
+    shared = [bool(share_host(*pair)) for pair in pairs]
+    if all(shared):
         return ""
-    some = f"only {shared}" if shared else "none"
-    return f"The records show both sides on one host in {some} of these {len(pairs)} speedups."
+    which = f" in {shared.count(False)} of the {len(shared)} ratios" if any(shared) else ""
+    return f"The records do not show that both sides had one host{which}."
 
 
 def finding(results: Results, value: float, cells: Iterable[Cell], *sentences: str) -> Finding:

@@ -48,13 +48,13 @@ def _speedup(results: Results, id_: str) -> Finding | str:
     )
     gpu = speedups_of(results, series, circuits, over="mt").only(found.fair)
     if series != "all+mt" or not gpu.mean:
-        return finding(results, found.mean, found.cells, text, hosts(results, found))
+        return finding(results, found.mean, found.cells, text, hosts(found.sides(results)))
     split = (
         f"Digit threads alone give {quantity(found.mean / gpu.mean, 'x')}, and the GPU multiplies"
         f" that by {figures(gpu.mean)}."
     )
     cells = [*found.cells, *gpu.cells]
-    return finding(results, found.mean, cells, text, split, hosts(results, found))
+    return finding(results, found.mean, cells, text, split, hosts(found.sides(results)))
 
 
 def _with_profiles(cells: Iterable[Cell]) -> list[Cell]:

@@ -6,6 +6,7 @@ from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import Finding
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, guests, measured, sharing
+from cipherbench.exhibits.boostcom.means import finding, hosts
 from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell, Record, Scale
 from cipherbench.tables import Table, figures, quantity, shown
@@ -65,7 +66,8 @@ def _finding(results: Results, name: str) -> Finding | str:
         f" comparison takes {quantity(found.whole, 'x')} as long there, but handles {few} integers"
         f" against {many}. The rings have {own} and {other} bits of security."
     )
-    return Finding(found.per_integer, "measured", found.records, text)
+    cells = (record.cell for record in found.records)
+    return finding(results, found.per_integer, cells, text, hosts([found.records]))
 
 
 def _table(results: Results) -> Table:

@@ -78,7 +78,7 @@ def _speedup(results: Results, id_: str) -> Finding | str:
             f" multiplies by {figures(value / bare.mean)}."
         )
     cells = [*found.cells, *(bare.cells if split else ())]
-    whole = finding(results, value, cells, result, spread, split, hosts(results, found))
+    whole = finding(results, value, cells, result, spread, split, hosts(found.sides(results)))
     return replace(whole, key_point=split or spread)
 
 
@@ -96,9 +96,9 @@ def _margin(results: Results) -> Finding | str:
         f" {quantity(abs(margin), '%')} {'ahead' if margin >= 0 else 'behind'}, against a published"
         f" lead of {claim(MARGIN).as_published}. As in the paper, only BoostCom packs ciphertexts."
     )
-    sides = both, rival.only(shared)
-    cells = [cell for side in sides for cell in side.cells]
-    return finding(results, margin, cells, text, hosts(results, *sides))
+    other = rival.only(shared)
+    caution = hosts([*both.sides(results), *other.sides(results)])
+    return finding(results, margin, [*both.cells, *other.cells], text, caution)
 
 
 def _against_best(results: Results, series: Series, names: Iterable[str]) -> AgainstBest | None:
