@@ -21,6 +21,7 @@ from cipherbench.measure.request import build_request
 from cipherbench.measure.staleness import stale_cells, why_stale
 from cipherbench.records import STAND_IN
 from cipherbench.store import Store, current, parse_record
+from cipherbench.variants import digests, find_variant
 
 ROOT = Path(__file__).parents[2]
 OFFLOADING = {"boostcom", "he_booster"}
@@ -246,6 +247,39 @@ def test_what_a_plugin_runs_affects_it(mine, file, old, new):
     assert mine() != before
 
 
+@pytest.mark.parametrize(
+    ("file", "line", "flags"),
+    [
+        ("../../src/kernel.hpp", '#include "../../src/kernel.hpp"', ""),
+        ("../../src/deep/inner.inl", '#include "../../src/kernel.hpp"', ""),
+        ("../../src/kernel.hpp", "#  include<kernel.hpp>", "-I../../src"),
+        ("../../src/kernel.hpp", "#include <kernel.hpp>", "-isystem, ../../src"),
+        ("../../src/kernel.hpp", '#define OWN "../../src/kernel.hpp"\n#include OWN', ""),
+        ("../../src/kernel.hpp", "#include OWN", """'-DOWN="../../src/kernel.hpp"'"""),
+        ("../../src/deep/inner.inl", "", "-include, ../../src/kernel.hpp"),
+        ("../../src/libown.a", "", "-L../../src, -lown"),
+        ("../../src/more.cpp", "", "../../src/more.cpp"),
+        ("build/made.hpp", '#include "build/made.hpp"', ""),
+        ("table.def", '#include "table.def"', ""),
+    ],
+)
+def test_whatever_a_plugin_is_compiled_from_affects_it_and_its_build(mine, file, line, flags):
+    for path in map(Path, (file, "../../src/kernel.hpp", "../../src/deep/unused.hpp")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text('#include "deep/inner.inl"\n' * (path.name == "kernel.hpp"))
+    Path("used.hpp").write_text(f"{line}\n")
+    replace_in("variant.yaml", "flags: []", f"flags: [{flags}]")
+
+    def both():
+        return mine(), digests.of_build(find_variant("mine"))
+
+    before = both()
+    Path("../../src/deep/unused.hpp").write_text("// Edited.\n")
+    assert both() == before
+    Path(file).write_text(f"{Path(file).read_text()}// Edited.\n")
+    assert not set(both()) & set(before)
+
+
 def test_two_files_that_trade_names_affect_it(mine):
     before = mine()
     for old, new in (("used", "was"), ("spare", "used"), ("was", "spare")):
@@ -294,6 +328,9 @@ def test_cells_of_a_users_own_files_are_judged_too(cli):
     (folder,) = Path("results").iterdir()
     reasons = stale_cells(current(Store(Path(), folder.name).records()).values())
     assert list(reasons.values()) == ["its workload has changed", "its parameters have changed"]
+    Path("cubic.py").unlink()
+    reasons = stale_cells(current(Store(Path(), folder.name).records()).values())
+    assert "file is not in the current folder" in next(iter(reasons.values()))
 
 
 def test_a_file_that_a_workload_names_is_a_part_of_it(cli):

@@ -83,6 +83,26 @@ def test_a_wrong_workload_is_named_too(faulty):
     assert (ran.code, "hadd differs: toy" in ran.err) == (3, True)
 
 
+def test_an_edit_to_a_header_outside_the_folder_is_compiled(cli):
+    assert cli("variant new mine").code == 0
+    Path("fault.hpp").write_text("constexpr int kFault = 0;\n")
+    edit("plugins/mine/backend.cpp", '#include "cpu_', '#include "../../fault.hpp"\n#include "cpu_')
+    edit("plugins/mine/backend.cpp", "m.multiply(x[i], y[i])", "m.multiply(x[i], y[i]) ^ kFault")
+    assert cli("variant check mine --only combine").code == 0
+    edit("fault.hpp", "0", "1")
+    assert cli("variant check mine --only combine").code == 3
+
+
+@pytest.mark.parametrize("workload", ["keygen", "encrypt", "decrypt"])
+def test_a_program_gets_the_key_holders_work_only_if_it_names_it(cli, workload):
+    cli("variant new mine --form program")
+    edit("plugins/mine/variant.yaml", "workloads: [ntt]", "workloads: null")
+    unnamed = all_variants()["mine"]
+    assert (unnamed.runs("hmult", "ckks"), unnamed.runs(workload, "ckks")) == (True, False)
+    edit("plugins/mine/variant.yaml", "workloads: null", f"workloads: [{workload}]")
+    assert all_variants()["mine"].runs(workload, "ckks")
+
+
 def test_the_cuda_scaffold_passes_and_a_fault_in_its_kernel_shows(cli):
     assert cli("variant new mine --form cuda").code == 0
     ran = cli("variant check mine" + " --only combine --only multiply" * (not machine.gpu()))

@@ -182,7 +182,8 @@ def _compare(
                     yield CheckResult(kernel, "wrong", passed, f"{case}. {difference}")
                     return
                 passed += 1
-        yield CheckResult(kernel, "ok" if passed else "skipped", passed, declined)
+        unused = "" if passed else "none of the variant's schemes and rings calls it"
+        yield CheckResult(kernel, "ok" if passed else "skipped", passed, declined or unused)
 
 
 def check_kernels(

@@ -193,7 +193,8 @@ def _texts_in(path: Path) -> set[str]:
 
 
 @plugins.until_edited
-def _contents(path: Path) -> str:
+def contents(path: Path) -> str:
+    """Hash a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -201,4 +202,4 @@ def _contents(path: Path) -> str:
 def data_beside(path: Path) -> list[str]:
     """Hash each file that a script names in a string, as a path from its own folder."""
     named = (path.parent / text for text in sorted(_texts_in(path)))
-    return [_contents(file) for file in filter(os.path.isfile, named)]
+    return [contents(file) for file in filter(os.path.isfile, named)]

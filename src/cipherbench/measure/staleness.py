@@ -75,6 +75,8 @@ def _judge(record: Record, is_local: bool, data: Path | None) -> str:
     try:
         job = job_for(cell, data if is_local else _NO_DATA)
     except BadInput:
+        if cell.workload.endswith(".py") and not Path(cell.workload).is_file():
+            return "its workload's file is not in the current folder, and so cannot be compared"
         return "its variant, workload or set is not here, or no longer allows it"
     if given:
         return _of_sources(job, record) or _of_set(job, record)

@@ -23,6 +23,8 @@ SEARCH_PATH = plugins.SEARCH_PATH
 TEMPLATES = Path(__file__).with_name("templates")
 """Holds a folder for each form of variant that `variant new` writes."""
 Value = bool | int | str
+_ONLY_IF_NAMED = ("keygen", "encrypt", "decrypt")
+"""They time what a program otherwise does in its set-up, so it must ask for them."""
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -154,6 +156,8 @@ class Variant(Manifest):
         return self.kernels is not None and self.library in (None, self.kernels.library)
 
     def runs(self, workload: str, scheme: str) -> bool:
+        if self.workloads is None and self.program and not self.built_in:
+            return scheme in self.schemes and workload not in _ONLY_IF_NAMED
         return scheme in self.schemes and (self.workloads is None or workload in self.workloads)
 
     def checks(self, workload: str, scheme: str) -> bool:

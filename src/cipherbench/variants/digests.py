@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cipherbench import home
 from cipherbench.host import definitions, sources
-from cipherbench.variants import toolchain
+from cipherbench.variants import inputs, toolchain
 
 if TYPE_CHECKING:
     from cipherbench.variants import Variant
@@ -29,6 +29,17 @@ def _words(variant: "Variant") -> list[str]:
     program = variant.program
     runs = [program.script, *program.command, *program.build] if program else []
     return [*variant.compile, *variant.flags, *filter(None, runs)]
+
+
+def _elsewhere(variant: "Variant") -> list[str]:
+    """Hash what a plug-in is compiled from, beyond the sources that `_files` finds."""
+    folder = variant.folder.resolve()
+    own = _files(folder)
+    found = inputs.reached(folder, _words(variant), own).difference(own)
+    if variant.program:  # Anything else may be what its own build leaves.
+        outside = (path for path in found if not path.is_relative_to(folder))
+        found = {path for path in outside if path.suffix in sources.ANY_LANGUAGE}
+    return [f"{path.name} {definitions.contents(path)}" for path in found]
 
 
 def _own_folder(variant: "Variant") -> str:
@@ -64,11 +75,11 @@ def of_run(variant: "Variant") -> str:
     else:
         kit = built[sources.BACKEND_KIT[variant.device]] if variant.library else ""
         flags = repr(toolchain.HOST_FLAGS) if variant.library else ""
-        native = [_own_folder(variant), kit, flags]
+        native = [_own_folder(variant), *_elsewhere(variant), kit, flags]
     return sources.combined([*native, _python(variant)])
 
 
 def of_build(variant: "Variant") -> str:
     """Hash a plug-in's files with their names, so that any change builds it again."""
     files = sources.digest(variant.folder, _files(variant.folder))
-    return sources.combined([files, repr(_words(variant))])
+    return sources.combined([files, *_elsewhere(variant), repr(_words(variant))])
