@@ -14,6 +14,22 @@ from cipherbench.measure.digits import right_digits
 from cipherbench.measure.job import make_job
 
 SEALS = "{scheme: ckks, log_n: 15, prime_bits: [60, 40, 40, 40, 40, 40, 40, 40], dnum: 8}"
+FAINT = """
+from cipherbench.workloads.base import Circuit
+
+class Faint(Circuit):
+    summary, operands = "Scales its operand down.", ("a",)
+    polynomials = 4
+
+    def build(self, evaluator, task):
+        a = evaluator.encrypt(task.inputs["a"])
+        return lambda: evaluator.linear_combination([a], [1e-14])
+
+    def expected(self, task):
+        return 1e-14 * task.inputs["a"]
+
+workload = Faint()
+"""
 
 
 @pytest.mark.filterwarnings("ignore:.*insecure")
@@ -40,8 +56,38 @@ def test_a_row_that_the_largest_would_swamp_is_named(cli):
 
 
 @pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("hadd --params toy", "a,b\n1e-13,2e-13\n3e-13,1e-13"),
+        ("hmult --params toy", "a,b\n1e-7,2e-7\n3e-7,1e-7"),
+        ("norm --params toy-compare", "a\n1e-15\n2e-15"),
+        ("bootstrap --params toy-boot", "a\n1e-12\n-2e-12"),
+    ],
+)
+def test_a_file_whose_results_could_all_pass_as_zero_is_refused(cli, cell, text):
+    Path("in.csv").write_text(f"{text}\n")
+    ran = cli(f"run {cell} --variant cpu --input in.csv")
+    assert (ran.code, "in.csv: the largest result is" in ran.err) == (2, True)
+    assert not list(Path().glob("results/*/records/*"))
+
+
+def test_so_is_a_workload_whose_results_could(cli):
+    Path("faint.py").write_text(FAINT)
+    ran = cli("run faint.py --variant cpu --params toy")
+    assert (ran.code, "faint.py: the largest result is 1e-14" in ran.err) == (2, True)
+
+
+def test_a_workload_without_its_size_is_told_so(cli):
+    Path("faint.py").write_text(FAINT.replace("polynomials = 4", ""))
+    ran = cli("run faint.py --variant cpu --params toy")
+    assert (ran.code, "faint.py: must set `polynomials`" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(
     ("workload", "rows", "expected"),
     [
+        ("hadd", "1.5,-1.5\n0,0", [0, 0]),
+        ("hadd", "1e-9,2e-9", [3e-9]),
         ("hmult", "1.5,2\n-0.25,4\n0,5\n1e-20,1e-20", [3, -1, 0, 0]),
         ("hmult", "1e12,1e12\n0,0\n3e11,2e11", [1e24, 0, 6e22]),
         ("hadd", "1e6,1\n0.25,0.5", [1000001, 0.75]),

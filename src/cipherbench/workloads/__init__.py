@@ -57,6 +57,8 @@ def workload_names() -> list[str]:
 @plugins.until_edited
 def _load(path: Path) -> Workload:
     found = plugins.defined_in(path, "workload", Workload)  # type: ignore[type-abstract]
+    if isinstance(found, Circuit) and not hasattr(found, "polynomials"):
+        raise BadInput(f"{path}: must set `polynomials` to how many its function reads and writes")
     found.source = path
     return found
 

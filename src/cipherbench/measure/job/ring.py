@@ -169,6 +169,8 @@ class RingJob(Job):
 
         if self.rows and budget.tolerance and isinstance(self.workload, Circuit | Linear):
             self._check_magnitudes(task, expected(), budget.tolerance)
+        if budget.tolerance and (self.rows or self.workload.source):
+            self._check_visible(expected(), budget.tolerance)
         return Problem(task.inputs, budget, expected, cache(partial(self._least_work, task)))
 
     @contextmanager
@@ -197,6 +199,15 @@ class RingJob(Job):
                 f" {tolerance:.2g} in every row, which would swamp the result of"
                 f" row{'s' if len(rows) > 1 else ''} {', '.join(rows[:_NAMED_ROWS])}{more};"
                 " put the large values in a file of their own, or scale them down"
+            )
+
+    def _check_visible(self, expected: NDArray[Any], tolerance: float) -> None:
+        """Raises BadInput if an answer of zeros would be wrong, and yet pass the check."""
+        if 0 < (largest := np.abs(expected).max()) <= tolerance:
+            raise BadInput(
+                f"{self.cell.options.get('input', self.workload.name)}: the largest result is"
+                f" {largest:.2g}, and an error of {tolerance:.2g} is allowed, so no result could be"
+                " told from zero; scale the values up"
             )
 
     def output(self, values: NDArray[Any]) -> list[Any]:
