@@ -131,6 +131,12 @@ def test_a_file_past_the_limit(read, monkeypatch):
         "1 2\n2 3\n",
         "0,1\n1,2\n",
         "source,target,weight\n0,1,1\n1,2,1\n",
+        "From,To,Distance\n0,1,1\n1,2,1\n",
+        "u,v,w\n0,1,1\n1,2,1\n",
+        "source;target;cost\n0;1;1\n1;2;1\n",
+        "0;1\n1;2\n",
+        "source\ttarget\n0\t1\n1\t2\n",
+        '"node 1","node 2"\n"0","1"\n"1","2"\n',
         "% asym positive\n% 2 3 3\n1 2 1 1262304000\n2 3 1 1262304001\n",
         "0 1 {}\n1 2 {'colour': 'red', 'weight': 1.0}\n",
         "p sp 3 2\nn 1 5\nn 2 1\na 1 2 1\na 2 3 1\n",
@@ -140,6 +146,14 @@ def test_a_file_past_the_limit(read, monkeypatch):
 def test_a_directed_path_as_each_writer_has_it(read, text):
     found = read(text)
     assert (found.shape, arcs(found)) == ((3, 3), [(0, 1, 1), (1, 2, 1)])
+
+
+@pytest.mark.parametrize(
+    "header", [",source,target", "source,target,time", "Source,Target,Type,Weight", "to,from"]
+)
+def test_other_columns_of_an_edge_list_are_not_guessed_at(read, header):
+    with pytest.raises(BadInput, match=r"line 1: .*`from,to\[,weight\]` with no other columns"):
+        read(f"{header}\n0,1,1\n1,2,1\n")
 
 
 @pytest.mark.parametrize(

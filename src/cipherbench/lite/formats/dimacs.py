@@ -13,7 +13,8 @@ def read_dimacs(file: Lines) -> Entries:
     """Raises BadInput."""
     lines = file.words("c%#")
     if len(words := next(lines, [])) != 4 or words[0] != "p":
-        raise file.expected("DIMACS's `p sp VERTICES ARCS`", words)
+        edge_list = "an edge list's header `from,to[,weight]` with no other columns"
+        raise file.expected(f"DIMACS's `p sp VERTICES ARCS`, or {edge_list}", words)
     n = file.whole("vertices", words[2], 1, MAX_SIDE)
     arcs = file.count("arcs", words[3])
     if words[1] in _PACE_PROBLEMS:

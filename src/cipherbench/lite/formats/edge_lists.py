@@ -13,8 +13,9 @@ from cipherbench.lite.formats.lines import Lines, mirrored
 from cipherbench.lite.sparse import Entries
 
 _KONECT = re.compile(r"% ?(sym|asym) (\w*weighted|positive|\w*signed)\b")
-_HEADER = re.compile(r"\"?(from|source|src|start|node|id)[^,]*,[^,]+(, ?\"?weight\"?)?")
-_WITH_COMMAS = re.compile(r"\d+ ?, ?\d")
+_SOURCE = re.compile(r"(from|source|src|start|node|id).*|u")
+_WEIGHT_NAMES = {"weight", "w", "cost", "distance", "length", "value"}
+_DELIMITED = re.compile(r"\d+ ?[,;] ?\d")
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,})]+)")
 
 
@@ -24,10 +25,23 @@ def _first_lines(file: Lines) -> tuple[str, str]:
     return "\n".join(map(" ".join, comments)), " ".join(next(file.words("#%"), []))
 
 
+def _fields(line: str, first: str) -> list[str]:
+    """Split a line at the separator that the file's first line has."""
+    separator = next((mark for mark in ";," if mark in first), None)
+    return [part.strip('" ') for part in line.split(separator)]
+
+
+def _is_header(first: str) -> bool:
+    """Another third column could be a time or a kind, and must not be taken for a weight."""
+    names = _fields(first, first)
+    is_short = len(names) in (2, 3) and _WEIGHT_NAMES.issuperset(names[2:])
+    return is_short and bool(_SOURCE.fullmatch(names[0]))
+
+
 def is_announced(file: Lines) -> bool:
     """Tell whether a file starts as only an edge list does."""
     comments, first = _first_lines(file)
-    if _HEADER.fullmatch(first) or _WITH_COMMAS.match(first):
+    if _is_header(first) or _DELIMITED.match(first):
         return True
     marked = comments.startswith("#") or _KONECT.match(comments) or "{" in first
     return bool(marked) and first[:1].isdecimal()
@@ -42,12 +56,12 @@ def _with_weight(words: list[str]) -> list[str]:
 def _arcs(file: Lines) -> tuple[NDArray[Any], NDArray[np.int32]]:
     comments, first = _first_lines(file)
     lines: Iterator[list[str]] = file.words("#%")
-    if _HEADER.fullmatch(first):
+    if _is_header(first):
         next(lines)
     if "{" in first:
         lines = map(_with_weight, lines)
-    elif _HEADER.fullmatch(first) or _WITH_COMMAS.match(first):
-        lines = ([part.strip() for part in " ".join(words).split(",")] for words in lines)
+    elif _is_header(first) or _DELIMITED.match(first):
+        lines = (_fields(" ".join(words), first) for words in lines)
     elif _KONECT.match(comments):  # Its fourth column is a time.
         lines = (words[:3] for words in lines)
     words = next(lines, [])
