@@ -39,6 +39,15 @@ def test_each_form_has_a_gate_and_a_sound_workflow(cli, monkeypatch, form, name,
     assert (done.returncode, done.stdout) == (0, "")
 
 
+def test_what_the_gate_leaves_is_not_committed_but_a_platforms_records_are(cli):
+    git("init")
+    cli("variant new mine --ci")
+    kept = ["gate.yaml", "gate.counts.json", "results/mine/records/a.json", "figures/own.pdf"]
+    left = ["gate.md", "gate-history/gate-1.json", ".snakemake/log", "figures/h100/a.svg"]
+    ignored = subprocess.check_output(["git", "check-ignore", *kept, *left], text=True)
+    assert ignored.split() == left
+
+
 def test_a_variant_that_exists_gets_its_ci_and_nothing_is_replaced(cli):
     cli("variant new mine")
     Path("plugins/mine/backend.cpp").write_text("// Mine.")

@@ -62,6 +62,7 @@ def test_a_run_draws_everything_once_and_no_flag_deletes_a_record(snakemake, stu
     code, output = snakemake(HERE)
     assert (code, "Nothing to be done" in output, drawn()) == (0, True, tables)
     assert "results/here/report.html" in output
+    assert "report.html" not in snakemake(f"-n {HERE}")[1]
     Path("figures/here/study.pdf").unlink()
     assert re.findall(r"(?m)^(?:local)?rule (\w+)", snakemake(f"-n {HERE}")[1]) == [
         *("exhibits_plugins", "report", "all")
@@ -91,9 +92,8 @@ def test_an_edit_measures_only_the_cells_that_it_affects(cli, study):
     with Path("plugins/mock/mock.py").open("a") as program:
         program.write("# Edited.\n")
     before, said = stored(), cli(f"{line} --dry-run").out
-    assert (
-        "2 because its variant's sources have changed\n    hadd one mock\n    hadd two mock" in said
-    )
+    changed = "2, each because its variant's sources have changed"
+    assert f"{changed}\n    hadd one mock\n    hadd two mock" in said
     assert "1 because its parameters have changed\n    hadd two cpu" in said
     assert stored() == before
     assert measured(cli(line).out) == ["hadd one mock", "hadd two cpu", "hadd two mock"]

@@ -144,7 +144,8 @@ def gate(arguments: Namespace) -> int:
         facts, findings = _against_base(arguments, plan)
     elif arguments.update:
         counts.update_file(plan, path := _counts_file(arguments))
-        say(f"Wrote the counts of {len(plan.counted)} cells to {path}")
+        cells = len(plan.counted)
+        say(f"Wrote the counts of {cells} cell{'s' * (cells != 1)} to {path}")
         return 0
     else:
         path = _counts_file(arguments)

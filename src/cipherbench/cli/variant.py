@@ -174,7 +174,7 @@ def register(commands: Any) -> None:
     sub.add_argument(
         "--ci",
         action="store_true",
-        help="also write gate.yaml and a GitHub workflow; for a variant that exists, only those",
+        help="also write the files of the gate; for a variant that exists, only those",
     )
 
     sub = flags.command(actions, "check", check)

@@ -6,12 +6,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cipherbench.errors import BadInput
 from cipherbench.measure.job import catalogue
+from cipherbench.store import REFERENCE
 from cipherbench.variants import Variant, find_variant
 
 DECLARATION = Path("gate.yaml")
 _BASELINES = {"gpu": ("hundred_x", "plain", "tuned"), "cpu": ("cpu",)}
 _ON_A_CPU = {"gme-48": "toy", "lite-paper": "lite-toy"}
 """Smaller sets, on which a gate's 80 processes end in a few minutes."""
+_OUTPUTS = (
+    *("gate.md", "gate.xml", "gate-history/", "history/", "comparisons/", ".snakemake/"),
+    *(f"{kind}/{REFERENCE}/" for kind in ("results", "figures", "paper_tables")),
+)
+"""What commands leave in the repository, apart from the results of the user's own platforms."""
 
 
 def _cell(variant: Variant) -> dict[str, str]:
@@ -46,4 +52,5 @@ def files_for(variant: Variant) -> dict[Path, str]:
             "workflow.yml.j2"
         ).render(),
         Path(".github/actionlint.yaml"): "self-hosted-runner:\n  labels: [gpu]\n",
+        Path(".gitignore"): "".join(f"/{name}\n" for name in _OUTPUTS),
     }

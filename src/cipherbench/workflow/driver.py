@@ -295,7 +295,8 @@ class Driver:
             jobs = [("report", "page"), *(("exhibits", system) for system in SYSTEMS)]
             drawn = (self._is_drawn(step, s.name, on) for s in self._reported for step, on in jobs)
             if not pending and all(drawn):  # Snakemake calls no hook when it has nothing to do.
-                messages.say_reports(self._reported)
+                if not self._workflow.dryrun:
+                    messages.say_reports(self._reported)
                 self._announced = []
             return [*pending, *(f"results/{store.name}/report.html" for store in self._reported)]
 

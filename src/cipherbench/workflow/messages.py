@@ -43,13 +43,16 @@ def say_plan(
     _say(
         f"Platform {store.name}" + ("" if settings.cluster else f": {this_platform()}"),
         f"Plan: {len(plan.due)} cells to measure at {settings.scale} scale, in about {expected};"
-        f" {len(plan.done)} are already measured.",
+        f" {len(plan.done)} {'is' if len(plan.done) == 1 else 'are'} already measured.",
     )
     by_reason = defaultdict(list)
     for cell, due in plan.due.items():
         by_reason[due.reason].append(cell)
     for reason, cells in by_reason.items():
-        _say(f"  {len(cells)} because {reason}", *(f"    {cell}" for cell in cells if in_full))
+        _say(
+            f"  {len(cells)}{', each' if cells[1:] else ''} because {reason}",
+            *(f"    {cell}" for cell in cells if in_full),
+        )
     if plan.need_gpu:
         _say(f"Skipping {len(plan.need_gpu)} cells that need an NVIDIA GPU.")
     if plan.blocked:
