@@ -107,7 +107,7 @@ notes:
     text: >-
       One bootstrapping on boot takes tuned about a millisecond longer than its kernels run. We put
       that down to the host, which queues the many short kernels of the low levels more slowly than
-      the card runs them.
+      the card runs them, but no trace has shown it.
   - about: [neo-claim-01, neo-claim-02, neo-claim-04, neo-tab-7]
     text: >-
       Memory bounds the paper's baseline here. By our count of their bytes, its three kernels run at
@@ -132,8 +132,13 @@ notes:
       card. FP64 then gains only as far as its pieces and partial products take fewer bytes.
   - about: [neo-claim-12]
     text: >-
-      neo keeps the paper's threshold, so at the top level of set C it runs the inner product on CUDA
-      cores, although tensor cores are slightly faster there on this card.
+      The miss favours Neo's technique, since tensor cores pay sooner than the paper says. neo keeps
+      the paper's threshold, so at the top level of set C it runs the inner product on CUDA cores,
+      although tensor cores are slightly faster there on this card.
+  - about: [neo-claim-14]
+    text: >-
+      The rule for an ordering asks only for the winner. The optimum is flat on both cards, so this
+      verdict is no evidence against the paper's choice.
   - about: [neo-claim-16, neo-fig-16]
     text: >-
       Set C's nine digits suit KLSS and are a poor choice for the hybrid method, which is much faster

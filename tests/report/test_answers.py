@@ -72,7 +72,12 @@ def test_a_verdict_is_shown_with_the_way_our_experiment_differs(verdict, experim
         ),
         (shown(against_best=1.04), "It makes no difference", "that we have."),
         (shown(against_best=0.96), "It makes no difference", "that we have."),
-        (shown(against_best=9, origin="modelled"), "We could not measure", "of rival."),
+        (
+            shown(against_best=9, origin="modelled", is_best_modelled=True),
+            "We could not measure",
+            "of rival.",
+        ),
+        (shown(against_best=0.5, origin="modelled"), "Not for", "may do better."),
         (shown(changes={"experiment": "substituted"}, against_best=2), "Yes", "may do better."),
         (shown(), "This platform cannot say", "that we have."),
     ],

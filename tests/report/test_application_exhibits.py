@@ -8,7 +8,13 @@ from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.boostcom import applications
-from cipherbench.exhibits.boostcom.applications.cells import HELIB, MANAGED, NAMES, reduced
+from cipherbench.exhibits.boostcom.applications.cells import (
+    HELIB,
+    HETEROGENEOUS,
+    MANAGED,
+    NAMES,
+    reduced,
+)
 from cipherbench.exhibits.boostcom.cells import comparison
 from cipherbench.records import Cell, Costs
 from cipherbench.store import REFERENCE, Store, current
@@ -18,11 +24,16 @@ OWN = [*applications.THESIS, *applications.PAPER, *applications.ADDED]
 SECONDS = {"helib": 24, "cpu": 1, "he_booster": 6, "boostcom": 3, "cuhelib": 3, "tuned": 0.01}
 
 
+def on_host(record, host):
+    origin = record.provenance.model_copy(update={"host": host})
+    return record.model_copy(update={"provenance": origin})
+
+
 @pytest.fixture(scope="module")
 def whole():
     """Each optimisation left off doubles a time, but on HElib, where mlp takes 32 times as long."""
     real = current(Store(home.data(), REFERENCE).records())
-    model = real[comparison("p2-B", "tuned")]
+    model = on_host(real[comparison("p2-B", "tuned")], "one")
     kernel = real[Cell(workload="hmult", params="gme", variant="tuned", kind="profile")].kernels[0]
     records = {}
     for cell in cells_of(OWN, "paper"):
@@ -81,6 +92,13 @@ def test_the_claims_follow_from_the_times(whole):
     assert f"multiplies by {2 / blocked:.2f}" in first.explanation
     assert "range from 8x on sorting to 256x on mlp" in first.explanation
     assert {record.cell.variant for record in first.records} == {"helib", "cuhelib"}
+
+
+def test_a_step_that_spans_two_hosts_does_not_explain_the_headline(whole):
+    moved = {HETEROGENEOUS("mlp"): on_host(whole[HETEROGENEOUS("mlp")], "another")}
+    first, _ = findings(whole | moved)["boostcom-claim-01"]
+    assert first.key_point.startswith("The speedups range from")
+    assert "that factor may include a change of host" in first.explanation
 
 
 def test_a_faster_he_booster_puts_boostcom_behind(whole):

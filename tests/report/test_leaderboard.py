@@ -48,6 +48,24 @@ def ranks(rows):
     return [(row["Rank"], row["Variant"]) for row in rows if row["Origin"]]
 
 
+def test_a_ckks_answer_without_noise_has_no_rank():
+    clear = entry("seal", 1e-6)
+    clear = clear.model_copy(update={"check": clear.check.model_copy(update={"worst_error": 0})})
+    rows = board(LARGEST, entry("tuned", 3e-4), clear)
+    assert ranks(rows) == [("1", "tuned"), ("", "seal")]
+    assert "it was not encrypted" in rows[1]["Notes"]
+
+
+@pytest.mark.parametrize(("form", "rival"), [("cpu", "cpu"), ("cuda", "tuned")])
+def test_a_plugin_meets_a_rival_on_every_task_at_the_quick_scale(cli, form, rival):
+    without = set(BOARD.cells("quick"))
+    cli(f"variant new mine --form {form}")
+    cells = set(BOARD.cells("quick"))
+    own = {cell for cell in cells if cell.variant == "mine"}
+    assert {cell.workload for cell in own} == {"hmult", "hrotate", "bootstrap", "compare"}
+    assert cells == without | own | {cell.model_copy(update={"variant": rival}) for cell in own}
+
+
 def test_a_peer_is_first_where_it_wins_and_the_absent_are_named():
     rows = board(LARGEST, entry("tuned", 3e-4), entry("seal", 1e-4), entry("cpu", 1e-2))
     assert ranks(rows) == [("1", "seal"), ("2", "tuned"), ("3", "cpu")]

@@ -93,6 +93,8 @@ class Claim(Strict):
     evidence: Evidence = "measurement"
     cause: str = ""
     """A key of its paper's `causes`."""
+    topic: str = ""
+    """What it is about, in a few words, where its cause's topic would mislead."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -41,6 +41,7 @@ class AgainstBest:
     value: float
     baseline: str
     records: tuple[Record, ...]
+    is_modelled: bool = False
 
 
 def judge(claim: Claim, finding: Finding | str) -> tuple[Verdict, str]:

@@ -36,6 +36,7 @@ class Judged(BaseModel):
     against_best: float | None = None
     best_baseline: str = ""
     best_cells: list[str] = []
+    is_best_modelled: bool = False
     is_stale: bool = False
 
     def in_brief(self, claim: catalogue.Claim) -> str:
@@ -100,6 +101,7 @@ def _judged(claim: catalogue.Claim, drawing: Drawing, is_stale: bool) -> Judged:
     if best := drawing.against_best.get(claim.id):
         judged.against_best, judged.best_baseline = best.value, best.baseline
         judged.best_cells, judged.is_stale = _names(best.records), is_stale
+        judged.is_best_modelled = best.is_modelled
     return judged
 
 

@@ -62,7 +62,7 @@ def _against_best(
     if not all(each.values()):
         return None
     gain, name = min((geometric_mean(gains), name) for name, gains in each.items())
-    return AgainstBest(gain, name, reader.records)
+    return AgainstBest(gain, name, reader.records, is_modelled=True)
 
 
 def _over_quoted(

@@ -149,6 +149,7 @@ def over_one_card(results: Results, name: str, one: Run, run: Run) -> AgainstBes
         baseline=f"{best.baseline} on one card"
         + (" (several cards are modelled)" if run.links else ""),
         records=(*best.records, run.record),
+        is_modelled=bool(run.links),
     )
 
 

@@ -88,8 +88,12 @@ def _speedup(results: Results, old: _System, new: _System) -> Finding | str:
     ratios = {w: ratio for w, pair in pairs.items() if (ratio := fair_gain(results, *pair))}
     each = [f"{figures(ratios[w])}x on {TITLES[w]}" for w in THREE if w in ratios]
     if missing := [TITLES[workload] for workload in THREE if workload not in ratios]:
-        text = f"There are no comparable times of {old} and {new} for {' or '.join(missing)}."
-        return f"{text} The speedup is {' and '.join(each)}." if each else text
+        if not each:
+            return f"There are no comparable times of {old} and {new} for any application."
+        return (
+            f"The speedup is {' and '.join(each)}, but the mean also needs"
+            f" {' and '.join(missing)}, for which there are no comparable times."
+        )
     *first, last = each
     text = f"That is the mean of {', '.join(first)} and {last}"
     used = list(THREE)
@@ -168,7 +172,7 @@ def _add_row(table: Table, results: Results, system: _System) -> None:
     bootstrapping = records[0]
     levels = f"{bootstrapping.counters['levels_left']:g}" if bootstrapping else ""
     notes = "; ".join(filter(None, [results.notes(cells), *map(_missed, records)]))
-    form = "as published" if system.is_as_published else "our usual form"
+    form = "the paper's form" if system.is_as_published else "our usual form"
     title = f"{label(find_variant(system.variant))}, {form}"
     row = [title, "measured", *times, bits(bootstrapping), levels]
     table.add(system.letter, *row, notes, cells=(c for c in cells if results.ok(c)))
@@ -207,11 +211,11 @@ TIMES = Exhibit(
     " 40 GB of keys. Inside bootstrapping, sets A to C rescale by two primes at once, and sets F"
     " and G by one. The precision in bits is that of the worst slot. The paper's speedups are"
     " arithmetic means over the first three applications, and two of them compare different sets."
-    " The claims over TensorFHE rest on the rows as published, which have the printed baseline and"
-    f" do not hoist. {PRINTED_IS} {HOISTING_IS} {OUR_FORM_IS} The rows of tuned, our own"
-    " implementation, are not in the paper. Against the best we have, we take the geometric mean of"
-    " neo's speedup over the fastest other built-in variant in our usual form, on sets B and C for"
-    " the first claim and on set C for the second.",
+    " The claims over TensorFHE rest on the rows in the paper's form, which have the printed"
+    f" baseline and do not hoist. {PRINTED_IS} {HOISTING_IS} {OUR_FORM_IS} The rows of tuned, our"
+    " own implementation, are not in the paper. Against the best we have, we take the geometric"
+    " mean of neo's speedup over the fastest other built-in variant in our usual form, on sets B"
+    " and C for the first claim and on set C for the second.",
     deviations=(
         ONE_CIRCUIT,
         "The paper does not mention hoisting, so we take its circuits to have none."

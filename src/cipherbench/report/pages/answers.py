@@ -70,7 +70,7 @@ def _noise(records: Sequence[Record]) -> float:
 def adoption(shown: ShownClaim, records: Sequence[Record]) -> str:
     """Say whether a technique is worth adopting. `records` are those of its second answer."""
     judged = shown.judged
-    is_modelled = judged.origin == "modelled" or any(r.cell.kind == "model" for r in records)
+    is_modelled = judged.origin == "modelled"
     if not judged.against_best:
         lack = "exists here only as a model, and " if is_modelled else ""
         return (
@@ -79,9 +79,9 @@ def adoption(shown: ShownClaim, records: Sequence[Record]) -> str:
         )
     speed = f"{shown.against_best} the speed of {judged.best_baseline}"
     end = "."
-    if shown.claim.experiment == "substituted":
+    if shown.claim.experiment == "substituted" or (is_modelled and not judged.is_best_modelled):
         end = ", though the paper's own version may do better."
-    if is_modelled:
+    if judged.is_best_modelled:
         return f"We could not measure that, but our model of it has {speed}{end}"
     if abs(math.log(judged.against_best)) <= math.log1p(_noise(records)):
         answer = "It makes no difference that we can tell from noise"

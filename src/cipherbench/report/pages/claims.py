@@ -107,8 +107,8 @@ def tested(claims: Iterable[ShownClaim]) -> dict[Verdict, dict[str, list[ShownCl
     groups: dict[Verdict, dict[str, list[ShownClaim]]] = {verdict: {} for verdict in VERDICTS}
     for shown in claims:
         if shown.is_settled and shown.claim.evidence == "measurement":
-            cause = shown.claim.difference
-            topic = (cause and cause.topic) or f"claims of {SYSTEMS[shown.claim.system]}"
+            claim, cause = shown.claim, shown.claim.difference
+            topic = claim.topic or (cause and cause.topic) or f"claims of {SYSTEMS[claim.system]}"
             groups[shown.judged.verdict].setdefault(topic, []).append(shown)
     return {verdict: topics for verdict, topics in groups.items() if topics}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding
-from cipherbench.exhibits.base import Results, against_best
+from cipherbench.exhibits.base import Results, against_best, measured
 from cipherbench.exhibits.boostcom.applications.cells import (
     FULL,
     GPU_ONLY,
@@ -23,6 +23,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
 )
 from cipherbench.exhibits.boostcom.means import Speedups, finding, hosts, scope, speedups
 from cipherbench.records import Cell
+from cipherbench.records.ratios import share_host
 from cipherbench.tables import figures, quantity
 
 BEST, MARGIN = "boostcom-claim-02", "boostcom-claim-04"
@@ -72,14 +73,17 @@ def _speedup(results: Results, id_: str) -> Finding | str:
         *(f"{quantity(found.fair[name], 'x')} on {name}" for name in ends)
     )
     bare, split = over_helib(results, HETEROGENEOUS).only(backing.fair), ""
+    steps = (measured(results, [HETEROGENEOUS(n), subject.series(n)]) for n in bare.fair)
+    is_sure = all(share_host(*step) for step in steps)
     if subject.added and bare.mean:
         split = (
             f"The GPU and host threads give {quantity(bare.mean, 'x')}, which {subject.added}"
-            f" multiplies by {figures(value / bare.mean)}."
+            f" multiplies by {figures(value / bare.mean)}"
+            f"{'' if is_sure else ', though that factor may include a change of host'}."
         )
     cells = [*found.cells, *(bare.cells if split else ())]
     whole = finding(results, value, cells, result, spread, split, hosts(found.sides(results)))
-    return replace(whole, key_point=split or spread)
+    return replace(whole, key_point=split if split and is_sure else spread)
 
 
 def _margin(results: Results) -> Finding | str:

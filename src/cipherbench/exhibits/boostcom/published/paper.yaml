@@ -14,9 +14,9 @@ differs: >-
   applications are smaller than the paper's.
 causes:
   hardware:
-    title: We offload from HElib on another machine
+    title: We offload from HElib, on other hardware
     topic: BoostCom's speedups over HElib
-    brief: We offload from HElib itself, on another machine.
+    brief: We offload from HElib as the paper does, but have another GPU and host.
     detail: >-
       Our cuhelib links an unchanged HElib with our own kernels, and both sides run the same
       circuits. The papers name no parameter sets for their applications, and three of ours are

@@ -15,7 +15,7 @@ differs: >-
 causes:
   modelled-cluster:
     title: A model of the paper's clusters
-    brief: We model the paper's cluster from its time on one GPU, and knew its other times.
+    brief: We model the paper's cluster from its time on one GPU, and built that model knowing its results.
     detail: >-
       The model divides that time among the GPUs, and adds the transfers that our implementation
       counts, on the paper's links. It charges every copy a latency and a time on the host, which we

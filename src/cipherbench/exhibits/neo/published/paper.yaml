@@ -12,7 +12,7 @@ experiment: >-
   two earlier GPU libraries, TensorFHE and HEonGPU.
 differs: >-
   We reimplement Neo and TensorFHE from the paper's description, and run our own circuits in
-  smaller batches on another GPU. Another library stands in for HEonGPU.
+  smaller batches on another GPU. Our reimplementation of another library stands in for HEonGPU.
 causes:
   printed-baseline:
     title: We rebuilt the paper's baseline from its description
@@ -25,7 +25,7 @@ causes:
       rotations, which the paper does not mention. The circuits are ours, the batches are smaller
       than the paper's, and the GPU is this platform's.
   no-heongpu:
-    title: Another library stands in for HEonGPU
+    title: A reimplementation of ours stands in for HEonGPU
     brief: We run no application on HEonGPU, so our hundred_x variant stands in for it.
     detail: >-
       hundred_x is our reimplementation of Jung et al.'s GPU library ("100x"). Like HEonGPU, it uses

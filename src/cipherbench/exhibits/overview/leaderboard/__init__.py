@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, cast
 
 from cipherbench.exhibits import style
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, fair_gain, fewer, label, sharing
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fair_gain, label, sharing
 from cipherbench.exhibits.overview.leaderboard.ranking import Entry, ranking
 from cipherbench.exhibits.overview.leaderboard.tasks import (
     BFV_SET,
@@ -27,12 +27,21 @@ _COLUMNS = [
     *("Task", "Rank", "Variant", "Origin", "Set", "Time (us)", "A second", "Times the first"),
     *("Security", "Precision (bits)", "Levels left", "Memory (GB)", "Notes"),
 ]
+_OUR_FASTEST = {"cpu": "cpu", "gpu": "tuned"}
 _PANELS_ACROSS = 2
 _ROW_INCHES, _PANEL_INCHES = 0.135, 0.55
 
 
+def _quick_cells(task: Task) -> list[Cell]:
+    """A plug-in enters every task, and so does our fastest variant on its device, as its rival."""
+    guests = [v for cell in task.cells if not (v := find_variant(cell.variant)).built_in]
+    wanted = {*(v.name for v in guests), *(_OUR_FASTEST[v.device] for v in guests)}
+    return [c for c in task.cells if c.variant in wanted or c.params in (CKKS_SETS[13], BFV_SET)]
+
+
 def _cells(scale: Scale) -> list[Cell]:
-    return list(dict.fromkeys(cell for task in tasks() for cell in task.cells))
+    each = (task.cells if scale == "paper" else _quick_cells(task) for task in tasks())
+    return list(dict.fromkeys(cell for cells in each for cell in cells))
 
 
 def _precision(record: Record) -> str:
@@ -164,7 +173,7 @@ LEADERBOARD = Exhibit(
     "cipherbench-leaderboard",
     "Every variant and plug-in, ranked on the standard tasks",
     _draw,
-    cells=fewer(_cells, lambda cell: cell.params in (CKKS_SETS[13], BFV_SET)),
+    cells=_cells,
     sides=sharing(lambda cell: (cell.workload, cell.workload == "compare" or cell.params)),
     method="Each variant runs with its default options. A multiplication includes the"
     " relinearisation, and is in CKKS unless the task says BFV. A variant has no rank if its ring"

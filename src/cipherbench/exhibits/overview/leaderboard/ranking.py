@@ -39,6 +39,9 @@ def _obstacle(task: Task, record: Record, records: list[Record]) -> str:
         return "a debug build"
     if record.exposes_sparse_secret:
         return EXPOSED
+    is_ckks = isinstance(record.effective, Effective) and record.effective.scheme == "ckks"
+    if is_ckks and record.check and not record.check.worst_error:
+        return "its CKKS answer has no noise, so it was not encrypted"
     if task.pairs_on_each_set:
         on_its_set = [other for other in records if other.cell.params == record.cell.params]
         if not (ratio := speedup(_yardstick(on_its_set), record)).value:
