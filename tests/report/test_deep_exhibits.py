@@ -24,8 +24,9 @@ def test_neos_claim_gives_its_ratio_on_bootstrapping_while_the_other_two_are_mis
     old, new = (as_published("bootstrap", *side) for side in (("B", "tensorfhe"), ("C", "neo")))
     ratio = RECORDS[old].median_s / RECORDS[new].median_s
     reason = drawn("neo-tab-5")[1]["neo-claim-01"]
-    assert reason.endswith(f"for HELR or ResNet-20. The speedup is {ratio:.2f}x on Bootstrapping.")
-    assert drawn("neo-tab-5", without=old)[1]["neo-claim-01"].endswith("HELR or ResNet-20.")
+    assert reason.startswith(f"The speedup is {ratio:.2f}x on Bootstrapping, but")
+    assert "also needs HELR and ResNet-20" in reason
+    assert drawn("neo-tab-5", without=old)[1]["neo-claim-01"].endswith("for any application.")
 
 
 def test_a_resnet_at_a_looser_tolerance_says_so():

@@ -57,13 +57,12 @@ def test_a_ckks_answer_without_noise_has_no_rank():
 
 
 @pytest.mark.parametrize(("form", "rival"), [("cpu", "cpu"), ("cuda", "tuned")])
-def test_a_plugin_meets_a_rival_on_every_task_at_the_quick_scale(cli, form, rival):
-    without = set(BOARD.cells("quick"))
+@pytest.mark.parametrize("scale", ["quick", "paper"])
+def test_a_plugin_meets_a_rival_on_every_task_that_it_enters(cli, form, rival, scale):
     cli(f"variant new mine --form {form}")
-    cells = set(BOARD.cells("quick"))
-    own = {cell for cell in cells if cell.variant == "mine"}
-    assert {cell.workload for cell in own} == {"hmult", "hrotate", "bootstrap", "compare"}
-    assert cells == without | own | {cell.model_copy(update={"variant": rival}) for cell in own}
+    cells = set(BOARD.cells(scale))
+    rivals = {c.model_copy(update={"variant": rival}) for c in cells if c.variant == "mine"}
+    assert set() < rivals < cells
 
 
 def test_a_peer_is_first_where_it_wins_and_the_absent_are_named():
@@ -176,7 +175,7 @@ def test_a_comparison_counts_with_its_faster_set_if_that_has_128_bits():
 
 def test_a_plug_in_enters_every_task_that_it_runs(cli):
     assert cli("variant new mine").code == 0
-    entered = {cell.workload for cell in BOARD.cells("quick") if cell.variant == "mine"}
+    entered = {cell.workload for cell in BOARD.cells("paper") if cell.variant == "mine"}
     assert entered == {"hmult", "hrotate", "bootstrap", "compare"}
     assert ranks(board(LARGEST, entry("tuned", 3e-4), entry("mine", 1e-4)))[0] == ("1", "mine")
 

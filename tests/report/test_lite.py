@@ -155,7 +155,7 @@ def test_the_second_answer_is_lite_s_speed_over_tuned(records, exhibit, claim, n
         / records[ordinary(n, "lite", **options)].median_s
         for n in names
     ]
-    assert best.baseline == "tuned"
+    assert best.baseline == "tuned (which also has other kernels)"
     assert best.value == pytest.approx(math.prod(speeds) ** (1 / len(names)))
 
 

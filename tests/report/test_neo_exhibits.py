@@ -190,8 +190,9 @@ def test_the_application_speedup_is_the_mean_of_three_ratios_and_needs_them_all(
     assert "1.00x on Bootstrapping, 2.00x on HELR and 6.00x on ResNet-20" in reason
     del results.records[old[1]]
     assert judged(1, results)[1] == "not measured"
-    assert judged(1, results)[2].endswith(
-        "for HELR. The speedup is 1.00x on Bootstrapping and 6.00x on ResNet-20."
+    assert judged(1, results)[2].startswith(
+        "The speedup is 1.00x on Bootstrapping and 6.00x on ResNet-20, but the mean also"
+        " needs HELR,"
     )
     assert judged(2, results)[0] == 4.48
 

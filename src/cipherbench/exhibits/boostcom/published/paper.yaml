@@ -23,7 +23,7 @@ causes:
       smaller than theirs.
   memory:
     title: We measure the host's memory, on partly smaller inputs
-    topic: the memory that BoostCom's slot manager saves
+    topic: BoostCom's saving of memory
     brief: We measure cuhelib's memory on the host, and three applications are smaller.
     detail: >-
       The paper does not say whether it means the host's memory or the GPU's. We take the host's
@@ -31,7 +31,7 @@ causes:
       ciphertexts to pack.
   slots:
     title: A power-of-two ring has few slots
-    topic: BoostCom's finding that power-of-two rings are slow
+    topic: the slowness of power-of-two rings
     brief: We compare the time for each integer, since a power-of-two ring holds very few.
     detail: >-
       The thesis says that its two kinds of ring have about as many slots, and gives neither

@@ -63,4 +63,4 @@ causes:
       TensorFHE is designed for large batches. The thesis does not say which batch size, primes or
       GPU its TensorFHE column rests on. We take one ciphertext, as in its other columns, and primes of
       28 bits, which fit TensorFHE's 32-bit words.
-    topic: TensorFHE's speedups on single operations
+    topic: TensorFHE's speedups

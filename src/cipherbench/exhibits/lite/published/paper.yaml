@@ -34,7 +34,7 @@ causes:
       graph that the data folder lacks.
   counters:
     title: Cache counters on another card
-    topic: the cache counters of LITE's benchmarks
+    topic: LITE's cache counters
     brief: These counters are of our rewritten kernels, on a card with other caches.
     detail: >-
       A cache's utilisation and miss rate follow from details of a kernel and its input, and from the

@@ -27,21 +27,14 @@ _COLUMNS = [
     *("Task", "Rank", "Variant", "Origin", "Set", "Time (us)", "A second", "Times the first"),
     *("Security", "Precision (bits)", "Levels left", "Memory (GB)", "Notes"),
 ]
-_OUR_FASTEST = {"cpu": "cpu", "gpu": "tuned"}
 _PANELS_ACROSS = 2
 _ROW_INCHES, _PANEL_INCHES = 0.135, 0.55
 
 
-def _quick_cells(task: Task) -> list[Cell]:
-    """A plug-in enters every task, and so does our fastest variant on its device, as its rival."""
-    guests = [v for cell in task.cells if not (v := find_variant(cell.variant)).built_in]
-    wanted = {*(v.name for v in guests), *(_OUR_FASTEST[v.device] for v in guests)}
-    return [c for c in task.cells if c.variant in wanted or c.params in (CKKS_SETS[13], BFV_SET)]
-
-
 def _cells(scale: Scale) -> list[Cell]:
-    each = (task.cells if scale == "paper" else _quick_cells(task) for task in tasks())
-    return list(dict.fromkeys(cell for cells in each for cell in cells))
+    """A plug-in gets no more cells than the others, or it would be first for want of a rival."""
+    cells = dict.fromkeys(cell for task in tasks() for cell in task.cells)
+    return [c for c in cells if scale == "paper" or c.params in (CKKS_SETS[13], BFV_SET)]
 
 
 def _precision(record: Record) -> str:
