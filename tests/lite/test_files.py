@@ -149,7 +149,8 @@ def test_a_directed_path_as_each_writer_has_it(read, text):
 
 
 @pytest.mark.parametrize(
-    "header", [",source,target", "source,target,time", "Source,Target,Type,Weight", "to,from"]
+    "header",
+    [",source,target", "source,target,time", "Source,Target,Type,Weight", "to,from", "nodes 5"],
 )
 def test_other_columns_of_an_edge_list_are_not_guessed_at(read, header):
     with pytest.raises(BadInput, match=r"line 1: .*`from,to\[,weight\]` with no other columns"):

@@ -35,7 +35,7 @@ def _is_header(first: str) -> bool:
     """Another third column could be a time or a kind, and must not be taken for a weight."""
     names = _fields(first, first)
     is_short = len(names) in (2, 3) and _WEIGHT_NAMES.issuperset(names[2:])
-    return is_short and bool(_SOURCE.fullmatch(names[0]))
+    return is_short and bool(_SOURCE.fullmatch(names[0])) and not names[1].isdecimal()
 
 
 def is_announced(file: Lines) -> bool:
