@@ -31,6 +31,10 @@ def quantity(value: float, unit: str, exact: bool = False) -> str:
     return number + unit if unit in ("x", "%") else f"{number} {unit}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def percent_error(modelled: float, real: float) -> str:
     """Write a model's error as a whole, signed number of per cent."""
     return f"{100 * (modelled / real - 1):+.0f}"

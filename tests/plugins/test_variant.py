@@ -77,6 +77,11 @@ def test_a_backend_that_declines_everything_does_not_pass(faulty):
     assert (ran.code, "ran no case" in ran.err) == (4, True)
 
 
+def test_a_call_that_is_skipped_says_why(faulty):
+    ran = faulty("none", "--only scaled_tensor --only combine")
+    assert re.search(r"scaled_tensor +skipped +none of the variant's schemes", ran.out)
+
+
 def test_a_wrong_workload_is_named_too(faulty):
     assert faulty("none", "--only hadd").code == 0
     ran = faulty("unwritten_sum", "--only hadd")

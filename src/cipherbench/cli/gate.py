@@ -24,6 +24,7 @@ from cipherbench.host import machine
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import TIMEOUT_S
 from cipherbench.store import this_platform
+from cipherbench.tables import counted
 from cipherbench.workflow.settings import duration
 
 _PAIRS, _POOL_PAIRS = 20, 100
@@ -144,8 +145,7 @@ def gate(arguments: Namespace) -> int:
         facts, findings = _against_base(arguments, plan)
     elif arguments.update:
         counts.update_file(plan, path := _counts_file(arguments))
-        cells = len(plan.counted)
-        say(f"Wrote the counts of {cells} cell{'s' * (cells != 1)} to {path}")
+        say(f"Wrote the counts of {counted(len(plan.counted), 'cell')} to {path}")
         return 0
     else:
         path = _counts_file(arguments)

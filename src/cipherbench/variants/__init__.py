@@ -156,9 +156,11 @@ class Variant(Manifest):
         return self.kernels is not None and self.library in (None, self.kernels.library)
 
     def runs(self, workload: str, scheme: str) -> bool:
-        if self.workloads is None and self.program and not self.built_in:
-            return scheme in self.schemes and workload not in _ONLY_IF_NAMED
-        return scheme in self.schemes and (self.workloads is None or workload in self.workloads)
+        if scheme not in self.schemes:
+            return False
+        if self.workloads is not None:
+            return workload in self.workloads
+        return self.built_in or not self.program or workload not in _ONLY_IF_NAMED
 
     def checks(self, workload: str, scheme: str) -> bool:
         """Tell whether it runs this with code of its own, and not with the oracle."""

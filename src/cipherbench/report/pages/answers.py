@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cipherbench.claims.catalogue import PAPERS
 from cipherbench.records import Record
 from cipherbench.report.pages.claims import ShownClaim
-from cipherbench.report.pages.links import counted
+from cipherbench.tables import counted
 
 LEAST_NOISE = 0.05
 """A speedup within this share of 1 is a tie, however narrow the intervals of its times are."""

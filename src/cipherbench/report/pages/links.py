@@ -10,15 +10,12 @@ from urllib.parse import quote
 
 from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store
+from cipherbench.tables import counted
 
 
 class Link(NamedTuple):
     text: str
     address: str
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def anchor(cell: Cell | str) -> str:

@@ -12,9 +12,9 @@ from cipherbench.measure.profilers import traces
 from cipherbench.records import KEY_SIZES, Cell, Record
 from cipherbench.report.pages.commands import command_for
 from cipherbench.report.pages.exhibits import ShownExhibit
-from cipherbench.report.pages.links import Link, anchor, counted, record_address
+from cipherbench.report.pages.links import Link, anchor, record_address
 from cipherbench.store import Store
-from cipherbench.tables import figures, microseconds
+from cipherbench.tables import counted, figures, microseconds
 
 _PROFILERS = {"profile": "Nsight Systems", "counters": "Nsight Compute"}
 

@@ -9,8 +9,8 @@ from cipherbench.claims import catalogue, verdicts
 from cipherbench.files import printable
 from cipherbench.parameters.security import SECURE_BITS
 from cipherbench.records.ratios import LOG_Q_TOLERANCE, SECURITY_TOLERANCE
-from cipherbench.report.pages import answers, claims, links
-from cipherbench.tables import microseconds
+from cipherbench.report.pages import answers, claims
+from cipherbench.tables import counted, microseconds
 
 SIGNATURE = '<meta name="generator" content="cipherbench">'
 """Every page has it, which tells it from a user's file in the same folder."""
@@ -33,7 +33,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "counted": links.counted,
+        "counted": counted,
         "kind_of": claims.kind_of,
         "microseconds": microseconds,
     }
