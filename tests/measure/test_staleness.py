@@ -280,6 +280,18 @@ def test_whatever_a_plugin_is_compiled_from_affects_it_and_its_build(mine, file,
     assert not set(both()) & set(before)
 
 
+def test_two_outside_files_of_one_name_that_trade_contents_affect_it(mine):
+    paths = [Path(f"../../{name}/size.hpp") for name in ("left", "right")]
+    Path("used.hpp").write_text("".join(f'#include "{path}"\n' for path in paths))
+    found = []
+    for sizes in ("12", "21"):
+        for path, size in zip(paths, sizes, strict=True):
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(f"// {size}\n")
+        found += [mine(), digests.of_build(find_variant("mine"))]
+    assert len(set(found)) == 4
+
+
 def test_two_files_that_trade_names_affect_it(mine):
     before = mine()
     for old, new in (("used", "was"), ("spare", "used"), ("was", "spare")):

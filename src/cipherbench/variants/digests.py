@@ -1,5 +1,7 @@
 """What a variant brings to a cell, as digests that change only when that does."""
 
+import os
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,7 +41,9 @@ def _elsewhere(variant: "Variant") -> list[str]:
     if variant.program:  # Anything else may be what its own build leaves.
         outside = (path for path in found if not path.is_relative_to(folder))
         found = {path for path in outside if path.suffix in sources.ANY_LANGUAGE}
-    return [f"{path.name} {definitions.contents(path)}" for path in found]
+    names = Counter(path.name for path in found)
+    labels = {p: os.path.relpath(p, folder) if names[p.name] > 1 else p.name for p in found}
+    return [f"{label!r} {definitions.contents(path)}" for path, label in labels.items()]
 
 
 def _own_folder(variant: "Variant") -> str:
