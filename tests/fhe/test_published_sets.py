@@ -81,6 +81,27 @@ def test_a_list_of_one_size_is_one_prime_unless_the_file_counts_them(keys, count
     assert sizes(p, p.bases[-1]) == [54] * count
 
 
+@pytest.mark.parametrize(
+    ("keys", "special", "digits"),
+    [
+        ({"special_bits": [60]}, [60], 6),
+        ({"special_bits": np.array([60])}, [60], 6),
+        ({"special_bits": [60, 59, 58]}, [60, 59, 58], 2),
+        ({"special_bits": 60}, [60, 60], 3),
+        ({"special_bits": [60], "dnum": 2}, [60, 60, 60], 2),
+    ],
+)
+def test_a_list_of_special_sizes_counts_the_special_primes_unless_dnum_does(keys, special, digits):
+    p = load_parameters(CKKS | {"prime_bits": [60, 40, 40, 40, 40, 40]} | keys)
+    assert (sizes(p, p.special), len(p.digits)) == (special, digits)
+
+
+@pytest.mark.parametrize("given", [[], 61, [40, 19], "many", 40.5, True])
+def test_a_bad_special_size_is_refused_by_its_key(given):
+    with pytest.raises(BadInput, match="special_bits"):
+        load_parameters(CKKS | {"levels": 1, "special_bits": given})
+
+
 def test_bfv_takes_a_special_prime_without_dnum():
     keys = {"scheme": "bfv", "log_n": 12, "p": 65537, "prime_bits": [39, 39], "special_bits": 31}
     p = load_parameters(keys)

@@ -109,8 +109,8 @@ def even_sizes(log_q: int, count: int) -> list[int]:
 
 def _digit_width(spec: Spec, count: int, swaps: int) -> int:
     """Give the primes in a digit. Without dnum, a list of the special primes has as many."""
-    listed = len(spec.special_primes or spec.special_bits or ())
-    if spec.dnum is None and (spec.special_primes or listed > 1):
+    listed = spec.listed_special_primes
+    if spec.dnum is None and listed:
         if listed > count + swaps:
             raise ValueError(
                 f"there are {listed} special primes: give at most as many as Q has, {count + swaps}"
@@ -131,13 +131,14 @@ def _digit_width(spec: Spec, count: int, swaps: int) -> int:
 
 def _special_sizes(spec: Spec, count: int, usual: int) -> list[int]:
     """There are as many special primes as a digit has primes."""
-    given = spec.special_bits
-    if given and len(given) not in (1, count):
+    given = spec.special_bits or usual
+    sizes = given if isinstance(given, list) else [given]
+    if len(sizes) not in (1, count):
         raise ValueError(
-            f"special_bits has {len(given)} sizes: give one, or one for each of the {count} special"
+            f"special_bits has {len(sizes)} sizes: give one, or one for each of the {count} special"
             " primes"
         )
-    return given if given and len(given) == count else (given or [usual]) * count
+    return sizes if len(sizes) == count else sizes * count
 
 
 def _check_count(spec: Spec, subject: str, count: int) -> None:

@@ -4,7 +4,15 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 from flint import fmpz
-from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    StrictInt,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 
 from cipherbench.files import Strict
 from cipherbench.parameters.hypercube import hypercube, order_of
@@ -34,6 +42,8 @@ COMPARED_PRIMES: dict[str | None, tuple[int, int]] = {"bivariate": (2, 61), "uni
 
 Count = Annotated[StrictInt, Field(ge=0, lt=2**63)]
 Bits = Annotated[StrictInt, Field(ge=MIN_PRIME_BITS, le=MAX_PRIME_BITS)]
+Sizes = Annotated[list[Bits], Field(min_length=1)]
+_SIZES: TypeAdapter[list[int]] = TypeAdapter(Sizes)
 Primes = Annotated[list[StrictInt], Field(min_length=1, max_length=MAX_PRIMES)]
 RING_KEYS = ("log_n", "n", "m", "security")
 """A file gives its ring by one of these."""
@@ -45,6 +55,14 @@ def _lower(value: object) -> object:
 
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def _size_or_sizes(value: object) -> int | list[int] | None:
+    """Keep the two apart, since even a list of one says how many primes there are."""
+    if value is None:
+        return None
+    sizes = _SIZES.validate_python(_listed(value))
+    return sizes if isinstance(value, list | tuple) else sizes[0]
 
 
 def _plain(value: object, depth: int) -> object:
@@ -69,10 +87,8 @@ class Spec(Strict):
     r: Annotated[StrictInt, Field(ge=1, le=MAX_LIFTED_BITS)] = 1
     levels: Count | None = None
     log_q: Count | None = None
-    prime_bits: Annotated[list[Bits], BeforeValidator(_listed), Field(min_length=1)] = [
-        DEFAULT_PRIME_BITS
-    ]
-    special_bits: Annotated[list[Bits], BeforeValidator(_listed), Field(min_length=1)] | None = None
+    prime_bits: Annotated[Sizes, BeforeValidator(_listed)] = [DEFAULT_PRIME_BITS]
+    special_bits: Annotated[int | list[int] | None, PlainValidator(_size_or_sizes)] = None
     primes: Annotated[Primes, BeforeValidator(_listed)] | None = None
     special_primes: Annotated[Primes, BeforeValidator(_listed)] | None = None
     dnum: Annotated[StrictInt, Field(ge=1)] | None = None
@@ -101,6 +117,12 @@ class Spec(Strict):
     @property
     def lists_its_primes(self) -> bool:
         return bool(self.primes) or len(self.prime_bits) > 1
+
+    @property
+    def listed_special_primes(self) -> int:
+        """How many special primes the file lists, by value or by size."""
+        given = self.special_primes or self.special_bits
+        return len(given) if isinstance(given, list) else 0
 
     @property
     def has_special_primes(self) -> bool:
