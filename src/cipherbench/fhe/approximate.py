@@ -13,7 +13,6 @@ from cipherbench.fhe.data_operations import D
 from cipherbench.fhe.evaluator import Ciphertext, Evaluator, Plaintext, State
 from cipherbench.fhe.group import checked_evaluator
 from cipherbench.fhe.levelled import LevelledEvaluator
-from cipherbench.parameters.model import Basis
 
 T = TypeVar("T")
 
@@ -163,7 +162,8 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
             raise BadInput(f"{rows} rows and {len(giants)} giants: give one giant step a row")
         trim, scale = flag("trim", trim), self.product_scale(x.level - 1) / x.state.scale
         special = self.noise.trimmed_primes[x.level] if trim else self.parameters.special
-        terms, row = self._diagonal_terms(self._switched(x.state, trim), diagonals, scale, special)
+        rotated = self._switched(x.state, trim)
+        terms, row = self._diagonal_terms(rotated, self._by_galois(diagonals), scale, special)
         state = reduce(self._sum, [self._switched(row, trim)] * len(giants))
         state = self._divided(state, x.level - 1, len(special))
         data = self._matrix_product(x.data, terms, list(map(self._galois, giants)), state)
@@ -204,7 +204,7 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
         raised = x.state._replace(level=level, noise=x.state.noise + added)
         scale, divisor = self.scheme.scale_at(level), p.product(special[needed // 2 :])
         terms, row = self._diagonal_terms(
-            raised, diagonals, scale * divisor / raised.scale, special
+            raised, self._by_galois(diagonals), scale * divisor / raised.scale, special
         )
         bounds = row.size // divisor, row.noise // divisor + noise.rounding(needed)
         state = State(level, scale, *bounds, raised.secret)
@@ -220,16 +220,8 @@ class ApproximateEvaluator(LevelledEvaluator[D]):
             raise BadInput("raising under a sparse secret starts at level 0")
         return weight
 
-    def _diagonal_terms(
-        self, rotated: State, diagonals: Mapping[int, Plaintext], scale: float, special: Basis
-    ) -> tuple[list[tuple[int, D]], State]:
-        """Encode the diagonals, and bound the sum of their products with such rotations."""
-        terms, states = [], []
-        for steps, plain in diagonals.items():
-            data, state = self._encoded(plain, rotated.level, scale, special)
-            terms.append((self._galois(steps), data))
-            states.append(self._times(rotated, state))
-        return terms, reduce(self._sum, states)
+    def _by_galois(self, diagonals: Mapping[int, Plaintext]) -> list[tuple[int, Plaintext]]:
+        return [(self._galois(steps), plain) for steps, plain in diagonals.items()]
 
     def _check_ckks(self, x: Ciphertext) -> None:
         self.check(x)

@@ -126,7 +126,7 @@ class LevelledEvaluator(Bookkeeper, DataOperations[D]):
     ) -> Ciphertext:
         rescale, settle = flag("rescale", rescale), flag("settle", settle)
         a, b = self._factors(a, b)
-        terms = (self._tensor(x.state, y.state) for x, y in zip(a, b, strict=True))
+        terms = [self._tensor(x.state, y.state) for x, y in zip(a, b, strict=True)]
         state = self._switched(reduce(self._sum, terms))
         if rescale or settle:
             state = self._descended(state, rescale, settle, len(self.parameters.special))
@@ -220,20 +220,32 @@ class LevelledEvaluator(Bookkeeper, DataOperations[D]):
         self, x: Ciphertext, diagonals: list[tuple[int, Plaintext]], settle: bool = False
     ) -> Ciphertext:
         x = self.settle(x)
-        rotated = self._switched(x.state)
-        terms, states, special = [], [], self.parameters.special
-        for galois, plain in diagonals:
-            data, state = self._encoded(plain, x.level, self.scheme.scale_at(x.level), special)
-            terms.append((galois, data))
-            states.append(self._times(rotated, state))
-        state = self._switched(reduce(self._sum, states))
-        state = self._descended(state, False, settle, len(special))
+        scale, special = self.scheme.scale_at(x.level), self.parameters.special
+        terms, row = self._diagonal_terms(self._switched(x.state), diagonals, scale, special)
+        state = self._descended(self._switched(row), False, settle, len(special))
         batch = x.batch * len(diagonals[0][1].values)
         return Ciphertext(self._linear_transform(x.data, terms, state), batch, state, self.owner)
+
+    def _diagonal_terms(
+        self, rotated: State, diagonals: list[tuple[int, Plaintext]], scale: float, special: Basis
+    ) -> tuple[list[tuple[int, D]], State]:
+        """Encode the diagonals, and bound the sum of their products with such rotations."""
+        terms, size, noise = [], 0, 0
+        for galois, plain in diagonals:
+            data, state = self._encoded(plain, rotated.level, scale, special)
+            terms.append((galois, data))
+            size, noise = size + state.size, noise + state.noise
+        return terms, self._times(rotated, State(rotated.level, state.scale, size, noise))
 
     # Bringing operands together.
 
     def _aligned(self, xs: Sequence[Ciphertext]) -> list[Ciphertext]:
+        level = xs[0].state.level
+        for x in xs:
+            if x.state.level != level or self.scheme.should_switch(x.state, self.noise):
+                break
+        else:
+            return list(xs)
         distinct = {id(x): x for x in xs}
         if self.parameters.scheme == "ckks":  # Lowering expects the scale of its level.
             distinct = {key: self.settle(x) for key, x in distinct.items()}

@@ -71,7 +71,8 @@ class Bookkeeper(GroupMember):
 
     def _switched(self, state: State, trim: bool = False) -> State:
         added = self.noise.trimmed_key_switch if trim else self.noise.key_switch
-        return self._fit(state._replace(noise=state.noise + added[state.level]))
+        level, scale, size, noise, secret, leeway = state
+        return self._fit(State(level, scale, size, noise + added[level], secret, leeway))
 
     def _divided(self, state: State, level: int, more_dropped: int = 0) -> State:
         if level < 0:

@@ -102,9 +102,9 @@ def _prime_sizes(spec: Spec) -> list[int]:
     return even_sizes(spec.log_q, count)
 
 
-def even_sizes(log_q: int, count: int) -> list[int]:
-    """Divide the bits of Q among so many primes, the largest first."""
-    return [(log_q + i) // count for i in reversed(range(count))]
+def even_sizes(bits: int, count: int) -> list[int]:
+    """Divide some bits evenly into so many shares, the largest first."""
+    return [(bits + i) // count for i in reversed(range(count))]
 
 
 def _digit_width(spec: Spec, count: int, swaps: int) -> int:

@@ -10,13 +10,15 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from cipherbench.parameters.chain import even_sizes
+
 Diagonals = dict[int, NDArray[np.complex128]]
 """Each is given for one period."""
 
 
 def shares(bits: int, count: int) -> tuple[int, ...]:
     """Divide so many stages of butterflies evenly among `count` factors, the smallest first."""
-    return tuple((bits + i) // count for i in range(count))
+    return tuple(reversed(even_sizes(bits, count)))
 
 
 @lru_cache(4)
