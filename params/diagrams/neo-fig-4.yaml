@@ -22,13 +22,13 @@ panels:
       i3: {text: Multiply by the key, at: [2.7, 2], look: focus}
       i4: {text: "Merge, and reduce", at: [3.7, 2]}
       i5: {text: Reorder, at: [4.7, 2]}
-      mul: {text: ModMUL, at: [0, 3], span: [0.7, 1], look: data, source: impls/engine/cuda/cipherbench/cuda/elementwise.cuh}
+      mul: {text: ModMUL, at: [0, 3], span: [0.7, 1], look: data, source: impls/engine/cuda/cipherbench/cuda/elementwise_kernels.cuh}
       m1: {text: Multiply, at: [0.7, 3]}
       m2: {text: Reduce, at: [1.7, 3]}
-      add: {text: ModADD, at: [0, 4], span: [0.7, 1], look: data, source: impls/engine/cuda/cipherbench/cuda/elementwise.cuh}
+      add: {text: ModADD, at: [0, 4], span: [0.7, 1], look: data, source: impls/engine/cuda/cipherbench/cuda/elementwise_kernels.cuh}
       a1: {text: Add, at: [0.7, 4]}
       a2: {text: Reduce, at: [1.7, 4]}
-      auto: {text: AUTO, at: [0, 5], span: [0.7, 1], look: data, source: impls/engine/cuda/cipherbench/cuda/elementwise.cuh}
+      auto: {text: AUTO, at: [0, 5], span: [0.7, 1], look: data, source: impls/engine/cuda/cipherbench/cuda/elementwise_kernels.cuh}
       u1: {text: Work out the source's index, at: [0.7, 5]}
       u2: {text: Gather, at: [1.7, 5]}
     arrows: [b1 > b2, b2 > b3, b3 > b4, b4 > b5, n1 > n2, n2 > n3, n3 > n4, n4 > n5, i1 > i2, i2 > i3,
