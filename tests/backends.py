@@ -43,11 +43,14 @@ def on_gpu_and_emulated(variant, **options):
 
 CPU = [backend("cpu"), backend("cpu", simd="portable"), backend("cpu", fuse=False)]
 CUDA = [*on_gpu_and_emulated("tuned"), *on_gpu_and_emulated("hundred_x")]
+SEVEN_LAUNCHES = on_gpu_and_emulated("tuned", one_launch=False)
+"""On small rings, only this runs the kernels that `tuned` takes for large ones."""
 ABLATED = [
     *CPU[1:],
     *on_gpu_and_emulated("tuned", arithmetic="integer", overlap_launches=False),
     *on_gpu_and_emulated("tuned", fuse=False),
     *on_gpu_and_emulated("tuned", pack=False),
+    *SEVEN_LAUNCHES,
     *on_gpu_and_emulated("hundred_x", fuse_tensor=False, fuse_mod_up=False),
     *on_gpu_and_emulated("hundred_x", fuse_inner_product=False, fuse_mod_down=False),
 ]

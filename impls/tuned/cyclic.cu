@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "cyclic.cuh"
 
 namespace cipherbench::tuned {
@@ -9,31 +11,14 @@ struct ConvertedLimbs {
   template <class A, int Live>
   __device__ __forceinline__ void load(typename A::Value (&v)[kHeld], const A& m, u32 poly,
                                        int prime, const Positions<Live>& positions) const {
-    const u32 conversion = poly / batch, first = firsts.at[conversion];
-    const Factor* row = weights + prime * source_count + first;
-#pragma unroll
-    for (int k = 0; k < kHeld; ++k) v[k] = positions.has(k) ? A::from_residue(row[0].shift) : 0;
-#pragma unroll 2
-    for (u32 i = 0; i < counts.at[conversion]; ++i) {
-      typename A::Value y[kHeld];
-      prepared.load(y, m, poly % batch, sources.at[first + i], positions);
-      const auto weight = A::twiddle(row[i]);
-#pragma unroll
-      for (int k = 0; k < kHeld; ++k) {
-        if (!positions.has(k)) continue;
-        v[k] = m.add(v[k], m.times(y[k], weight));
-        if (i % 4 == 3) v[k] = m.tighten(v[k]);
-      }
-    }
+    conversions.convert<2>(v, m, poly / batch, prime, positions, [&](auto& y, int source) {
+      prepared.load(y, m, poly % batch, source, positions);
+    });
   }
 
   StoredLimbs prepared;
-  /// Indexed [target prime][source]. The shift of a conversion's first source is its offset.
-  const Factor* weights;
   u32 batch;
-  u32 source_count = 0;
-  PrimeList sources{};           ///< Those of one conversion after another's.
-  PrimeList firsts{}, counts{};  ///< Each conversion's place among them.
+  Conversions conversions;
 };
 
 namespace {
@@ -115,52 +100,27 @@ __global__ void __launch_bounds__(kTileThreads)
   });
 }
 
-std::vector<Factor> weights_of(const Ring& ring, const std::vector<const Conversion*>& conversions,
-                               std::size_t source_count) {
-  std::vector<Factor> weights(ring.prime_count() * source_count);
-  for (std::size_t first = 0; const Conversion* c : conversions) {
-    for (std::size_t j = 0; j < c->to.size(); ++j) {
-      for (std::size_t i = 0; i < c->from.size(); ++i) {
-        weights[c->to[j] * source_count + first + i] =
-            Factor::of(ring.modulus(c->to[j]), c->matrix[j][i], c->offsets[j]);
-      }
-    }
-    first += c->from.size();
-  }
-  return weights;
-}
-
 }  // namespace
 
 bool Cyclic::can_fuse() const {
-  for (int prime = 1; prime < ring().prime_count(); ++prime) {
-    if (transforms().is_float(prime) != transforms().is_float(0)) return false;
-  }
-  return true;
+  Basis all(ring().prime_count());
+  std::iota(all.begin(), all.end(), 0);
+  return has_one_arithmetic(transforms(), all);
 }
 
 ConvertedLimbs Cyclic::converted(const Polys& prepared, const void* owner,
                                  const std::vector<const Conversion*>& conversions) {
-  ConvertedLimbs limbs{{prepared}, nullptr, static_cast<u32>(prepared.count())};
-  for (std::size_t n = 0; n < conversions.size(); ++n) {
-    limbs.firsts.at[n] = limbs.source_count;
-    limbs.counts.at[n] = conversions[n]->from.size();
-    for (const int prime : conversions[n]->from) limbs.sources.at[limbs.source_count++] = prime;
-  }
-  const auto build = [&] {
-    return Buffer<Factor>(device(), weights_of(ring(), conversions, limbs.source_count));
-  };
-  limbs.weights = weights_.get(owner, build).data();
-  return limbs;
+  const ConversionTable& table =
+      tables_.get(owner, [&] { return ConversionTable(device(), ring(), conversions); });
+  return {{prepared}, static_cast<u32>(prepared.count()), table.conversions()};
 }
 
 Bluestein::Begun Cyclic::begin_digits(const Polys& x, const KeySwitchPlan& plan) {
   const Stage stage(*this, "mod_up");
   const Polys prepared = allocate(plan.digit_order, x.count());
   inverse_prepared(prepared, x, plan.prepare);
-  std::vector<const Conversion*> raises;
-  for (const KeySwitchPlan::Digit& digit : plan.digits) raises.push_back(&digit.raise);
-  return bluestein()->begin_digits(converted(prepared, &plan.digits, raises), x.count(), plan);
+  const ConvertedLimbs digits = converted(prepared, &plan.digits, raises_of(plan));
+  return bluestein()->begin_digits(digits, x.count(), plan);
 }
 
 void Cyclic::mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) {

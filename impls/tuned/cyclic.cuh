@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cipherbench/cuda/backend.cuh"
+#include "conversions.cuh"
 
 namespace cipherbench::tuned {
 
@@ -19,15 +20,14 @@ class Cyclic final : public cuda::CudaBackend {
                   const KeySwitchPlan& plan) override;
 
  private:
-  /// Whether all limbs have one arithmetic. FP64 cannot convert from a limb that is too wide for
-  /// it.
   bool can_fuse() const;
   /// The results of these conversions, one after another. `owner` never moves, and names them.
   ConvertedLimbs converted(const Polys& prepared, const void* owner,
                            const std::vector<const Conversion*>& conversions);
   cuda::Bluestein::Begun begin_digits(const Polys& x, const KeySwitchPlan& plan);
 
-  cuda::TableCache<cuda::Buffer<cuda::Factor>> weights_, lifts_;
+  cuda::TableCache<ConversionTable> tables_;
+  cuda::TableCache<cuda::Buffer<cuda::Factor>> lifts_;
 };
 
 }  // namespace cipherbench::tuned

@@ -43,9 +43,8 @@ static __global__ void __launch_bounds__(kDecoderThreads)
 
 class Decoder {
  public:
-  Decoder(const std::shared_ptr<cuda::Device>& device, const Ring& ring,
-          std::span<const Slot> twiddles)
-      : device_(device), ring_(ring), twiddles_(device, twiddles) {}
+  Decoder(const std::shared_ptr<cuda::Device>& device, const Ring& ring, const Slot* twiddles)
+      : device_(device), ring_(ring), twiddles_(twiddles) {}
 
   /// Backend::decode, for views of type V.
   template <class V>
@@ -57,7 +56,7 @@ class Decoder {
                     scale);
     for (u32 half = 1; half < n; half *= 2) {
       device_->launch(decoding_stage_kernel, {n / 2 / kDecoderThreads, kDecoderThreads}, row.data(),
-                      twiddles_.data(), half);
+                      twiddles_, half);
     }
     row.read(slots);
   }
@@ -79,7 +78,7 @@ class Decoder {
 
   std::shared_ptr<cuda::Device> device_;
   const Ring& ring_;
-  cuda::Buffer<Slot> twiddles_;
+  const Slot* twiddles_;  ///< On the device.
   std::map<Basis, Tables> tables_;
 };
 

@@ -1,5 +1,6 @@
 // A whole key switch, with the tensor product or automorphism before it and a modulus switch after
-// it, in seven launches. Only half-transformed limbs pass between them.
+// it, in seven launches. Only half-transformed limbs pass between them. A short one takes
+// a single launch, which short_switch.cuh explains.
 //
 // The variant differs from hundred_x in these ways.
 // - It computes butterflies in FP64 for primes of up to 48 bits.
@@ -34,6 +35,7 @@
 #include "cipherbench/cuda/backend.cuh"
 #include "decoder.cuh"
 #include "key_rows.cuh"
+#include "short_switch.cuh"
 #include "tensor_conversion.cuh"
 
 namespace cipherbench::tuned {
@@ -49,7 +51,12 @@ class Fused final : public Base {
   using Base::device, Base::transforms, Base::words;
 
  public:
-  using Base::Base, Base::ring;
+  using Base::ring;
+
+  Fused(const Ring& ring, const Recipe& recipe, const Settings& settings,
+        cuda::CudaBackend::Arithmetic arithmetic, bool overlap_launches)
+      : Base(ring, recipe, settings, arithmetic, overlap_launches),
+        takes_one_launch_(settings.flag("one_launch")) {}
 
   void mod_up(const Polys& out, const Polys& x, const KeySwitchPlan& plan) override {
     const Polys raised = raise_digits(stored(x, 1), x.count(), plan);
@@ -128,18 +135,13 @@ class Fused final : public Base {
   bool decodes() const override { return true; }
 
   void decode(std::span<Slot> slots, const Polys& x, double scale) override {
-    if (!decoder_) decoder_.emplace(device(), ring(), this->slot_twiddles());
+    if (!decoder_) decoder_.emplace(device(), ring(), this->device_slot_twiddles());
     decoder_->template run<V>(slots, x, scale);
   }
 
   std::size_t scratch_bytes() const override { return device()->memory_bytes() / 48; }
 
  private:
-  /// A plan's constants, with the biases of one kind of operand folded in.
-  struct Tables {
-    Buffer<Factor> prepare_digits, lift, prepare_dropped, lower;
-  };
-
   auto passes() const { return transforms().template passes<V>(); }
 
   Ciphertexts<V> stored(const Polys& x, u32 parts, u32 galois = 1) const {
@@ -151,14 +153,14 @@ class Fused final : public Base {
     transforms().passes().inverse_columns(staged, staged, factors, Order::tiled);
   }
 
-  const Tables& tables(const KeySwitchPlan& plan, int bias_power) {
+  const SwitchFactors& tables(const KeySwitchPlan& plan, int bias_power) {
     return tables_[bias_power].get(&plan, [&] {
       const cuda::Transforms& t = transforms();
       const Division& lower = plan.lower;
-      return Tables{t.inverse_factors(plan.digit_order, plan.prepare, bias_power),
-                    t.factors(plan.basis, plan.lift, bias_power - 1),
-                    t.inverse_factors(lower.correction.from, lower.correction.prepare, 1),
-                    t.factors(lower.kept, {lower.factors, {}}, 1)};
+      return SwitchFactors{t.inverse_factors(plan.digit_order, plan.prepare, bias_power),
+                           t.factors(plan.basis, plan.lift, bias_power - 1),
+                           t.inverse_factors(lower.correction.from, lower.correction.prepare, 1),
+                           t.factors(lower.kept, {lower.factors, {}}, 1)};
     });
   }
 
@@ -180,11 +182,8 @@ class Fused final : public Base {
     const Polys prepared = words(plan.digit_order, batch);
     transforms().inverse_rows(prepared, operand);
     inverse_columns(prepared, tables(plan, Operand::kBiasPower).prepare_digits.data());
-    const TensorConversion& raise = conversions_.get(&plan, [&] {
-      std::vector<const Conversion*> raises;
-      for (const KeySwitchPlan::Digit& digit : plan.digits) raises.push_back(&digit.raise);
-      return TensorConversion(device(), ring(), transforms(), raises);
-    });
+    const TensorConversion& raise = conversions_.get(
+        &plan, [&] { return TensorConversion(device(), ring(), transforms(), raises_of(plan)); });
     Polys raised = words(plan.extended, batch * plan.digits.size());
     raise.run(raised, prepared);
     return raised;
@@ -192,7 +191,7 @@ class Fused final : public Base {
 
   /// All but the division's staged limbs.
   KeyRows<V> rows_of(const Polys& out, const Polys& raised, const Polys& key,
-                     const KeySwitchPlan& plan, const Tables& constants) const {
+                     const KeySwitchPlan& plan, const SwitchFactors& constants) const {
     KeyRows<V> rows{};
     rows.ring = transforms().tables();
     rows.out = out;
@@ -200,11 +199,7 @@ class Fused final : public Base {
     rows.key = key;
     rows.lift = constants.lift.data();
     rows.lower = constants.lower.data();
-    for (const int prime : plan.extended) rows.own_digit.at[prime] = kNoDigit;
-    for (const KeySwitchPlan::Digit& digit : plan.digits) {
-      for (const int prime : digit.raise.from) rows.own_digit.at[prime] = rows.digits;
-      rows.key_indices.at[rows.digits++] = digit.key_index;
-    }
+    rows.digits = KeyDigits::of(plan);
     return rows;
   }
 
@@ -221,9 +216,17 @@ class Fused final : public Base {
   template <class Operand>
   void switch_operand(const Polys& out, const Operand& operand, const Polys& key,
                       const KeySwitchPlan& plan) {
-    const Tables& constants = tables(plan, Operand::kBiasPower);
+    const SwitchFactors& constants = tables(plan, Operand::kBiasPower);
+    const int batch = out.count() / 2;
+    if (takes_one_launch_ && ShortSwitch<V>::suits(transforms(), plan, batch)) {
+      const Stage stage(*this, "key_switch");
+      const ShortSwitch<V>& whole = short_switches_.get(
+          &plan, [&] { return ShortSwitch<V>(device(), ring(), transforms(), plan); });
+      return whole.run(out, operand, key, words(plan.extended, whole.scratch_count(batch)),
+                       constants);
+    }
     const Division& lower = plan.lower;
-    const Polys raised = raise_digits(operand, out.count() / 2, plan);
+    const Polys raised = raise_digits(operand, batch, plan);
     KeyRows<V> rows = rows_of(out, raised, key, plan, constants);
 
     const Polys dropped = words(lower.correction.from, out.count());
@@ -237,9 +240,11 @@ class Fused final : public Base {
     passes().forward_rows(out.on(without(out.basis(), lower.kept)), staged);
   }
 
-  cuda::TableCache<Tables> tables_[2];
+  cuda::TableCache<SwitchFactors> tables_[2];
   cuda::TableCache<TensorConversion> conversions_;
+  cuda::TableCache<ShortSwitch<V>> short_switches_;
   std::optional<Decoder> decoder_;
+  bool takes_one_launch_;
 };
 
 }  // namespace cipherbench::tuned

@@ -2,11 +2,49 @@
 // passes, the inner product with the key, and its share of the division, all in registers.
 #pragma once
 
+#include "cipherbench/plans.hpp"
 #include "operands.cuh"
 
 namespace cipherbench::tuned {
 
 constexpr std::uint8_t kNoDigit = 0xff;
+
+/// A plan's digits, as a kernel's argument.
+struct KeyDigits {
+  static KeyDigits of(const KeySwitchPlan& plan) {
+    KeyDigits digits{};
+    for (const int prime : plan.extended) digits.own.at[prime] = kNoDigit;
+    for (const KeySwitchPlan::Digit& digit : plan.digits) {
+      for (const int prime : digit.raise.from) digits.own.at[prime] = digits.count;
+      digits.key_indices.at[digits.count++] = digit.key_index;
+    }
+    return digits;
+  }
+
+  /// How many digits are raised to a limb with this own one.
+  __device__ u32 others(u32 own_digit) const { return count - (own_digit == kNoDigit ? 0 : 1); }
+  /// Which digit is the step-th of those.
+  __device__ static u32 other(u32 own_digit, u32 step) {
+    return step < own_digit ? step : step + 1;
+  }
+
+  template <class V>
+  __device__ auto key_limb(const V& key, u32 digit, int part, int prime) const {
+    return key.limb(2 * key_indices.at[digit] + part, prime);
+  }
+
+  cuda::PrimeList own;          ///< By prime; kNoDigit for a special prime.
+  cuda::PrimeList key_indices;  ///< By digit.
+  u32 count;
+};
+
+/// A plan's constants by prime, with the biases of one kind of operand folded in.
+struct SwitchFactors {
+  cuda::Buffer<cuda::Factor> prepare_digits;
+  cuda::Buffer<cuda::Factor> lift;  ///< P, in the bias of the sums.
+  cuda::Buffer<cuda::Factor> prepare_dropped;
+  cuda::Buffer<cuda::Factor> lower;  ///< The division's, cancelling that bias. Zero where it drops.
+};
 
 template <class V>
 struct KeyRows {
@@ -15,12 +53,9 @@ struct KeyRows {
   View dropped;  ///< Staged.
   View raised;   ///< Staged digits, indexed [digit][item].
   V key;
-  View corrections;             ///< Staged; two for each item.
-  const cuda::Factor* lift;     ///< P, in the bias of the sums.
-  const cuda::Factor* lower;    ///< The division's factors, cancelling that bias.
-  cuda::PrimeList own_digit;    ///< By prime; kNoDigit for a special prime.
-  cuda::PrimeList key_indices;  ///< By digit.
-  u32 digits;
+  View corrections;  ///< Staged; two for each item.
+  const cuda::Factor *lift, *lower;
+  KeyDigits digits;
 };
 
 /// Blocks on a multiprocessor: fewer hide less latency, and a fifth gains nothing.
@@ -44,16 +79,15 @@ __global__ void __launch_bounds__(cuda::kTileThreads, kKeyBlocks)
   __shared__ u64 shared[RowTile<A>::kSharedValues];
   const u32 item = blockIdx.x;
   const int prime = primes.at[blockIdx.z];
-  const u32 own = args.own_digit.at[prime];
+  const u32 own = args.digits.own.at[prime];
   const RowTile<A> tile(args.ring, prime, blockIdx.y, shared);
   const A& m = tile.arithmetic;
   const auto key = [&](u32 digit, int part) {
-    return args.key.limb(2 * args.key_indices.at[digit] + part, prime);
+    return args.digits.key_limb(args.key, digit, part, prime);
   };
   const auto raised = [&](u32 digit) { return args.raised.limb(digit * gridDim.x + item, prime); };
-  // Step s is the s-th digit that is not this limb's own.
-  const u32 steps = args.digits - (own == kNoDigit ? 0 : 1);
-  const auto digit_at = [&](u32 step) { return step < own ? step : step + 1; };
+  const u32 steps = args.digits.others(own);
+  const auto digit_at = [&](u32 step) { return KeyDigits::other(own, step); };
 
   cuda::await_previous_kernel();
 

@@ -144,10 +144,8 @@ __global__ void __launch_bounds__(kTileThreads, kBlocks)
       v[k] = A::from_residue(shared[Tile::padded(thread) + Tile::padded(k * kTileThreads)]);
     }
     tile.forward(v);
-    u64* to =
-        a.staged.limb(job.conversion * gridDim.z + blockIdx.z, prime) + blockIdx.y * kTile + thread;
-#pragma unroll
-    for (int k = 0; k < kHeld; ++k) to[k * kTileThreads] = same_bits<u64>(v[k]);
+    u64* limb = a.staged.limb(job.conversion * gridDim.z + blockIdx.z, prime);
+    store_tile(limb + blockIdx.y * kTile + thread, v);
   }
 }
 

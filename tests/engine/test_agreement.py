@@ -14,6 +14,7 @@ from backends import (
     OFFLOADED,
     OFFLOADED_ABLATED,
     PRINTED_TENSORFHE,
+    SEVEN_LAUNCHES,
     TENSORFHE,
     backend,
     random_residues,
@@ -56,7 +57,7 @@ def test_each_level_of_compression_on_more_than_one_launch_holds(make):
     check(make, CHAINS["mixed"], levels=(0, 3), batch=9 - 4 * make.emulated)
 
 
-@pytest.mark.parametrize("make", CUDA[:2])
+@pytest.mark.parametrize("make", CUDA[:2] + SEVEN_LAUNCHES)
 @pytest.mark.parametrize(("bits", "size"), [(32, 4), (33, 5), (40, 5), (41, 6), (48, 6), (49, 8)])
 def test_tuned_packs_whole_bytes(make, bits, size):
     parameters = ring(prime_bits=[bits, 28, bits], dnum=2)
@@ -181,7 +182,7 @@ def test_tuned_switches_keys_in_twelve_launches_on_a_ring_of_odd_order(make, dnu
     assert e.engine.statistics()["launches"] - before == 12
 
 
-@pytest.mark.parametrize("make", CUDA + COMPRESSED + ABLATED[:2])
+@pytest.mark.parametrize("make", CUDA + SEVEN_LAUNCHES + COMPRESSED + ABLATED[:2])
 @pytest.mark.parametrize("chain", WIDE)
 @pytest.mark.parametrize("extreme", [False, True])
 def test_long_sums_do_not_overflow(make, chain, extreme):

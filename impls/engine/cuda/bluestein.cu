@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(kTileThreads)
     const u32 i = positions.at[k];
     const auto value = m.times(v[k], after[k]);
     if (ending.kind == Kind::affine) {
-      to[i] = fold(m.exact(m.times(value, A::twiddle(factor))) + factor.shift, q);
+      to[i] = mapped(m, value, factor, q);
     } else if (adds) {
       to[i] = m.to_residue(m.add_scaled(value, A::from_residue(addends[k]), A::twiddle(factor)));
     } else {

@@ -15,12 +15,17 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-Buffer<Slot> CudaBackend::transformed(std::span<const Slot> slots) {
+const Slot* CudaBackend::device_slot_twiddles() {
   if (slot_twiddles_.data() == nullptr) slot_twiddles_ = Buffer<Slot>(device_, slot_twiddles());
+  return slot_twiddles_.data();
+}
+
+Buffer<Slot> CudaBackend::transformed(std::span<const Slot> slots) {
+  const Slot* twiddles = device_slot_twiddles();
   Buffer<Slot> rows(device_, slots);
   const Grid grid{dim3(slots.size() / 2 / kThreads), kThreads};
   for (u32 half = ring().terms() / 4; half > 0; half /= 2) {
-    device_->launch(encoding_stage_kernel, grid, rows.data(), slot_twiddles_.data(), half);
+    device_->launch(encoding_stage_kernel, grid, rows.data(), twiddles, half);
   }
   return rows;
 }

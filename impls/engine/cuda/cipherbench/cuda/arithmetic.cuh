@@ -219,4 +219,10 @@ class FloatArithmetic {
   double reciprocal_;
 };
 
+/// The residue of x under a factor's affine map, for an x that an inverse pass has left.
+template <class A>
+CB_SHARED u64 mapped(const A& m, typename A::Value x, const Factor& factor, u64 q) {
+  return fold(m.exact(m.times(x, A::twiddle(factor))) + factor.shift, q);
+}
+
 }  // namespace cipherbench::cuda

@@ -118,6 +118,8 @@ class CudaBackend : public Backend {
 
   // Tables in device memory, each made once.
 
+  /// Those of `slot_twiddles`.
+  const Slot* device_slot_twiddles();
   /// A plan's `prepare` map on `basis`, to end an inverse transform.
   const Factor* prepare_factors(const Basis& basis, const Affine& prepare);
   /// The factors of a division's kept limbs.

@@ -79,9 +79,7 @@ struct Convolution {
   __device__ __forceinline__ void columns_back(typename A::Value (&v)[kHeld],
                                                const ColumnTile<A, LogDegree>& tile, u32 poly,
                                                int prime) const {
-    const u64* from = staged.limb(poly, prime) + blockIdx.y * kTile + threadIdx.x;
-#pragma unroll
-    for (int k = 0; k < kHeld; ++k) v[k] = same_bits<typename A::Value>(from[k * kTileThreads]);
+    load_tile(v, staged.limb(poly, prime) + blockIdx.y * kTile + threadIdx.x);
     tile.inverse(v);
   }
 
@@ -117,9 +115,7 @@ __global__ void __launch_bounds__(kTileThreads)
     if (positions.has(k)) v[k] = tile.arithmetic.times(v[k], before[k]);
   }
   tile.forward(v);
-  u64* to = c.staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x;
-#pragma unroll
-  for (int k = 0; k < kHeld; ++k) to[k * kTileThreads] = same_bits<u64>(v[k]);
+  store_tile(c.staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x, v);
 }
 
 }  // namespace cipherbench::cuda

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
@@ -92,11 +93,28 @@ class Device {
       attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
       attributes[count++].val.programmaticStreamSerializationAllowed = 1;
     }
-    const cudaLaunchConfig_t config{grid.blocks, dim3(grid.threads), grid.shared_bytes,
-                                    stream_,     attributes,         count};
-    const OnGpu current(ordinal_);
-    check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
-    ++launches_;
+    start(kernel, grid, {attributes, count}, arguments...);
+  }
+
+  /// Launches a kernel whose blocks may wait for each other. It gets as many of the grid's blocks
+  /// along x as the card holds at once, and always the same threads and shared memory. It starts
+  /// when the previous kernel has ended.
+  template <class... Parameters, class... Arguments>
+  void launch_together(void (*kernel)(Parameters...), Grid grid, const Arguments&... arguments) {
+    unsigned& resident = resident_blocks_[reinterpret_cast<const void*>(kernel)];
+    if (resident == 0) {
+      const OnGpu current(ordinal_);
+      int each = 0;
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, grid.threads,
+                                                          grid.shared_bytes),
+            "counting the blocks that the card holds");
+      resident = each * attribute(cudaDevAttrMultiProcessorCount);
+    }
+    grid.blocks.x = std::min(grid.blocks.x, resident);
+    cudaLaunchAttribute together{};
+    together.id = cudaLaunchAttributeCooperative;
+    together.val.cooperative = 1;
+    start(kernel, grid, {&together, 1}, arguments...);
   }
 
   /// Lets a kernel take so much dynamic shared memory. Throws Unavailable if the card lacks it.
@@ -127,6 +145,17 @@ class Device {
   std::map<std::string, double> statistics() const;
 
  private:
+  template <class Kernel, class... Arguments>
+  void start(Kernel kernel, const Grid& grid, std::span<cudaLaunchAttribute> attributes,
+             const Arguments&... arguments) {
+    const cudaLaunchConfig_t config{grid.blocks,       dim3(grid.threads),
+                                    grid.shared_bytes, stream_,
+                                    attributes.data(), static_cast<unsigned>(attributes.size())};
+    const OnGpu current(ordinal_);
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+    ++launches_;
+  }
+
   void follow(cudaStream_t waiting, cudaStream_t ahead);
 
   int ordinal_;
@@ -138,6 +167,7 @@ class Device {
   cudaMemPool_t pool_ = nullptr;
   std::vector<cudaEvent_t> events_;
   std::map<const void*, std::size_t> allowed_shared_;  ///< By kernel.
+  std::map<const void*, unsigned> resident_blocks_;    ///< By kernel.
   std::size_t marks_ = 0;
   std::size_t launches_ = 0;
 };

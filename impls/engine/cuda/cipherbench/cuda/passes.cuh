@@ -69,9 +69,7 @@ __global__ void __launch_bounds__(kTileThreads)
 #pragma unroll
   for (int k = 0; k < kHeld; ++k) v[k] = A::from_residue(residues[k]);
   tile.forward(v);
-  u64* to = staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x;
-#pragma unroll
-  for (int k = 0; k < kHeld; ++k) to[k * kTileThreads] = same_bits<u64>(v[k]);
+  store_tile(staged.limb(blockIdx.x, prime) + blockIdx.y * kTile + threadIdx.x, v);
 }
 
 /// With `Add`, it adds factor * addend to the result.
@@ -127,17 +125,12 @@ __global__ void __launch_bounds__(kTileThreads)
   const Factor factor = factors[prime];
   const u64 q = ring.primes[prime].modulus.q;
   await_previous_kernel();
-  const u64* from = staged.limb(blockIdx.x, prime) + (blockIdx.y * kTile + threadIdx.x);
   typename A::Value v[kHeld];
-#pragma unroll
-  for (int k = 0; k < kHeld; ++k) v[k] = same_bits<typename A::Value>(from[k * kTileThreads]);
+  load_tile(v, staged.limb(blockIdx.x, prime) + (blockIdx.y * kTile + threadIdx.x));
   tile.inverse(v);
   u64 residues[kHeld];
 #pragma unroll
-  for (int k = 0; k < kHeld; ++k) {
-    const u64 scaled = tile.arithmetic.exact(tile.arithmetic.times(v[k], A::twiddle(factor)));
-    residues[k] = fold(scaled + factor.shift, q);
-  }
+  for (int k = 0; k < kHeld; ++k) residues[k] = mapped(tile.arithmetic, v[k], factor, q);
   sink.template store<Tile>(residues, blockIdx.x, prime);
 }
 

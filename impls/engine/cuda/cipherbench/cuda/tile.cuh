@@ -212,6 +212,19 @@ class ColumnTile {
   u32 thread_;
 };
 
+/// A thread's values of a staged column tile, given the place of its first.
+template <class Value>
+__device__ __forceinline__ void load_tile(Value (&v)[kHeld], const u64* from) {
+#pragma unroll
+  for (int k = 0; k < kHeld; ++k) v[k] = same_bits<Value>(from[k * kTileThreads]);
+}
+
+template <class Value>
+__device__ __forceinline__ void store_tile(u64* to, const Value (&v)[kHeld]) {
+#pragma unroll
+  for (int k = 0; k < kHeld; ++k) to[k * kTileThreads] = same_bits<u64>(v[k]);
+}
+
 /// Four whole rows, for 128 threads. In natural order a warp has one row, and a thread
 /// two runs of four values, 128 apart.
 template <class A>
