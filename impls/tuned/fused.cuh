@@ -13,7 +13,7 @@
 // - It runs a linear transform's hoisted rotations and their products in one kernel.
 // - It decodes CKKS on the GPU, so that only the slots cross to the host.
 // - Under BFV, it transforms a whole 32-bit limb in one block.
-// - From compute capability 9.0, it starts each kernel while the previous one ends.
+// - From compute capability 9.0, it schedules each kernel while the previous one ends.
 //
 // It leaves out these techniques of the papers.
 // - Drawing a value from a seed costs more than loading it.
@@ -29,6 +29,12 @@
 // - Mixing integer and FP64 limbs fails, because the FP64 units are already under half busy.
 // - Prefetching keys and digits is slower, because those kernels are already bound by memory.
 // - Other block sizes gain under 3% on one set, and lose as much on another.
+//
+// These gained nothing on an H200, at N = 2^15 or 2^16.
+// - Packing the staged limbs in six bytes is slower at 2^16.
+// - Summing the kept limbs beside the dropped ones is slower too.
+// - Conversions with twice the threads are no faster, and neither is keeping freed buffers from
+//   CUDA's pool.
 #pragma once
 
 #include "baby_steps.cuh"

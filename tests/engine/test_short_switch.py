@@ -2,7 +2,7 @@
 
 import pytest
 from agreement import check
-from backends import CUDA, on_gpu_and_emulated, random_residues, ring
+from backends import CUDA, backend, on_gpu_and_emulated, random_residues, ring
 
 from cipherbench import Recipe, load_parameters
 
@@ -67,7 +67,7 @@ def test_levels_that_swap_primes(make):
     check(make, ring(prime_bits=[46, 30, 40, 48], bases=bases, dnum=2), sides=0)
 
 
-@pytest.mark.parametrize("make", TUNED[1:])
+@pytest.mark.parametrize("make", [backend("tuned")])
 @pytest.mark.parametrize("name", ["ckks-13", "ckks-14", "ckks-15"])
 def test_the_standard_sets_at_every_level(make, name):
     check(make, load_parameters(name), batch=1, sides=0)

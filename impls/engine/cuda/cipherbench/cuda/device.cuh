@@ -24,11 +24,13 @@ int current_gpu();
 int attribute_of(int ordinal, cudaDeviceAttr which);
 
 /// The first statement of every kernel that touches what another kernel reads or writes. With
-/// overlapped launches it waits for the previous kernel and lets the next one be scheduled.
+/// overlapped launches it waits for the previous kernel's results.
+///
+/// It does not let the next kernel start before this one's blocks have ended. On an H200 that
+/// never gained over 3%, and cost up to a fifth where a kernel fills only part of the card.
 __device__ __forceinline__ void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
-  cudaTriggerProgrammaticLaunchCompletion();
 #endif
 }
 
