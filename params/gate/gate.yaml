@@ -15,6 +15,7 @@ cells:
   - {workload: hmult, params: gme, variant: tuned, speedup_over: [{variant: hundred_x}]}
   - {workload: hmult, params: gme-48, variant: tuned}
   - {workload: hrotate, params: gme-48, variant: tuned}
+  - {workload: hmult, params: ckks-13, variant: tuned}
   - {workload: compare, params: p2-B, variant: tuned}
 
 # The workloads and sets of the cells above are counted too.
