@@ -21,6 +21,8 @@ from cipherbench.variants import Value, Variant, all_variants, find_variant
 _BASELINE = "openfhe"
 _QUICK_ABLATIONS = ("hundred_x", "tuned")
 _WIDE_CHEDDAR = Cell(workload="hmult", params="gme", variant="cheddar", options={"word_bits": "64"})
+_FOR_SMALL_RINGS = {"one_launch"}
+"""Options that change nothing on the set of the ablations."""
 _STAGES = {
     "tensor": "Tensor product",
     "mod_up": "Raising the modulus",
@@ -116,7 +118,8 @@ def _changes(variant: Variant) -> list[dict[str, Value]]:
     """List the defaults, each option at each other value, and all switches flipped together."""
     askers = [variant, *(other for other in all_variants().values() if other.built_in)]
     extra_work = {name for other in askers for name in other.baseline_options}
-    options = {name: o for name, o in variant.options.items() if name not in extra_work}
+    left_out = extra_work | _FOR_SMALL_RINGS
+    options = {name: o for name, o in variant.options.items() if name not in left_out}
     flipped = {name: not o.default for name, o in options.items() if isinstance(o.default, bool)}
     singles: list[dict[str, Value]] = [{name: value} for name, value in flipped.items()]
     singles += [{name: c} for name, o in options.items() for c in o.choices if c != o.default]
