@@ -18,7 +18,7 @@ options:
     help: Hold values in 4 to 6 bytes, if no prime has more than 48 bits. BFV on 30 bits then takes 32-bit kernels. Needs fuse.
   one_launch:
     default: true
-    help: Run a key switch in one launch if it is too short to fill the card. Needs fuse.
+    help: Run short key switches in one launch. Needs fuse.
   overlap_launches:
     default: true
     help: Schedule each kernel while the one before it ends (compute capability 9.0 and up).

@@ -70,7 +70,8 @@ notes:
       older version of its random generator, which a multiplication does not use. Outside the harness,
       CUDA events on an H100 gave 398 us for Cheddar with 32-bit words at this modulus. On gme they
       gave 638 us for its 64-bit words, and 687 us for Phantom. Cheddar's bootstrapping took
-      23.3 ms there, as it does here.
+      23.3 ms there, as it does here. On an H200, each library's multiplications in the harness took
+      0.98 to 1.03 of the time in its own benchmark.
   - about: [cipherbench-offload, cipherbench-compare]
     text: >-
       Offloading single steps from our engine does not pay on this machine. The engine converts

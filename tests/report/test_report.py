@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from collections import Counter
 from contextlib import chdir
 from pathlib import Path
@@ -60,6 +61,16 @@ def test_redrawing_the_reference_gives_the_committed_files_and_changes_no_record
     assert set(drawn) == {name for name in before if not re.search("/records/|/notes.yaml", name)}
     assert [name for name in drawn if drawn[name] != before[name]] == []
     assert files(COMMITTED) == before
+
+
+def test_the_committed_errors_on_the_h200_are_those_of_its_records(tmp_path):
+    other = Store(home.data(), "h200")
+    shutil.copytree(other.folder("results") / "records", tmp_path / "results/h200/records")
+    assert main(["report", "cipherbench-blind", "--platform", "h200", "--out", str(tmp_path)]) == 0
+    drawn = list((tmp_path / "paper_tables/h200").iterdir())
+    assert len(drawn) == 3
+    for path in drawn:
+        assert path.read_bytes() == (other.folder("paper_tables") / path.name).read_bytes()
 
 
 def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, rows, monkeypatch):
