@@ -32,7 +32,7 @@
 //
 // These gained nothing on an H200, at N = 2^15 or 2^16.
 // - Packing the staged limbs in six bytes is slower at 2^16.
-// - Summing the kept limbs beside the dropped ones is slower too.
+// - Summing the kept limbs beside the dropped ones is no faster at 2^15, and slower at 2^16.
 // - Conversions with twice the threads are no faster, and neither is keeping freed buffers from
 //   CUDA's pool.
 #pragma once

@@ -8,7 +8,8 @@ namespace {
 using namespace cuda;
 
 constexpr int kMostLogDegree = 15;
-/// Tiles of the raised digits and the corrections. With more, seven launches are faster.
+/// Tiles of the raised digits and the corrections. On an H200, one launch beat seven at 800 tiles,
+/// and lost at 3,200.
 constexpr std::size_t kMostTiles = 1024;
 /// From so many sources on, a conversion gives their last pass a step of its own. With fewer, each
 /// target repeats that pass, which costs less than another wait.
@@ -168,7 +169,8 @@ __device__ __forceinline__ void key_sum(typename A::Value (&sum)[kHeld], const A
   for (auto& value : sum) value = m.tighten(value);
 }
 
-// Between steps, a thread keeps values of evaluation form where a staged limb has its own.
+// The scratch holds the operands, their raised digits, the sums and the corrections, in that order.
+// Values in evaluation form lie there in staged order too, as only the same tile reads them again.
 template <class A, class V, class Operand>
 __global__ void __launch_bounds__(kTileThreads, kBlocks)
     short_switch_kernel(const __grid_constant__ Arguments<V> a,
@@ -203,7 +205,8 @@ __global__ void __launch_bounds__(kTileThreads, kBlocks)
     const RowTile<A> tile(a.ring, prime, index, shared);
     Values v;
     key_sum(v, a, operand, tile, poly / 2, poly % 2, prime);
-    if (a.lower[prime].integer.value == 0) tile.inverse(v, /*again=*/true);
+    const bool is_dropped = a.lower[prime].integer.value == 0;
+    if (is_dropped) tile.inverse(v, /*again=*/true);
     tile.store_staged(a.scratch.limb(a.correct.from + poly, prime), v);
   });
   grid.sync();

@@ -95,7 +95,7 @@ class Device {
       attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
       attributes[count++].val.programmaticStreamSerializationAllowed = 1;
     }
-    start(kernel, grid, {attributes, count}, arguments...);
+    start(kernel, grid, attributes, count, arguments...);
   }
 
   /// Launches a kernel whose blocks may wait for each other. It gets as many of the grid's blocks
@@ -116,7 +116,7 @@ class Device {
     cudaLaunchAttribute together{};
     together.id = cudaLaunchAttributeCooperative;
     together.val.cooperative = 1;
-    start(kernel, grid, {&together, 1}, arguments...);
+    start(kernel, grid, &together, 1, arguments...);
   }
 
   /// Lets a kernel take so much dynamic shared memory. Throws Unavailable if the card lacks it.
@@ -148,11 +148,10 @@ class Device {
 
  private:
   template <class Kernel, class... Arguments>
-  void start(Kernel kernel, const Grid& grid, std::span<cudaLaunchAttribute> attributes,
+  void start(Kernel kernel, const Grid& grid, cudaLaunchAttribute* attributes, unsigned count,
              const Arguments&... arguments) {
-    const cudaLaunchConfig_t config{grid.blocks,       dim3(grid.threads),
-                                    grid.shared_bytes, stream_,
-                                    attributes.data(), static_cast<unsigned>(attributes.size())};
+    const cudaLaunchConfig_t config{grid.blocks, dim3(grid.threads), grid.shared_bytes,
+                                    stream_,     attributes,         count};
     const OnGpu current(ordinal_);
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
     ++launches_;
