@@ -51,6 +51,8 @@ ABLATED = [
     *on_gpu_and_emulated("tuned", fuse=False),
     *on_gpu_and_emulated("tuned", pack=False),
     *SEVEN_LAUNCHES,
+    *on_gpu_and_emulated("tuned", one_launch=False, arithmetic="integer"),
+    *on_gpu_and_emulated("tuned", one_launch=False, pack=False),
     *on_gpu_and_emulated("hundred_x", fuse_tensor=False, fuse_mod_up=False),
     *on_gpu_and_emulated("hundred_x", fuse_inner_product=False, fuse_mod_down=False),
 ]

@@ -75,7 +75,7 @@ def test_packed_transforms_of_every_size(make, log_n):
     assert np.array_equal(found, wanted)
 
 
-@pytest.mark.parametrize("make", CUDA[::2])
+@pytest.mark.parametrize("make", CUDA[::2] + SEVEN_LAUNCHES[:1])
 def test_a_batch_is_split_when_memory_runs_out(make, monkeypatch):
     def results(e):
         key = e.engine.relinearisation_key(e.secret_key())
