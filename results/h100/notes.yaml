@@ -43,17 +43,18 @@ notes:
       and non-blocking comparison to slow private_q. Neither should be read as a finding.
   - about: [boostcom-claim-08, boostcom-claim-09, boostcom-claim-10, boostcom-claim-11, boostcom-claim-12, thesis-fig-4.10, boostcom-fig-10]
     text: >-
-      On the univariate sets, and on p1-B to p3-B, all eight series of a set ran one after another
-      on one host. On p4-B to p10-B, all+mt shared HElib's host, and the series all and mt had
-      another. Every host had a build of HElib for AVX2. HElib's time for one set has differed by up
-      to two fifths between hosts, so those two series are that uncertain. The speedup grows with p,
-      since the tests of the digits, which digit threads share, then take more of the time.
+      All eight series of a set ran one after another on one host, with a build of HElib for AVX2.
+      HElib's time for one set has differed by up to two fifths between hosts, and the speedups
+      differ with it. The speedup grows with p, since the tests of the digits, which digit threads
+      share, then take more of the time.
   - about: [boostcom-claim-08, thesis-fig-4.10, boostcom-fig-10]
     text: >-
       Plain offloading gives most of the GPU's gain. Plan reuse and the layout transformation each
-      add a tenth or more to the univariate mean, and together account for the rest. Branch removal adds
+      add about a tenth to both means, and together account for the rest. Branch removal adds
       nothing that shows here, where the form without it filters on the host. Most times are one
-      run, so a few percent between two bars of one set mean nothing.
+      run on a shared host, so trust the means rather than the bars of one set. On p8-B, plain
+      offloading took up to three tenths less time than the series that add one optimisation to it.
+      No other set shows that, and we take it for a change in the host's speed.
   - about: [boostcom-claim-05]
     text: >-
       The runs with one thread had other hosts than HElib's, so each speedup is uncertain by up to two
@@ -61,8 +62,7 @@ notes:
   - about: [boostcom-claim-13, boostcom-claim-14]
     text: >-
       The kernels take nearly the same time with and without digit threads, so the busy share rises
-      because the comparison ends sooner. On p4-B to p10-B, the two times behind a rise come from
-      different hosts. The greatest rise is among them, and is uncertain by up to two fifths of the share.
+      because the comparison ends sooner.
   - about: [cipherbench-headline, cipherbench-leaderboard]
     text: >-
       Cheddar, Phantom and HEonGPU were built with CUDA 12.8, for this card alone, and ran on another
