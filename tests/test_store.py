@@ -129,6 +129,9 @@ def test_it_is_never_paired_with_the_new_primes_and_is_measured_again(tmp_path):
     mixed = Results("", {old.cell: old, new.cell: new}).usable()
     assert (mixed.ok(old.cell), mixed.ok(new.cell)) == (None, new)
     assert mixed.notes([old.cell]) == "measured on other primes"
+    other = new.model_copy(update={"cell": new.cell.model_copy(update={"workload": "hadd"})})
+    row = Results("", {old.cell: old, other.cell: other}).usable()
+    assert row.notes(row.records).startswith(f"{old.cell.workload}: measured on other primes")
     (store := Store(tmp_path, "here")).add(old)
     assert list(due(store, [old.cell])) == [old.cell]
 

@@ -77,9 +77,17 @@ class Results:
         return microseconds(record.median_s) if record and record.median_s else ""
 
     def notes(self, cells: Iterable[Cell]) -> str:
-        """Cautions about these cells' times, and the statuses of those that failed."""
+        """Give the cautions about these cells' times, and the statuses of those that failed.
+
+        Among several workloads a failure names its own, lest it seem to be about the others' times.
+        """
         records = [self.records[cell] for cell in cells if cell in self.records]
-        notes = [note for r in records for note in (r.cautions if r.ok else [r.failure])]
+        is_mixed = len({r.cell.workload for r in records}) > 1
+
+        def failure(r: Record) -> str:
+            return f"{r.cell.workload}: {r.failure}" if is_mixed else r.failure
+
+        notes = [note for r in records for note in (r.cautions if r.ok else [failure(r)])]
         return "; ".join(dict.fromkeys(notes))
 
 
