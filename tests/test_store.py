@@ -12,7 +12,7 @@ from cipherbench import BadInput, load_parameters
 from cipherbench.exhibits.base import Results
 from cipherbench.records.ratios import speedup
 from cipherbench.store import Store, current, parse_record
-from cipherbench.workflow import transfer
+from cipherbench.workflow import promotion
 
 RUN = "run hadd --variant mock --params toy --platform here --json"
 # Written by the first release, when `boot` had a log PQ of 1761.
@@ -152,6 +152,6 @@ def test_neither_such_a_record_nor_a_disturbed_one_is_promoted(tmp_path, monkeyp
     if flaw == "was disturbed":
         record = on_todays_primes(record).model_copy(update={"disturbance": "busy"})
     (source := Store(tmp_path, "here")).add(record)
-    monkeypatch.setattr(transfer, "home", SimpleNamespace(checkout=lambda: tmp_path))
+    monkeypatch.setattr(promotion, "home", SimpleNamespace(checkout=lambda: tmp_path))
     with pytest.raises(BadInput, match=flaw):
-        transfer.promote(source, print)
+        promotion.promote(source, print)

@@ -193,6 +193,19 @@ def test_a_time_on_the_cpu_of_another_host_is_compared_with_a_note(device, other
     assert (ratio.value, ratio.note) == (3, note)
 
 
+@pytest.mark.parametrize("variant", ["cuhelib", "boostcom", "he_booster"])
+def test_a_variant_that_offloads_is_not_compared_across_processors(variant):
+    host = measured().platform.model_copy(update={"cpu": "Other"})
+    ratio = speedup(timing(variant, 3).model_copy(update={"platform": host}), timing("tuned", 1))
+    assert (ratio.value, ratio.note.startswith("no speedup: CPU is")) == (None, True)
+
+
+def test_a_speedup_over_a_debug_build_says_so():
+    origin = measured().provenance.model_copy(update={"build_type": "Debug"})
+    ratio = speedup(timing("old", 3).model_copy(update={"provenance": origin}), timing("new", 1))
+    assert (ratio.value, ratio.note) == (3, "old ran a debug build")
+
+
 def test_a_librarys_own_digits_are_shown_and_do_not_prevent_a_ratio():
     ratio = speedup(timing("old", 3, dnum=24), timing("new", 1, dnum=3))
     assert (ratio.value, ratio.note) == (3, "dnum is 3 against 24")

@@ -12,8 +12,8 @@ notes:
   - about: [thesis-claim-03, thesis-fig-3.1, thesis-fig-3.6, thesis-tab-3.2, thesis-fig-3.9]
     text: >-
       The H100 has 50 MB of L2 cache, against 4 MB on the thesis's RTX 2080, so most of the thesis's
-      inputs stay in it unless they are padded. The data of lbm and sad does not fit, but no kernel keeps
-      DRAM busier than the multiprocessors, and several barely use either. So all count as bound by
+      inputs stay in it unless they are padded. The data of gridding, lbm and sad does not fit, but no
+      kernel keeps DRAM busier than the multiprocessors, and several barely use either. So all count as bound by
       compute, and our model charges most of them almost nothing for PSSM.
   - about: [thesis-fig-3.5]
     text: >-
@@ -45,12 +45,12 @@ notes:
     text: >-
       All eight series of a set ran one after another on one host, with a build of HElib for AVX2.
       HElib's time for one set has differed by up to two fifths between hosts, and the speedups
-      differ with it. The speedup grows with p, since the tests of the digits, which digit threads
+      differ with it. The speedup tends to grow with p, since the tests of the digits, which digit threads
       share, then take more of the time.
   - about: [boostcom-claim-08, thesis-fig-4.10, boostcom-fig-10]
     text: >-
       Plain offloading gives most of the GPU's gain. Plan reuse and the layout transformation each
-      add about a tenth to both means, and together account for the rest. Branch removal adds
+      add about a tenth to both means, and account for most of the rest. Branch removal adds
       nothing that shows here, where the form without it filters on the host. Most times are one
       run on a shared host, so trust the means rather than the bars of one set. On p8-B, plain
       offloading took up to three tenths less time than the series that add one optimisation to it.
@@ -79,6 +79,10 @@ notes:
       Each offloaded step adds two transfers, and gives up the steps that the engine fuses. The
       variant tuned avoids the transfers by keeping ciphertexts on the GPU. Without branch removal,
       boostcom's slow filter counts as busy time.
+  - about: [cipherbench-options]
+    text: >-
+      The defaults of cpu were measured twenty minutes before its other rows, perhaps on another
+      host. Its row simd=avx512 takes the same path as the defaults, so set the others against that.
   - about: [cipherbench-applications]
     text: >-
       In mlp and img_col, about half of tuned's time is the key holder's decoding and encoding on the
@@ -147,8 +151,8 @@ notes:
       modulus, and so a wider margin of security.
   - about: [neo-fig-17]
     text: >-
-      A batch of 32 is the largest of these that fits this card beside its keys. A bootstrapping of 64
-      ciphertexts runs out of memory. For ResNet, most of the gain comes between 1 and 8.
+      A batch of 32 is the largest of these that fits this card beside its keys. By our estimate, a
+      bootstrapping of 64 ciphertexts would not fit. For ResNet, most of the gain comes between 1 and 8.
   - about: [cipherbench-neo]
     text: >-
       A second stream gains nothing, because one kernel already fills this card. tuned uses tensor

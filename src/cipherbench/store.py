@@ -98,8 +98,12 @@ def _current_of(records: Sequence[Record]) -> Record:
         return max(wrong, key=lambda r: r.provenance.time)
     if not newest.ok:
         return newest
+    sound = [r for r in alike if r.ok and r.provenance.image == newest.provenance.image]
+    # The paper's scale is preferred only within one build, since an earlier compiler's is stale.
+    latest = max(sound, key=lambda r: (not r.disturbance, not r.debug, r.provenance.time))
+    build = attrgetter("provenance.compiler", "provenance.flags")
     return max(
-        (r for r in alike if r.ok and r.provenance.image == newest.provenance.image),
+        (r for r in sound if build(r) == build(latest)),
         key=lambda r: (not r.disturbance, not r.debug, r.scale == "paper", r.provenance.time),
     )
 

@@ -1,16 +1,16 @@
 import json
 import re
 import shutil
-from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from cipherbench import home
+from cipherbench.measure.job import job_for
 from cipherbench.records import Cell
 from cipherbench.store import REFERENCE, Store, current, record_text
-from cipherbench.workflow import transfer
+from cipherbench.workflow import promotion
 
 CELL = Cell(workload="hmult", params="gme", variant="tuned")
 
@@ -20,8 +20,8 @@ def record():
     return current(Store(home.data(), REFERENCE).records())[CELL]
 
 
-def later(record, **provenance):
-    provenance["time"] = record.provenance.time + timedelta(days=1)
+def later(record, days=1, **provenance):
+    provenance["time"] = record.provenance.time + timedelta(days=days)
     return record.model_copy(update={"provenance": record.provenance.model_copy(update=provenance)})
 
 
@@ -31,13 +31,31 @@ def test_every_committed_record_opens_whole():
     assert opened == [json.loads(path.read_text()) for path in store.paths()]
 
 
-def test_importing_twice_adds_nothing(cli):
+def test_an_exported_platform_comes_back_whole_and_only_once(cli):
     """Modelled records need no GPU, so the reference has some from another machine."""
-    counts = Counter(record.platform.name for record in Store(home.data(), REFERENCE).records())
+    records = Store(home.data(), REFERENCE).records()
+    (name,) = {record.platform.name for record in records if record.cell.kind != "model"}
+    assert {record.platform.name for record in records} > {name}
+    Path("all.zip").touch()
     cli("results export all.zip --platform h100")
-    first, second = (set(cli("results import all.zip").out.splitlines()) for _ in range(2))
-    assert first == {f"{name}: {count} new records" for name, count in counts.items()}
-    assert second == {f"{name}: 0 new records" for name in counts}
+    first, second = (cli("results import all.zip").out for _ in range(2))
+    assert (first, second) == (f"{name}: {len(records)} new records\n", f"{name}: 0 new records\n")
+
+
+def test_the_folder_of_a_drawn_platform_can_be_imported(cli, record):
+    Store(Path(), "lab").add(record)
+    cli("report --platform lab")
+    assert list(Path("results/lab/findings").glob("*.json"))
+    ran = cli("results import results/lab --platform other")
+    assert (ran.code, ran.out, ran.err) == (0, "other: 1 new records\n", "")
+
+
+def with_check(**changes):
+    def damage(text):
+        record = json.loads(text)
+        return json.dumps(record | {"check": record["check"] | changes})
+
+    return damage
 
 
 @pytest.mark.parametrize(
@@ -50,6 +68,8 @@ def test_importing_twice_adds_nothing(cli):
         ),
         (lambda text: text.replace('"ok"', '"wrong_result"'), "has no time"),
         (lambda text: json.dumps(json.loads(text) | {"check": None}), "needs its median"),
+        (with_check(worst_error=1e6), "exceeds its tolerance"),
+        (with_check(values=0), "compared nothing"),
         (lambda text: "[]", "expected"),
         (lambda text: text.replace('"hmult"', r'"\udce9"'), "cannot be stored"),
         (lambda text: re.sub('"(cpu|gpu)": "[^"]*"', r'"\1": ""', text), "cannot be stored"),
@@ -91,6 +111,20 @@ def test_a_crash_hides_no_result_but_a_wrong_answer_does(record):
     assert current([failed("wrong_result"), record])[CELL].status == "wrong_result"
 
 
+@pytest.mark.parametrize(
+    ("change", "scale"),
+    [
+        ({}, "paper"),
+        ({"compiler": "GNU 99"}, "quick"),
+        ({"flags": "-O2"}, "quick"),
+        ({"flags": "-g", "build_type": "Debug"}, "paper"),
+    ],
+)
+def test_a_quick_record_replaces_a_longer_one_only_of_an_earlier_build(record, change, scale):
+    quick = later(record, **change).model_copy(update={"scale": "quick"})
+    assert (record.scale, current([record, quick])[CELL].scale) == ("paper", scale)
+
+
 @pytest.fixture
 def checkout(tmp_path, monkeypatch, record):
     """A copy of the repository's data, whose reference has one record."""
@@ -110,13 +144,48 @@ def test_promoting_replaces_the_reference_record(cli, record, checkout):
     assert "0123456789ab" in Path("results/h100/report.html").read_text()
 
 
+def as_wrong(record):
+    untimed = {"median_s": None, "interval_s": None, "samples_s": []}
+    return record.model_copy(update={"status": "wrong_result", **untimed})
+
+
+def as_current(record):
+    job = job_for(CELL)
+    return later(record, sources=job.sources(), parameters=job.digest, options=job.options)
+
+
+@pytest.mark.parametrize(
+    ("held", "incoming", "reason"),
+    [
+        (later, lambda r: later(r).model_copy(update={"scale": "quick"}), "the scale paper"),
+        (as_current, lambda r: later(r, sources="earlier+ones"), "where this one is stale"),
+        (later, lambda r: later(r, days=-1), "a newer record"),
+        (lambda r: as_wrong(later(r)), later, "a wrong result"),
+    ],
+)
+def test_promoting_keeps_the_better_record(record, checkout, held, incoming, reason):
+    checkout.paths()[0].unlink()
+    checkout.add(kept := held(record))
+    lab, passed_over = Store(checkout.root, "lab"), []
+    lab.add(incoming(record.model_copy(update={"provenance": kept.provenance})))
+    assert promotion.promote(lab, passed_over.append) == (checkout, 0)
+    assert (checkout.records(), reason in str(*passed_over)) == ([kept], True)
+
+
+def test_a_platform_with_a_wrong_result_is_not_promoted(cli, record, checkout):
+    Store(checkout.root, "lab").add(as_wrong(later(record)))
+    ran = cli("results promote lab")
+    assert (ran.code, "gave a wrong result" in ran.err) == (2, True)
+    assert checkout.records() == [record]
+
+
 def test_promoting_keeps_a_file_that_it_cannot_read(record, checkout, monkeypatch):
     newer, lab = later(record, commit="0123456789ab"), Store(checkout.root, "lab")
     cut = checkout.records_folder / lab.add(newer).name
     cut.write_text("{")
     monkeypatch.setattr(Store, "check_joins", lambda *arguments: None)
     before, passed_over = checkout.paths(), []
-    assert transfer.promote(lab, passed_over.append) == (checkout, 0)
+    assert promotion.promote(lab, passed_over.append) == (checkout, 0)
     assert (checkout.paths(), cut.read_text()) == (before, "{")
     assert cut.name in str(*passed_over)
 

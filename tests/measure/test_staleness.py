@@ -328,6 +328,19 @@ def test_real_inputs_replace_a_stand_in_but_not_the_reverse(cli):
     assert why_stale(job, real) == "its parameters or inputs have changed"
 
 
+def test_a_record_of_an_absent_real_input_is_stale_once_its_set_changes(cli):
+    Path("data").mkdir()
+    shutil.copy(ROOT / "examples/roads.gr", "data")
+    Path("set.yaml").write_text("scheme: lite\nbenchmarks: {sssp: {file: roads.gr, source: 1}}")
+    record = parse_record(
+        cli("run sssp --variant cpu --params set.yaml --data data --json").out, ""
+    )
+    shutil.rmtree("data")
+    assert (record.provenance.data, stale_cells([record])) == ("roads.gr", {})
+    replace_in("set.yaml", "source: 1", "source: 2")
+    assert stale_cells([record]) == {record.cell: "its parameters have changed"}
+
+
 def test_cells_of_a_users_own_files_are_judged_too(cli):
     shutil.copy(ROOT / "examples/cubic.py", ".")
     Path("set.yaml").write_text("{scheme: ckks, log_n: 10, levels: 3}")

@@ -123,12 +123,11 @@ def weakened(records, names):
     return records | {cell: changed(r) for cell, r in records.items() if cell.workload in names}
 
 
-def test_an_application_at_unequal_security_enters_no_claim_and_no_mean(whole):
+def test_an_application_at_unequal_security_backs_no_verdict_and_enters_no_mean(whole):
     records = weakened(whole, ["mlp"])
     found = findings(records)
     for id_ in ("boostcom-claim-01", "boostcom-claim-02"):
-        assert found[id_][0].value == pytest.approx(8)
-        assert found[id_][0].explanation.startswith("On the 4 of 5 applications")
+        assert found[id_][1] == "not comparable"
     rows = table("cipherbench-applications", records)
     tuned = {r["Application"]: r for r in rows if r["Variant"] == "tuned"}
     mean = tuned["Geometric mean"]
@@ -137,9 +136,9 @@ def test_an_application_at_unequal_security_enters_no_claim_and_no_mean(whole):
     assert "unequal security: " in tuned["mlp"]["Notes"]
 
 
-def test_with_no_application_at_equal_security_there_is_no_number(whole):
+def test_with_no_application_at_equal_security_there_is_no_verdict_and_no_mean(whole):
     records = weakened(whole, NAMES)
-    left = [k for k, (f, _) in findings(records).items() if "no speedup is left" not in str(f)]
+    left = [k for k, (_, verdict) in findings(records).items() if verdict != "not comparable"]
     assert left == ["boostcom-claim-06"]
     mean = table("cipherbench-applications", records)[0]
     assert (mean["Speedup over helib"], mean["Without the client"]) == ("", "")
@@ -154,7 +153,8 @@ def test_the_second_answer_is_over_the_fastest_variant_measured(whole, absent, v
     exhibit = EXHIBITS["boostcom-fig-8"]
     records = {cell: whole[cell] for cell in exhibit.cells("paper") if cell.variant not in absent}
     best = exhibit.draw(Results("made-up", records)).against_best["boostcom-claim-01"]
-    assert (best.value, best.baseline) == (pytest.approx(value), baseline)
+    assert best.value == pytest.approx(value)
+    assert best.baseline == f"{baseline} (for the same ideas on our engine)"
 
 
 @pytest.mark.parametrize(

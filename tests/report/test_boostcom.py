@@ -192,10 +192,8 @@ def test_a_mean_that_lacks_a_set_backs_no_claim():
 def test_ratios_at_unequal_security_are_marked_and_enter_no_mean():
     even = [name for name in boostcom.SETS if name.split("-")[0][-1] in "02468"]
     results = made_up(weak=even)
-    finding, _ = verdicts(results)["boostcom-claim-11"]
-    assert finding.value == pytest.approx(8)
-    assert finding.explanation.startswith("On the 5 of 10 parameter sets")
-    assert not {record.cell.params for record in finding.records} & set(even)
+    finding, verdict = verdicts(results)["boostcom-claim-11"]
+    assert (finding.value, verdict) == (pytest.approx(16), "not comparable")
 
     drawing = boostcom.COMPARE.draw(results)
     tuned = {row["Set"]: row for row in rows(drawing.table) if row["Variant"] == "tuned"}
@@ -209,10 +207,43 @@ def test_ratios_at_unequal_security_are_marked_and_enter_no_mean():
     assert shaded(draw("thesis-fig-4.10", results).figure.axes[0]) == [1, 3, 5, 7, 9]
 
 
-def test_with_no_set_at_equal_security_there_is_no_number():
+def changed(results, is_chosen, part, **update):
+    def change(record):
+        return record.model_copy(update={part: getattr(record, part).model_copy(update=update)})
+
+    return Results("", {c: change(r) if is_chosen(c) else r for c, r in results.records.items()})
+
+
+def test_a_claim_says_when_helib_had_other_threads_than_the_papers():
+    def reason(threads):
+        results = changed(made_up(), lambda c: c.variant == "helib", "effective", threads=threads)
+        return verdicts(results)["boostcom-claim-11"][0].explanation
+
+    assert "threads numbered" not in reason(16)
+    assert "threads numbered 2 here, and 16 in the paper" in reason(2)
+
+
+def test_no_rise_of_the_busy_share_is_taken_across_processors():
+    threaded = {cell_of(name, "all+mt") for name in SETS}
+    found = verdicts(changed(made_up(), threaded.__contains__, "platform", cpu="Other"))
+    assert [found[f"boostcom-claim-{n}"][1] for n in (13, 14)] == ["not measured"] * 2
+
+
+def test_a_mean_over_a_debug_build_says_so():
+    results = changed(made_up(), lambda c: c.variant == "helib", "provenance", build_type="Debug")
+    mean = rows(boostcom.COMPARE.draw(results).table)[0]
+    assert "covers all 20 sets, with a debug build of helib." in mean["Notes"]
+
+
+def test_a_row_names_a_baseline_that_is_not_in_its_table():
+    found = rows(boostcom.COMPARE.draw(made_up()).table)
+    named = {row["Variant"] for row in found if "over cpu with measure_norms=true" in row["Notes"]}
+    assert named == {"boostcom (reimplementation)"}
+
+
+def test_with_no_set_at_equal_security_there_is_no_verdict_and_no_mean():
     results = made_up(weak=boostcom.SETS)
-    why_not, verdict = verdicts(results)["boostcom-claim-11"]
-    assert (verdict, "no speedup is left" in why_not) == ("not measured", True)
+    assert verdicts(results)["boostcom-claim-11"][1] == "not comparable"
     mean = rows(boostcom.COMPARE.draw(results).table)[0]
     assert (mean["Set"], mean["Speedup over helib"]) == ("Geometric mean", "")
     assert mean["Notes"].startswith("No mean over helib is left of the 20 sets")
@@ -227,7 +258,8 @@ def test_without_helib_no_claim_is_judged_and_the_second_answer_remains():
     assert {axes.get_ylabel() for axes in on_engine.axes} == {"speedup over cpu"}
     assert marked(on_engine) == [[], []]
     best = drawing.against_best["boostcom-claim-11"]
-    assert (best.value, best.baseline) == (pytest.approx(0.005), "tuned")
+    assert best.value == pytest.approx(0.005)
+    assert best.baseline == "tuned (for the same ideas on our engine)"
 
 
 @pytest.mark.parametrize(

@@ -137,6 +137,29 @@ def test_speed_that_is_bought_has_no_rank(change, reason):
     assert (reason in rows[1]["Notes"], rows[1]["Times the first"]) == (True, "")
 
 
+@pytest.mark.parametrize("change", [{"log_q": 1200}, {"n": 2**15, "log_pq": 800}])
+def test_entrants_that_all_depart_from_their_set_have_no_rank(change):
+    rows = board(LARGEST, entry("seal", 1e-4, **change), entry("tuned", 3e-4, **change))
+    assert ranks(rows) == [("", "seal"), ("", "tuned")]
+
+
+def test_a_wrong_comparison_on_one_set_costs_the_rank_on_the_other():
+    wrong = entry("tuned", 1, COMPARISON, {"params": "compare-128"})
+    wrong = wrong.model_copy(update={"status": "wrong_result", "median_s": None})
+    rows = board("Comparison, latency", COMPARISON, wrong)
+    assert ranks(rows) == [("", "tuned")]
+    assert "it gave a wrong result on compare-128" in rows[0]["Notes"]
+
+
+def test_a_comparison_on_another_processor_has_no_rank():
+    host = COMPARISON.platform.model_copy(update={"cpu": "Other"})
+    elsewhere = entry("cpu", 1, COMPARISON).model_copy(update={"platform": host, "device": "cpu"})
+    assert ranks(board("Comparison, latency", elsewhere, COMPARISON)) == [
+        ("1", "tuned"),
+        ("", "cpu"),
+    ]
+
+
 def test_a_slower_variant_keeps_its_rank_however_insecure():
     rows = board(LARGEST, entry("tuned", 3e-4), entry("seal", 1, log_pq=2000))
     assert ranks(rows) == [("1", "tuned"), ("2", "seal")]

@@ -10,7 +10,7 @@ from cipherbench.cli import flags
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.files import printable
 from cipherbench.store import Store, existing_store, platform_names
-from cipherbench.workflow import transfer
+from cipherbench.workflow import promotion, transfer
 
 
 class _PassedOver:
@@ -86,7 +86,7 @@ def import_(arguments: Namespace) -> int:
 def promote(arguments: Namespace) -> int:
     """Make an H100 platform's records the committed reference, and redraw it."""
     source = existing_store(arguments.out, arguments.platform)
-    reference, count = transfer.promote(source, _PassedOver())
+    reference, count = promotion.promote(source, _PassedOver())
     print(f"Promoted {count} records to {printable(reference.records_folder)}")
     _draw(reference)
     return 0

@@ -118,10 +118,12 @@ def against_best(
     results: Results,
     rivals: Mapping[Cell, Iterable[Cell]],
     ratio: Callable[[Results, Cell, Cell], float | None] = gain,
+    remark: str = "",
 ) -> AgainstBest | None:
     """Compare each cell with the fastest of its rivals by `ratio`, and take the geometric mean.
 
     There is no answer unless every cell has a measured rival that it may fairly be compared with.
+    The `remark` follows the rival's name, and says how this experiment differs from the verdict's.
     """
     gains, pairs = [], []
     for cell, others in rivals.items():
@@ -136,7 +138,8 @@ def against_best(
     if not records or any(record.debug for record in records):
         return None
     names = " or ".join(sorted({best.variant for _, best in pairs}))
-    return AgainstBest(geometric_mean(gains), names, tuple(records))
+    baseline = f"{names} ({remark})" if remark else names
+    return AgainstBest(geometric_mean(gains), baseline, tuple(records))
 
 
 def server_s(record: Record, seconds: float | None) -> float:

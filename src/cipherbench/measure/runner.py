@@ -80,6 +80,7 @@ class Measurement:
             "sources": program.sources if program else job.sources(),
             "parameters": job.digest,
             "data": job.data,
+            "set_entry": job.set_entry,
             "options": job.options,
         }
 

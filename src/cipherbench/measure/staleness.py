@@ -39,6 +39,8 @@ def _of_parameters(job: Job, record: Record, is_local: bool) -> str:
     if record.provenance.data == job.data:
         is_same = record.provenance.parameters == job.digest
         return "" if is_same else "its parameters or inputs have changed"
+    if record.provenance.set_entry not in ("", job.set_entry):
+        return "its parameters have changed"
     # A record of real inputs stays current where they are absent: a stand-in would be no better.
     has_arrived = is_local and job.data not in ("", STAND_IN)
     return f"its inputs are now {job.data}" if has_arrived else ""

@@ -59,6 +59,8 @@ Status = Literal[
 ]
 WRONG: set[Status] = {"wrong_result", "noise_exhausted"}
 """Statuses that are facts about the cell. The other failures are facts about one attempt."""
+_OFFLOADING = {"boostcom", "he_booster", "cuhelib"}
+"""The built-in variants that compute on the host, and send single steps to the GPU."""
 
 
 def slug(text: str) -> str:
@@ -127,7 +129,7 @@ class Platform(_Sparse):
 
 
 class Provenance(_Sparse):
-    left_out_if_empty = ("host", "image", "packages", "data", "options")
+    left_out_if_empty = ("host", "image", "packages", "data", "set_entry", "options")
 
     time: AwareDatetime
     host: str = ""
@@ -146,6 +148,8 @@ class Provenance(_Sparse):
     """The versions of that image's `python` and `debian` packages, by name."""
     data: str = ""
     """The input's file, or STAND_IN. It is written only for a workload that has real inputs."""
+    set_entry: str = ""
+    """A digest of what a set of LITE says of this real input, to be checked without the file."""
     options: dict[str, str] = {}
     """Every option of the variant, since its cell leaves out the defaults of that day."""
 
@@ -359,6 +363,9 @@ class Record(_Sparse):
         }
         if self.ok and not (self.effective and findings.get(self.cell.kind, True)):
             return f"its status is ok, but it lacks what a {self.cell.kind} record holds"
+        check = self.check
+        if self.ok and check and not (check.values and check.worst_error <= check.tolerance):
+            return "its status is ok, but its check compared nothing or exceeds its tolerance"
         if not (self.median_s and self.interval_s):
             return ""
         if not math.isclose(self.median_s, statistics.median(self.samples_s), rel_tol=1e-4):
@@ -379,6 +386,12 @@ class Record(_Sparse):
         """Those of `work`, in this variant's layout."""
         share = (self.costs.value_bytes or WORD_BYTES) / WORD_BYTES
         return self.work.bytes * share if self.work else None
+
+    @property
+    def computes_on_host(self) -> bool:
+        """Whether its time depends on the host's processor, as an offloading variant's does."""
+        offloads = self.cell.variant in _OFFLOADING or self.costs.gpu_busy_s is not None
+        return self.device == "cpu" or offloads
 
     @property
     def debug(self) -> bool:

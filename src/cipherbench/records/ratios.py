@@ -37,6 +37,14 @@ def share_host(record: Record, other: Record) -> bool | None:
     return own == others if own and others else None
 
 
+def other_processor(record: Record, other: Record) -> str:
+    """Name the two processors if they differ and either time depends on them."""
+    if not (record.computes_on_host or other.computes_on_host):
+        return ""
+    own, theirs = record.platform, other.platform
+    return "" if own.has_cpu_of(theirs) else f"CPU is {own.processor} against {theirs.processor}"
+
+
 def _must_match(record: Record) -> dict[str, object]:
     assert record.effective is not None
     return {
@@ -64,11 +72,9 @@ def speedup(baseline: Record, record: Record) -> Ratio:
     if baseline.cell.params == record.cell.params and baseline.set_digest != record.set_digest:
         return Ratio(None, f"no speedup: {record.cell.params} has other primes on each side")
     old, new = baseline.effective, record.effective
-    with_cpu = "cpu" in (baseline.device, record.device)
+    with_cpu = baseline.computes_on_host or record.computes_on_host
     theirs, ours = _must_match(baseline), _must_match(record)
     pairs = {name: (ours[name], theirs.get(name)) for name in ours}
-    if with_cpu and not record.platform.has_cpu_of(baseline.platform):
-        pairs["CPU"] = record.platform.processor, baseline.platform.processor
     notes = []
     if isinstance(new, Effective) and isinstance(old, Effective):
         moduli = f"{new.log_q:.0f}", f"{old.log_q:.0f}"
@@ -92,6 +98,10 @@ def speedup(baseline: Record, record: Record) -> Ratio:
     for name, (mine, their) in pairs.items():
         if mine != their:
             return Ratio(None, f"no speedup: {name} is {mine} against {their}")
+    if mismatch := other_processor(record, baseline):
+        return Ratio(None, f"no speedup: {mismatch}")
+    if baseline.debug and not record.debug:
+        notes.append(f"{baseline.cell.variant} ran a debug build")
     if with_cpu and new.threads != old.threads:
         notes.append(f"threads are {new.threads} against {old.threads}")
     if with_cpu and share_host(record, baseline) is False:

@@ -104,10 +104,11 @@ def add_to_archive(
     the path holds any other file.
     """
     real = destination(path)
-    if real.exists() and not _holds_only_records(path):
+    has_content = real.exists() and real.stat().st_size > 0
+    if has_content and not _holds_only_records(path):
         raise BadInput(f"{path}: exists and is not an archive of records; choose another name")
     with replacing(real) as new:
-        if real.exists():
+        if has_content:
             shutil.copyfile(real, new)
         with zipfile.ZipFile(new, "a", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             members = {member.filename: member for member in archive.infolist()}

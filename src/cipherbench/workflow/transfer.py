@@ -1,25 +1,21 @@
-"""Moves records between hosts, and into the committed reference."""
+"""Moves records between hosts."""
 
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from cipherbench import home
 from cipherbench.errors import BadInput
-from cipherbench.exhibits import EXHIBITS
-from cipherbench.host.machine import LIMITED
 from cipherbench.measure.profilers import traces
 from cipherbench.records import Record, hosts_of
-from cipherbench.store import REFERENCE, Store, current, read_record, record_name, record_text
+from cipherbench.store import Store, read_record, record_name, record_text
 from cipherbench.workflow.archives import add_to_archive, is_hidden, read_archive, unpack_profiles
-from cipherbench.workflow.planning import cells_of
 
 PassOver = Callable[[BadInput], None]
 """Is told of each file that a transfer leaves out, and why."""
 
 
-def _read_file(path: Path) -> Record | BadInput:
+def read_or_error(path: Path) -> Record | BadInput:
     try:
         return read_record(path)
     except BadInput as error:
@@ -35,7 +31,7 @@ def export_records(
     """
     records = {}
     for path in store.paths():
-        if isinstance(found := _read_file(path), BadInput):
+        if isinstance(found := read_or_error(path), BadInput):
             pass_over(found)
         else:
             records[path] = found
@@ -52,13 +48,18 @@ def export_records(
     return len(records), len(profiles)
 
 
+def _is_drawn(path: Path) -> bool:
+    """Tell a file that drawing a platform's report leaves beside its records."""
+    return path.parent.name == "findings" and path.parent.with_name("records").is_dir()
+
+
 def _read(path: Path) -> Iterator[tuple[object, Record | BadInput]]:
     """Yield each place that should hold a record, with the record or what is wrong there."""
     if path.is_dir():
-        files = (p for p in sorted(path.rglob("*.json")) if not is_hidden(p.name))
-        yield from ((file, _read_file(file)) for file in files)
+        files = (p for p in sorted(path.rglob("*.json")) if not (is_hidden(p.name) or _is_drawn(p)))
+        yield from ((file, read_or_error(file)) for file in files)
     elif path.suffix.lower() == ".json" or not path.exists():
-        yield path, _read_file(path)
+        yield path, read_or_error(path)
     else:
         try:
             yield from read_archive(path)
@@ -72,12 +73,16 @@ def _incoming(
     chosen, incoming = Store(root, platform) if platform else None, defaultdict(list)
     for path in paths:
         empty = path, BadInput(f"{path}: holds no records")
-        for source, found in list(_read(path)) or [empty]:
+        read = list(_read(path)) or [empty]
+        hosts = {host.name for host in hosts_of(r for _, r in read if isinstance(r, Record))}
+        for source, found in read:
             if isinstance(found, BadInput):
                 pass_over(found)
                 continue
+            # A model's record is the same on any host, so it stays with those that it came with.
+            name = next(iter(hosts)) if len(hosts) == 1 else found.platform.name
             try:  # An edit may leave valid fields that name no platform, or cannot be written.
-                store = chosen or Store(root, found.platform.name)
+                store = chosen or Store(root, name)
                 record_name(found), record_text(found)
             except ValueError as error:
                 pass_over(BadInput(f"{source}: cannot be stored: {error}"))
@@ -86,10 +91,10 @@ def _incoming(
     return incoming
 
 
-def _add(store: Store, record: Record, pass_over: PassOver) -> Path | None:
+def add_record(store: Store, record: Record, pass_over: PassOver) -> Path | None:
     """Store a record and return its path, unless a different file already has its name."""
     path = store.records_folder / record_name(record)
-    if path.exists() and _read_file(path) != record:
+    if path.exists() and read_or_error(path) != record:
         pass_over(BadInput(f"{path}: differs from the incoming record of that name, and stays"))
         return None
     return store.add(record)
@@ -109,7 +114,7 @@ def import_records(
     for store, records in incoming.items():
         before = len(store.paths())
         for record in records:
-            _add(store, record, pass_over)
+            add_record(store, record, pass_over)
         added[store.name] = len(store.paths()) - before
         _import_profiles(store, records, paths, pass_over)
     return added
@@ -127,37 +132,3 @@ def _import_profiles(
                     unpack_profiles(path, record, folder)
             except BadInput as error:
                 pass_over(error)
-
-
-def promote(source: Store, pass_over: PassOver) -> tuple[Store, int]:
-    """Make a platform's verified records of exhibit cells the reference for those cells."""
-    checkout = home.checkout()
-    if checkout is None:
-        raise BadInput("promoting changes the repository: run it from a checkout's own .venv")
-    reference = Store(checkout, REFERENCE)
-    wanted = set(cells_of(EXHIBITS.values(), "paper"))
-    chosen = {c: r for c, r in current(source.records()).items() if c in wanted and r.ok}
-    if not chosen:
-        raise BadInput(f"platform = {source.name}: has no verified record that an exhibit uses")
-    for record in chosen.values():
-        if record.disturbance or record.is_on_other_primes:
-            flaw = (
-                "was disturbed" if record.disturbance else "is on primes that its set no longer has"
-            )
-            raise BadInput(f"{record.cell}: {flaw}; run `cipherbench reproduce` there again")
-        commit = record.provenance.commit
-        gpu = record.platform.gpu or ""
-        if record.cell.kind != "model" and ("H100" not in gpu or gpu.startswith(LIMITED)):
-            raise BadInput(f"{record.cell}: the reference needs an H100, not {record.platform}")
-        if record.debug or commit == "unknown" or commit.endswith("-dirty"):
-            raise BadInput(
-                f"{record.cell}: the reference needs a release build of committed sources,"
-                f" not {record.provenance.build_type} at {commit}"
-            )
-    reference.check_joins(hosts_of(chosen.values()))
-    kept = {path: r.cell for r in chosen.values() if (path := _add(reference, r, pass_over))}
-    replaced = set(kept.values())
-    for path in set(reference.paths()) - kept.keys():
-        if isinstance(old := _read_file(path), Record) and old.cell in replaced:
-            path.unlink()
-    return reference, len(kept)

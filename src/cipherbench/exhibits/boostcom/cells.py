@@ -9,6 +9,8 @@ CIRCUITS = {"B": "bivariate", "U": "univariate"}
 SETS = [f"p{number}-{circuit}" for number in range(1, 11) for circuit in CIRCUITS]
 RIVALS = ("tuned", "he_booster", "cpu")
 """With HElib, these are the variants among which a claim's strongest baseline is sought."""
+ON_OUR_ENGINE_REMARK = "for the same ideas on our engine"
+"""A claim's verdict is about cuhelib, but its second answer is not."""
 HELIB_THREADS = (
     "HElib divides the primes of one polynomial among its threads, and handles an integer's digits"
     " one after another unless it has digit threads."
@@ -76,6 +78,9 @@ def cautions(results: Results, cell: Cell, baseline: Cell, *others: Cell) -> str
     notes = [own, _ratio(results, baseline, cell).note]
     if theirs not in ("", own):
         notes.append(f"{baseline.variant}: {theirs.replace(';', ',')}")
+    for other in others:
+        if added := [f"{k}={v}" for k, v in other.options.items() if k not in cell.options]:
+            notes.append(f"over {other.variant} with {' '.join(added).lower()}")
     for other in (other for other in others if is_unequal(results, other, cell)):
         note = _ratio(results, other, cell).note.replace(";", ",")
         notes.append(f"over {other.variant}: {note}")

@@ -1,7 +1,7 @@
 """Mean speedups that leave out ratios at unequal security, and the findings that rest on them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
 from cipherbench.claims.verdicts import Finding
@@ -10,6 +10,7 @@ from cipherbench.records import Cell, Record
 from cipherbench.records.ratios import share_host
 
 MEAN = "Geometric mean"
+_PUBLISHED_THREADS = 16
 Cells = Mapping[str, Cell]
 """One cell for each parameter set, or for each application, by its name."""
 
@@ -23,6 +24,8 @@ class Speedups:
     """Every speedup that there is, at equal security or not."""
     fair: dict[str, float]
     """Those at equal security."""
+    debug: frozenset[str]
+    """The variants that ran a debug build in any of them."""
 
     @property
     def lacking(self) -> int:
@@ -53,11 +56,19 @@ class Speedups:
 
     def only(self, names: Iterable[str]) -> "Speedups":
         kept = set(names)
-        return Speedups(
-            {name: pair for name, pair in self.pairs.items() if name in kept},
-            {name: value for name, value in self.gains.items() if name in kept},
-            {name: value for name, value in self.fair.items() if name in kept},
+        return replace(
+            self,
+            pairs={name: pair for name, pair in self.pairs.items() if name in kept},
+            gains={name: value for name, value in self.gains.items() if name in kept},
+            fair={name: value for name, value in self.fair.items() if name in kept},
         )
+
+    def as_claimed(self) -> "Speedups":
+        """Take in the speedups at unequal security too, since a claim is about all of them.
+
+        The verdict on such a mean is then `not comparable`.
+        """
+        return replace(self, fair=self.gains)
 
     def coverage(self, things: str) -> str:
         """Say how many of the sets or applications enter the mean, and why the rest do not."""
@@ -68,32 +79,26 @@ class Speedups:
         rest = ", ".join(f"{count} {why}" for why, count in counts.items() if count)
         if not self.fair:
             return f"No mean over {over} is left of the {len(self.pairs)} {things} ({rest})."
-        if not rest:
-            return f"The mean over {over} covers all {len(self.pairs)} {things}."
-        covered = f"{len(self.fair)} of the {len(self.pairs)} {things}"
-        return f"The mean over {over} covers {covered} ({rest})."
+        covered = f"all {len(self.pairs)} {things}"
+        if rest:
+            covered = f"{len(self.fair)} of the {len(self.pairs)} {things} ({rest})"
+        debug = f", with a debug build of {' and '.join(sorted(self.debug))}" if self.debug else ""
+        return f"The mean over {over} covers {covered}{debug}."
 
-    def why_no_claim(self, subject: str, things: str) -> str:
-        """Say why these speedups over HElib back no claim, or nothing if they may."""
-        total = f"{len(self.pairs)} {things}"
-        if self.lacking:
-            return (
-                f"This claim needs both {subject} and HElib on all {total}, and this platform has"
-                f" {len(self.gains) or 'none'} of them."
-            )
-        if not self.fair:
-            return (
-                f"On all {total}, the faster side has under 128 bits of security and is well below"
-                " the other, so no speedup is left to back this claim."
-            )
-        return ""
+    def what_is_lacking(self, subject: str, things: str) -> str:
+        """Say why these speedups over HElib, of which some are lacking, back no claim."""
+        return (
+            f"This claim needs both {subject} and HElib on all {len(self.pairs)} {things}, and this"
+            f" platform has {len(self.gains) or 'none'} of them."
+        )
 
 
 def speedups(results: Results, baselines: Cells, cells: Cells) -> Speedups:
     pairs = {name: (baselines[name], cell) for name, cell in cells.items()}
     gains = {name: found for name, pair in pairs.items() if (found := gain(results, *pair))}
     fair = {name: found for name in gains if (found := fair_gain(results, *pairs[name]))}
-    return Speedups(pairs, gains, fair)
+    records = measured(results, (cell for name in fair for cell in pairs[name]))
+    return Speedups(pairs, gains, fair, frozenset(r.cell.variant for r in records if r.debug))
 
 
 def mean_title(columns: Iterable[Speedups], things: str) -> str:
@@ -105,14 +110,6 @@ def coverage(columns: Iterable[Speedups], things: str) -> str:
     return " ".join(filter(None, (column.coverage(things) for column in columns)))
 
 
-def scope(found: Speedups, things: str) -> str:
-    """Begin a sentence by saying on which sets or applications a claim's value rests."""
-    if not found.unequal:
-        return f"On all {len(found.pairs)} {things}"
-    some = f"{len(found.fair)} of {len(found.pairs)} {things}"
-    return f"On the {some} where the faster side has 128-bit security or matches the other"
-
-
 def hosts(pairs: Iterable[Sequence[Record]]) -> str:
     """Say how many of these ratios may hold a change of host, if any may."""
     shared = [bool(share_host(*pair)) for pair in pairs]
@@ -120,6 +117,16 @@ def hosts(pairs: Iterable[Sequence[Record]]) -> str:
         return ""
     which = f" in {shared.count(False)} of the {len(shared)} ratios" if any(shared) else ""
     return f"The records do not show that both sides had one host{which}."
+
+
+def conditions(pairs: Sequence[Sequence[Record]]) -> str:
+    """Say how these speedups over HElib depart from the paper's in threads, and in hosts."""
+    threads = {baseline.effective.threads for baseline, _ in pairs if baseline.effective}
+    note = ""
+    if threads - {_PUBLISHED_THREADS}:
+        counts = " or ".join(map(str, sorted(threads)))
+        note = f"HElib's threads numbered {counts} here, and {_PUBLISHED_THREADS} in the paper."
+    return " ".join(filter(None, (note, hosts(pairs))))
 
 
 def finding(results: Results, value: float, cells: Iterable[Cell], *sentences: str) -> Finding:

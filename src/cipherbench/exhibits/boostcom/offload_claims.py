@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding
 from cipherbench.exhibits.base import Results, against_best
-from cipherbench.exhibits.boostcom.cells import busy, profile_of
-from cipherbench.exhibits.boostcom.means import finding, hosts, scope
+from cipherbench.exhibits.boostcom.cells import ON_OUR_ENGINE_REMARK, busy, profile_of
+from cipherbench.exhibits.boostcom.means import conditions, finding, hosts
 from cipherbench.exhibits.boostcom.offload_series import (
     PLAIN,
     PROFILED_SET,
@@ -38,23 +38,24 @@ _SUBJECTS = {
 
 def _speedup(results: Results, id_: str) -> Finding | str:
     series, circuits = SPEEDUP_CLAIMS[id_]
-    found, subject = speedups_of(results, series, circuits), _SUBJECTS[series]
+    found, subject = speedups_of(results, series, circuits).as_claimed(), _SUBJECTS[series]
     if not found.mean:
-        return found.why_no_claim(subject, "parameter sets")
+        return found.what_is_lacking(subject, "parameter sets")
     least, most = (quantity(end(found.fair.values()), "x") for end in (min, max))
     text = (
-        f"{scope(found, 'parameter sets')}, {subject} is {quantity(found.mean, 'x')} as fast as"
-        f" HElib, against {claim(id_).as_published} published. Single sets give {least} to {most}."
+        f"On all {len(found.pairs)} parameter sets, {subject} is {quantity(found.mean, 'x')} as"
+        f" fast as HElib, against {claim(id_).as_published} published. Single sets give {least} to"
+        f" {most}."
     )
-    gpu = speedups_of(results, series, circuits, over="mt").only(found.fair)
+    gpu = speedups_of(results, series, circuits, over="mt").as_claimed()
     if series != "all+mt" or not gpu.mean:
-        return finding(results, found.mean, found.cells, text, hosts(found.sides(results)))
+        return finding(results, found.mean, found.cells, text, conditions(found.sides(results)))
     split = (
         f"Digit threads alone give {quantity(found.mean / gpu.mean, 'x')}, and the GPU multiplies"
         f" that by {figures(gpu.mean)}."
     )
     cells = [*found.cells, *gpu.cells]
-    return finding(results, found.mean, cells, text, split, hosts(found.sides(results)))
+    return finding(results, found.mean, cells, text, split, conditions(found.sides(results)))
 
 
 def _with_profiles(cells: Iterable[Cell]) -> list[Cell]:
@@ -78,14 +79,15 @@ def _bound(results: Results) -> Finding | str:
 
 
 def _rises(results: Results) -> dict[str, Finding | str]:
-    cells = [list(cells_of(series).values()) for series in PROFILED]
-    alone, threaded = ([s for cell in own if (s := busy(results, cell))] for own in cells)
-    if (have := len(alone) + len(threaded)) < (wanted := sum(map(len, cells))):
+    runs = speedups_of(results, PROFILED[1], "BU", over=PROFILED[0]).as_claimed()
+    shares = [[s for cell in runs.pairs[name] if (s := busy(results, cell))] for name in runs.fair]
+    if (have := sum(len(pair) == 2 for pair in shares)) < len(runs.pairs):
         why_not = (
-            f"This claim needs a time and a profile of {wanted} runs of cuhelib, and this platform"
-            f" has {have or 'none'} of them."
+            "This claim needs comparable times and profiles of cuhelib, with and without digit"
+            f" threads, on {len(runs.pairs)} sets. This platform has {have or 'none'} of them."
         )
         return dict.fromkeys((_LEAST_RISE, _GREATEST_RISE), why_not)
+    alone, threaded = zip(*shares, strict=True)
     rises = [100 * (new / old - 1) for old, new in zip(alone, threaded, strict=True)]
     ends = {_LEAST_RISE: min(rises), _GREATEST_RISE: max(rises)}
     text = (
@@ -94,8 +96,8 @@ def _rises(results: Results) -> dict[str, Finding | str]:
         f" run for {_span(alone)} of a comparison without them, and for {_span(threaded)}"
         " with them."
     )
-    behind = _with_profiles(cell for own in cells for cell in own)
-    return {id_: finding(results, end, behind, text) for id_, end in ends.items()}
+    behind, caution = _with_profiles(runs.cells), hosts(runs.sides(results))
+    return {id_: finding(results, end, behind, text, caution) for id_, end in ends.items()}
 
 
 def findings(results: Results) -> dict[str, Finding | str]:
@@ -107,7 +109,9 @@ def second_answers(results: Results) -> dict[str, AgainstBest | None]:
     """Compare each claim's series on our engine with the fastest other variant, on every set."""
     return {
         id_: against_best(
-            results, {cell: rivals(name) for name, cell in cells_of(*about, "boostcom").items()}
+            results,
+            {cell: rivals(name) for name, cell in cells_of(*about, "boostcom").items()},
+            remark=ON_OUR_ENGINE_REMARK,
         )
         for id_, about in SPEEDUP_CLAIMS.items()
     }

@@ -1,6 +1,5 @@
 """The network's speedup as the thesis estimates it, and against the best that we have measured."""
 
-from dataclasses import replace
 from functools import partial
 
 from cipherbench.claims.catalogue import Claim, published
@@ -21,9 +20,8 @@ from cipherbench.tables import quantity
 
 def best(results: Results) -> AgainstBest | None:
     """Compare the servers' measured times at equal precision, since any variant can drop digits."""
-    found = against_best(results, {LAZY.cnn(JUDGED_SET): rivals(LAZY, "cnn")}, server_gain)
-    how = "measured in software, both comparing all digits"
-    return found and replace(found, baseline=f"{found.baseline} ({how})")
+    remark = "measured in software, both comparing all digits"
+    return against_best(results, {LAZY.cnn(JUDGED_SET): rivals(LAZY, "cnn")}, server_gain, remark)
 
 
 def _on_its_comparisons(results: Results) -> float | None:

@@ -1,6 +1,5 @@
 """Each operation under each level of compression, measured and modelled, and the platform."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -162,11 +161,10 @@ def _table(results: Results) -> Table:
 def _best(results: Results, operation: str, series: Series) -> AgainstBest | None:
     """Compare what we measured, not the model, with the fastest other variant, and say so."""
     own = series.cell(operation, JUDGED_SET)
-    found = against_best(results, {own: rivals(series, operation)})
-    if not found or series is TENSORFHE:
-        return found
-    deferred = ", with work put off" if results.records[own].costs.deferred_polynomials else ""
-    return replace(found, baseline=f"{found.baseline} (compression in kernel code{deferred})")
+    record = results.ok(own)
+    deferred = ", with work put off" if record and record.costs.deferred_polynomials else ""
+    remark = "" if series is TENSORFHE else f"compression in kernel code{deferred}"
+    return against_best(results, {own: rivals(series, operation)}, remark=remark)
 
 
 def _draw(results: Results) -> Drawing:

@@ -1,7 +1,6 @@
 """Turns readings into the findings of LITE's claims, each with a reason that states its numbers."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from cipherbench.claims.catalogue import claim
@@ -66,5 +65,5 @@ def tuned_cells(names: Iterable[str]) -> list[Cell]:
 def against_tuned(results: Results, cells: Iterable[Cell]) -> AgainstBest | None:
     """Give the speed of the `lite` cells among these over `tuned` on the same benchmarks."""
     ours = (cell for cell in cells if cell.variant == "lite")
-    found = against_best(results, {c: [on_tuned(c)] for c in ours})
-    return found and replace(found, baseline=f"{found.baseline} (which also has other kernels)")
+    rivals = {cell: [on_tuned(cell)] for cell in ours}
+    return against_best(results, rivals, remark="which also has other kernels")

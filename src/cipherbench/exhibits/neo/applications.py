@@ -151,7 +151,8 @@ def _over_heongpu(results: Results) -> Finding | str:
 def _against_best(results: Results, *letters: str) -> AgainstBest | None:
     sets = list(map(application_set, letters))
     cells = (application(workload, _NEO.letter, _NEO.variant) for workload in THREE)
-    return against_best(results, {cell: rivals(cell, *sets) for cell in cells})
+    others = {cell: rivals(cell, *sets) for cell in cells}
+    return against_best(results, others, remark="both with hoisting, in smaller batches")
 
 
 def _missed(record: Record | None) -> str:

@@ -44,6 +44,8 @@ class Job(ABC):
     """Of the user's file, if the inputs came from one."""
     data: str = ""
     """Where the inputs came from, for a workload that has real ones."""
+    set_entry: str = ""
+    """A digest of what a set of LITE says of the benchmark, if that names a real input."""
     sandbox: Sandbox | CannotMeasure | None = None
     """Its variant's image, or why there is none. Without either, it runs natively."""
 

@@ -32,6 +32,10 @@ _DEVICE_COPIES = 5
 _read = plugins.until_edited(read_entries)
 
 
+def _digest(content: object) -> str:
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+
+
 @dataclass(frozen=True, kw_only=True)
 class LiteJob(Job):
     effective_model = LiteEffective
@@ -46,8 +50,7 @@ class LiteJob(Job):
     @property
     def digest(self) -> str:
         sizes = [(key, getattr(self.benchmark, key)) for key in self.benchmark.size_keys()]
-        content = repr((sizes, self.entries and self.entries.digest))
-        return hashlib.sha256(content.encode()).hexdigest()[:16]
+        return _digest((sizes, self.entries and self.entries.digest))
 
     @property
     def threads(self) -> int:
@@ -155,6 +158,7 @@ def lite_job(
     general, own = split_options(options, model.setting_names(), offered, subject, set_keys=())
     name, sizes = load_size_set(params) if params else ("input", None)
     keys = sizes.benchmarks.get(workload, {}) if sizes else {}
+    set_entry = _digest(sorted(keys.items())) if "file" in keys and not given else ""
     entries, path = None, _input_file(model, keys, general, given, data)
     if path and issubclass(model, Sparse):
         entries = _read(path) if path.is_file() else read_entries(path)
@@ -171,6 +175,7 @@ def lite_job(
         options=chosen.with_defaults(own),
         rows=entries.shape[0] if given and entries else 0,
         data=path.name if path else STAND_IN,
+        set_entry=set_entry,
         benchmark=benchmark,
         entries=entries,
     )

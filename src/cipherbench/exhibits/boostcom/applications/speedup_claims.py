@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from statistics import geometric_mean
 from typing import NamedTuple
 
 from cipherbench.claims.catalogue import claim
@@ -21,13 +20,15 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     each,
     rivals,
 )
-from cipherbench.exhibits.boostcom.means import Speedups, finding, hosts, scope, speedups
+from cipherbench.exhibits.boostcom.cells import ON_OUR_ENGINE_REMARK
+from cipherbench.exhibits.boostcom.means import Speedups, conditions, finding, speedups
 from cipherbench.records import Cell
 from cipherbench.records.ratios import share_host
 from cipherbench.tables import figures, quantity
 
 BEST, MARGIN = "boostcom-claim-02", "boostcom-claim-04"
 _THINGS = "applications"
+_SCOPE = f"On all {len(NAMES)} {_THINGS}"
 
 
 class _Subject(NamedTuple):
@@ -57,22 +58,22 @@ def over_helib(results: Results, series: Series) -> Speedups:
 
 def _speedup(results: Results, id_: str) -> Finding | str:
     subject = _SUBJECTS[id_]
-    found = over_helib(results, subject.series)
+    found = over_helib(results, subject.series).as_claimed()
     if not found.mean:
-        return found.why_no_claim(subject.name, _THINGS)
+        return found.what_is_lacking(subject.name, _THINGS)
     value, backing, verb = found.mean, found, "is"
     if id_ == BEST:
         name = max(found.fair, key=found.fair.__getitem__)
         value, backing, verb = found.fair[name], found.only([name]), f"does best on {name}, and is"
     result = (
-        f"{scope(found, _THINGS)}, {subject.name} {verb} {quantity(value, 'x')} as fast as HElib,"
+        f"{_SCOPE}, {subject.name} {verb} {quantity(value, 'x')} as fast as HElib,"
         f" against {claim(id_).as_published} published."
     )
     ends = (end(found.fair, key=found.fair.__getitem__) for end in (min, max))
     spread = "The speedups range from {} to {}.".format(
         *(f"{quantity(found.fair[name], 'x')} on {name}" for name in ends)
     )
-    bare, split = over_helib(results, HETEROGENEOUS).only(backing.fair), ""
+    bare, split = over_helib(results, HETEROGENEOUS).as_claimed().only(backing.fair), ""
     steps = (measured(results, [HETEROGENEOUS(n), subject.series(n)]) for n in bare.fair)
     is_sure = all(share_host(*step) for step in steps)
     if subject.added and bare.mean:
@@ -82,33 +83,32 @@ def _speedup(results: Results, id_: str) -> Finding | str:
             f"{'' if is_sure else ', though that factor may include a change of host'}."
         )
     cells = [*found.cells, *(bare.cells if split else ())]
-    whole = finding(results, value, cells, result, spread, split, hosts(found.sides(results)))
+    whole = finding(results, value, cells, result, spread, split, conditions(found.sides(results)))
     return replace(whole, key_point=split if split and is_sure else spread)
 
 
 def _margin(results: Results) -> Finding | str:
-    full, rival = (over_helib(results, series) for series in (FULL, HE_BOOSTER))
-    shared = {name: value for name, value in full.fair.items() if name in rival.fair}
-    both = Speedups(full.pairs, full.gains, shared)
-    if why_not := rival.why_no_claim(_RIVAL.name, _THINGS) or both.why_no_claim("cuhelib", _THINGS):
-        return why_not
-    ours, theirs = (geometric_mean(side.fair[name] for name in shared) for side in (full, rival))
+    full, rival = (over_helib(results, series).as_claimed() for series in (FULL, HE_BOOSTER))
+    ours, theirs = full.mean, rival.mean
+    if not theirs:
+        return rival.what_is_lacking(_RIVAL.name, _THINGS)
+    if not ours:
+        return full.what_is_lacking(_COMPLETE.name, _THINGS)
     margin = 100 * (ours / theirs - 1)
     text = (
-        f"{scope(both, _THINGS)}, cuhelib is {quantity(ours, 'x')} as fast as HElib, and"
+        f"{_SCOPE}, cuhelib is {quantity(ours, 'x')} as fast as HElib, and"
         f" {quantity(theirs, 'x')} with HE-Booster's options. So BoostCom is"
         f" {quantity(abs(margin), '%')} {'ahead' if margin >= 0 else 'behind'}, against a published"
         f" lead of {claim(MARGIN).as_published}. As in the paper, only BoostCom packs ciphertexts."
     )
-    other = rival.only(shared)
-    caution = hosts([*both.sides(results), *other.sides(results)])
-    return finding(results, margin, [*both.cells, *other.cells], text, caution)
+    caution = conditions([*full.sides(results), *rival.sides(results)])
+    return finding(results, margin, [*full.cells, *rival.cells], text, caution)
 
 
 def _against_best(results: Results, series: Series, names: Iterable[str]) -> AgainstBest | None:
     cells = [series(name) for name in names]
     others = {c: [r for r in rivals(c.workload) if r.variant != c.variant] for c in cells}
-    return against_best(results, others)
+    return against_best(results, others, remark=ON_OUR_ENGINE_REMARK)
 
 
 def _second_answer(results: Results, id_: str) -> AgainstBest | None:

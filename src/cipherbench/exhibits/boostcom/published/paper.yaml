@@ -19,8 +19,16 @@ causes:
     brief: We offload from HElib as the paper does, but have another GPU and host.
     detail: >-
       Our cuhelib links an unchanged HElib with our own kernels, and both sides run the same
-      circuits. The papers name no parameter sets for their applications, and three of ours are
-      smaller than theirs.
+      circuits.
+  smaller:
+    title: We offload from HElib, on other hardware and partly smaller inputs
+    topic: BoostCom's speedups over HElib
+    brief: We have another GPU and host, and shrink three applications, which leaves less to pack.
+    detail: >-
+      Our cuhelib links an unchanged HElib with our own kernels, and both sides run the same
+      circuits. The papers name no parameter sets for their applications. Three of ours are smaller
+      than theirs, so that HElib ends in three minutes. Packing ciphertexts saves less work there
+      than at the papers' sizes.
   memory:
     title: We measure the host's memory, on partly smaller inputs
     topic: BoostCom's saving of memory

@@ -1,5 +1,6 @@
 """Puts the variants that have run a task in order, as far as they may be compared."""
 
+import math
 from dataclasses import dataclass, replace
 
 from cipherbench.exhibits.base import Results, measured
@@ -7,7 +8,7 @@ from cipherbench.exhibits.overview.leaderboard.tasks import Task
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.security import SECURE_BITS
 from cipherbench.records import EXPOSED, Effective, Record
-from cipherbench.records.ratios import speedup, unequal_security
+from cipherbench.records.ratios import LOG_Q_TOLERANCE, other_processor, speedup, unequal_security
 
 
 @dataclass(frozen=True)
@@ -19,19 +20,39 @@ class Entry:
     """Why it has no rank."""
 
 
-def _distance_from_set(record: Record) -> tuple[bool, float]:
-    """Tell how far a variant's own ring and modulus are from those that it was asked for."""
+def _departure_from_set(record: Record) -> str:
+    """Say how a variant's own ring or modulus differs from those that it was asked for."""
     used, asked = record.effective, load_parameters(record.cell.params)
     assert isinstance(used, Effective)
-    return used.n != asked.degree, abs(used.log_q - asked.log_q)
+    if used.n != asked.degree:
+        return f"n is {used.n} against {asked.degree}"
+    is_close = math.isclose(used.log_q, asked.log_q, rel_tol=LOG_Q_TOLERANCE)
+    return "" if is_close else f"log Q is {used.log_q:.0f} against {asked.log_q:.0f}"
 
 
 def _yardstick(records: list[Record]) -> Record:
-    """Choose the one that the others must pair with, among those nearest to their set.
+    """Choose the one that the others must pair with.
 
     A GPU's record pairs with another GPU's from any host, so one from a CPU comes last.
     """
-    return min(records, key=lambda record: (*_distance_from_set(record), record.device == "cpu"))
+    return min(records, key=lambda record: record.computes_on_host)
+
+
+def _why_unpaired(task: Task, record: Record, records: list[Record]) -> str:
+    if not task.pairs_on_each_set:
+        return other_processor(record, _yardstick(records))
+    if departure := _departure_from_set(record):
+        return departure
+    on_its_set = (other for other in records if other.cell.params == record.cell.params)
+    faithful = [other for other in on_its_set if not _departure_from_set(other)]
+    yardstick = _yardstick(sorted(faithful, key=_log_q_gap))
+    ratio = speedup(yardstick, record)
+    return "" if ratio.value else ratio.note.removeprefix("no speedup: ")
+
+
+def _log_q_gap(record: Record) -> float:
+    assert isinstance(record.effective, Effective)
+    return abs(record.effective.log_q - load_parameters(record.cell.params).log_q)
 
 
 def _obstacle(task: Task, record: Record, records: list[Record]) -> str:
@@ -42,10 +63,8 @@ def _obstacle(task: Task, record: Record, records: list[Record]) -> str:
     is_ckks = isinstance(record.effective, Effective) and record.effective.scheme == "ckks"
     if is_ckks and record.check and not record.check.worst_error:
         return "its CKKS answer has no noise, so it was not encrypted"
-    if task.pairs_on_each_set:
-        on_its_set = [other for other in records if other.cell.params == record.cell.params]
-        if not (ratio := speedup(_yardstick(on_its_set), record)).value:
-            return ratio.note.removeprefix("no speedup: ")
+    if unpaired := _why_unpaired(task, record, records):
+        return unpaired
     if task.is_one_set:
         return ""
     if (left := record.counters.get("levels_left", task.levels_left)) < task.levels_left:
@@ -72,8 +91,16 @@ def _at_equal_security(entries: list[Entry]) -> list[Entry]:
 def ranking(results: Results, task: Task) -> list[Entry]:
     """List each variant's best entry: the fastest first, and those without a rank last."""
     records, best = measured(results, task.cells), dict[str, Entry]()
+    every = (results.records[cell] for cell in task.cells if cell in results.records)
+    wrong = {
+        r.cell.variant: f"it gave a wrong result on {r.cell.params}"
+        for r in every
+        if r.status == "wrong_result"
+    }
     entries = [
-        Entry(r, r.median_s / task.items(r), _obstacle(task, r, records))
+        Entry(
+            r, r.median_s / task.items(r), wrong.get(r.cell.variant) or _obstacle(task, r, records)
+        )
         for r in records
         if r.median_s
     ]
