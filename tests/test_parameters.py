@@ -142,8 +142,8 @@ def test_special_primes_may_have_sizes_of_their_own(given, sizes):
     keys = {"scheme": "ckks", "log_n": 12, "levels": 3, "dnum": 2}
     found = load_parameters(keys | {"special_bits": given})
     assert [found.primes[i].bit_length() for i in found.special] == sizes
-    with pytest.raises(BadInput, match="has 3 sizes: give one, or one for each of the 2 special"):
-        load_parameters(keys | {"special_bits": [30, 30, 30]})
+    with pytest.raises(BadInput, match="takes 2 special primes, and special_bits lists 4"):
+        load_parameters(keys | {"special_bits": [30, 30, 30, 30]})
 
 
 @pytest.mark.parametrize("source", [None, 5, ["toy"], "x" * 5000, "a\0b"])

@@ -21,6 +21,8 @@ from numpy.typing import NDArray
 from cipherbench_kit import Answer, Arrays, Json, Unsupported, serve, time_renewing
 
 SPECIAL_BITS = 60
+SPECIAL_MARGIN_BITS = 4
+"""By which OpenFHE makes P exceed the widest digit. Its bindings do not show P."""
 # Ciphertext methods by workload, and whether the second operand is encrypted.
 BINARY = {
     "hadd": ("EvalAdd", True),
@@ -28,6 +30,8 @@ BINARY = {
     "pmult": ("EvalMult", False),
     "hmult": ("EvalMult", True),
 }
+PRODUCTS = ("hmult", "pmult", "rescale", "keygen")
+"""The workloads whose result has the scales of two operands."""
 VECTORS = {"hvadd": "hadd", "hvmul": "hmult"}
 
 
@@ -122,6 +126,10 @@ class Library:
         self.context = context = make_context(self.parameters, self.workload == "bootstrap")
         self.primes = primes_of(context)
         self.limbs = len(self.primes) if bfv else self.settings["level"] + 1
+        # Its scale is the size of its primes, where a result may only have room at the harness's.
+        self.shrink = 1.0
+        if not self.exact:
+            self.shrink = min(1, request["scale"] / context.GetScalingFactorReal(0))
         self._use(context.KeyGen())
         if self.workload == "hmult":
             context.EvalMultKeyGen(self.secret)
@@ -145,7 +153,8 @@ class Library:
         """The library's call that encodes these values."""
         dropped = len(self.primes) - self.limbs
         if not self.exact:
-            return partial(self.context.MakeCKKSPackedPlaintext, row.tolist(), 1, dropped)
+            values = (row * self.shrink).tolist()
+            return partial(self.context.MakeCKKSPackedPlaintext, values, 1, dropped)
         p = self.parameters["plain_modulus"]
         make = self.context.MakePackedPlaintext if p % 2 else self.context.MakeCoefPackedPlaintext
         return partial(make, np.where(row > p // 2, row - p, row).tolist(), 1, dropped)
@@ -202,7 +211,9 @@ class Library:
             return np.array([-1 if any(others) else constant % p])
         if self.exact:
             return np.asarray(np.array(plain.GetPackedValue()) % p)
+        factors = 2 if self.workload in PRODUCTS else 1
         values = np.array(plain.GetRealPackedValue())
+        values /= self.shrink**factors
         if self.workload == "rescale":  # FIXEDMANUAL takes the dropped prime to equal the scale.
             values *= self.primes[self.limbs - 1] / self.context.GetScalingFactorReal(0)
         return values
@@ -216,7 +227,7 @@ class Library:
         alpha = math.ceil(len(self.primes) / dnum)
         digits = (self.primes[i : i + alpha] for i in range(0, len(self.primes), alpha))
         widest = max(math.prod(digit).bit_length() for digit in digits)
-        return dnum, math.ceil(widest / SPECIAL_BITS)
+        return dnum, math.ceil((widest + SPECIAL_MARGIN_BITS) / SPECIAL_BITS)
 
     def effective(self, threads: int) -> Json:
         (dnum, special), log_q = self._shape, math.log2(math.prod(self.primes))

@@ -79,6 +79,10 @@ notes:
       Each offloaded step adds two transfers, and gives up the steps that the engine fuses. The
       variant tuned avoids the transfers by keeping ciphertexts on the GPU. Without branch removal,
       boostcom's slow filter counts as busy time.
+  - about: [neo-tab-6]
+    text: >-
+      OpenFHE's records on set H count one special prime where it takes two. Its log PQ is thus 60
+      bits larger than they say, and its security about 2 bits lower. Its times are not affected.
   - about: [cipherbench-options]
     text: >-
       The defaults of cpu were measured twenty minutes before its other rows, perhaps on another

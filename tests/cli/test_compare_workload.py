@@ -28,7 +28,7 @@ def test_a_modulus_too_small_for_the_depth_gets_advice_that_works(cli):
     Path("set.yaml").write_text(f"{{{RING}, d: 4, l: 7, log_q: 140}}")
     ran = cli("run compare --variant cpu --params set.yaml --json")
     assert (ran.code, ran.record["status"], ran.record["median_s"]) == (3, "noise_exhausted", None)
-    advice = ran.record["reason"].split("; ")[-1].removesuffix(" would do").replace(" with", ",")
+    advice = ran.record["reason"].split("; ")[-1].partition(" would do")[0].replace(" with", ",")
     Path("set.yaml").write_text(f"{{{RING}, d: 4, l: 7, {advice}}}")
     assert cli("run compare --variant cpu --params set.yaml").code == 0
 

@@ -105,7 +105,7 @@ def test_an_exhausted_budget_gives_advice_that_works(cli, rows, workload, text):
     assert [(r["status"], r["median_s"]) for r in rows("paper_tables/*/measurements.csv")] == [
         ("noise_exhausted", "")
     ]
-    advice = ran.record["reason"].split("; ")[-1].removesuffix(" would do").replace(" with", ",")
+    advice = ran.record["reason"].split("; ")[-1].partition(" would do")[0].replace(" with", ",")
     Path("small.yaml").write_text(f"{text.split(', levels')[0].split(', log_q')[0]}, {advice}}}")
     assert cli(f"run {workload} --variant cpu --params small.yaml").code == 0
 
@@ -130,7 +130,7 @@ def test_an_exhausted_budget_gives_advice_that_works(cli, rows, workload, text):
         ("hmult --variant cpu --params toy --set level=4", "level = 4: toy has 0 to 3"),
         ("hmult --variant cpu --params toy --set fuse=maybe", "fuse = maybe: must be one of true"),
         ("hrotate --variant cpu --params toy --set steps=1024", "would move no slot"),
-        ("hrotate --variant cpu --params fv-vectors", "would move no slot"),
+        ("hrotate --variant cpu --params fv-vectors", "nothing to rotate"),
         ("hmult --variant cpu --params toy --platform ../up", r"platform = \.\./up"),
         ("hmult --variant tuned --params toy --set simd=auto", "simd: unknown key"),
     ],

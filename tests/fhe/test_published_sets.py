@@ -1,6 +1,8 @@
 """Other libraries' parameter sets load as they are published, and compute."""
 
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,10 +90,11 @@ def test_a_list_of_one_size_is_one_prime_unless_the_file_counts_them(keys, count
         ({"special_bits": np.array([60])}, [60], 6),
         ({"special_bits": [60, 59, 58]}, [60, 59, 58], 2),
         ({"special_bits": 60}, [60, 60], 3),
-        ({"special_bits": [60], "dnum": 2}, [60, 60, 60], 2),
+        ({"special_bits": 60, "dnum": 2}, [60, 60, 60], 2),
+        ({"special_bits": [60, 59], "dnum": 3}, [60, 59], 3),
     ],
 )
-def test_a_list_of_special_sizes_counts_the_special_primes_unless_dnum_does(keys, special, digits):
+def test_a_list_of_special_sizes_counts_the_special_primes(keys, special, digits):
     p = load_parameters(CKKS | {"prime_bits": [60, 40, 40, 40, 40, 40]} | keys)
     assert (sizes(p, p.special), len(p.digits)) == (special, digits)
 
@@ -155,6 +158,11 @@ def test_security_takes_the_smallest_ring_that_gives_it(levels, security, log_n)
         ({"primes": [Q], "log_q": 37}, "log_q = 37: give one of"),
         ({"levels": 1, "special_primes": [S], "special_bits": 38}, "one of special_primes and"),
         ({"primes": [Q, R], "special_primes": [S], "dnum": 1}, "takes 2 special primes, and .* 1"),
+        ({"levels": 5, "special_bits": [60], "dnum": 2}, "takes 3 special primes, and .* lists 1"),
+        ({"levels": 39, "special_bits": 20, "dnum": 1}, "special_bits = 20: too few primes"),
+        ({"prime_bits": "(60, 40, 40)"}, "square brackets"),
+        ({"prime_bits": {60: None, 40: None}}, "square brackets"),
+        ({"log_q": [60, 40, 40]}, "list each prime's as prime_bits"),
         ({"primes": [Q], "special_primes": [S, T]}, "2 special primes.* at most"),
         ({"levels": 1, "security": 128}, "not log_n and security"),
         ({"levels": 1, "security": 80, "log_n": None}, "security = 80"),
@@ -164,6 +172,24 @@ def test_security_takes_the_smallest_ring_that_gives_it(levels, security, log_n)
 def test_a_bad_list_of_primes_is_refused_with_its_rule(keys, message):
     with pytest.raises(BadInput, match=message):
         load_parameters(CKKS | keys)
+
+
+def test_a_list_in_braces_is_told_to_take_square_brackets(tmp_path):
+    (path := tmp_path / "set.yaml").write_text("scheme: ckks\nn: 8192\nprime_bits: {60, 40, 40}")
+    with pytest.raises(BadInput, match="a list takes square brackets"):
+        load_parameters(path)
+
+
+def test_a_search_for_security_names_the_ring_that_fell_short():
+    with pytest.raises(BadInput, match=r"log_n = 13 gives 125 bits .*; and at log_n = 14: p ="):
+        load_parameters("seal-8192", {"security": 128})
+
+
+def test_too_small_a_scale_is_named_with_the_security_that_the_advice_costs(cli):
+    keys = "prime_bits: [40, 21, 21, 21, 21, 21, 21], special_bits: [40]"
+    Path("set.yaml").write_text(f"{{scheme: ckks, n: 8192, {keys}}}")
+    reason = cli("run hmult --variant cpu --params set.yaml --json").record["reason"]
+    assert re.search(r"at the scale 2\^2[01]; .* would do, but is insecure \(\d+ bits\)", reason)
 
 
 def test_primes_may_be_written_in_hexadecimal(tmp_path):

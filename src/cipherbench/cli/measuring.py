@@ -70,6 +70,11 @@ def _refreshed(counters: dict[str, float]) -> str:
     )
 
 
+def _ring(used: Effective) -> str:
+    moduli = f"log Q = {used.log_q:.0f}, log PQ = {used.log_pq:.0f}"
+    return f"N = {used.n}, {moduli}, limbs = {used.limbs}, dnum = {used.dnum}"
+
+
 def _describe(record: Record, copies: int) -> list[tuple[str, str]]:
     assert record.median_s and record.interval_s and record.check and record.effective
     check, used, costs = record.check, record.effective, record.costs
@@ -99,7 +104,7 @@ def _describe(record: Record, copies: int) -> list[tuple[str, str]]:
         ("client", f"{microseconds(costs.client_s)} us of that" if costs.client_s else ""),
         ("disturbed", record.disturbance and f"{record.disturbance}, so it backs no ratio"),
         ("checked", "nothing, as this is the oracle itself" if record.is_oracle else checked),
-        ("ring", f"N = {used.n}, log Q = {used.log_q:.0f}, log PQ = {used.log_pq:.0f}")
+        ("ring", _ring(used))
         if isinstance(used, Effective)
         else ("integers", f"{used.bits} bits, under {used.parameter_set}")
         if isinstance(used, TfheEffective)

@@ -46,9 +46,11 @@ def _check(node: yaml.Node, sizes: dict[yaml.Node, int | None]) -> int:
     sizes[node], children = None, node.value
     if isinstance(node, yaml.MappingNode):
         names = set()
+        is_list = node.flow_style and all(value.value == "" for _, value in node.value)
         for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
             if key.value in names:
-                raise _refusal(f"{key.value} is given twice", key)
+                hint = "; a list takes square brackets" if is_list else ""
+                raise _refusal(f"{key.value} is given twice{hint}", key)
             names.add(key.value)
         children = [part for pair in node.value for part in pair]
     sizes[node] = size = 1 + sum(_check(child, sizes) for child in children)

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cipherbench.errors import BadInput, NoiseExhausted
+from cipherbench.fhe.schemes import Ckks
 from cipherbench.measure.protocol import Failure
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.spec import MAX_PRIME_BITS
 from cipherbench.records import Check
 from cipherbench.workloads import Task, Workload
-from cipherbench.workloads.base import Budget
+from cipherbench.workloads.base import Budget, Circuit
 
 _MORE_LEVELS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
@@ -26,9 +27,21 @@ def declared_budget(workload: Workload, task: Task) -> Budget:
     try:
         return workload.budget(task)
     except NoiseExhausted as error:
-        tries = chain(workload.roomier(task), _roomier(task))
-        advice = next((text for text, t in tries if _fits(workload, t)), "no size tried")
-        raise Failure("noise_exhausted", f"{error}; {advice} would do") from None
+        cause = str(error)
+        if task.parameters.scheme == "ckks" and isinstance(workload, Circuit):
+            scale = Ckks(task.parameters).scale_at(task.level)
+            cause += f", with operands at the scale 2^{math.log2(scale):.0f}"
+        raise Failure("noise_exhausted", f"{cause}; {_advice(workload, task)}") from None
+
+
+def _advice(workload: Workload, task: Task) -> str:
+    """Name the first roomier task that fits, and say if it gives up the set's security."""
+    for text, roomier in chain(workload.roomier(task), _roomier(task)):
+        if _fits(workload, roomier):
+            old, new = (t.parameters.security for t in (task, roomier))
+            is_lost = new.startswith("insecure") and not old.startswith("insecure")
+            return f"{text} would do" + (f", but is {new} on this ring" if is_lost else "")
+    return "no size tried would do"
 
 
 def _fits(workload: Workload, task: Task) -> bool:

@@ -47,10 +47,13 @@ def _load(keys: object, name: str, source: object) -> Parameters:
     if spec.security is None:
         return resolve(spec, name, str(source))
     others = spec.model_dump(exclude_unset=True, exclude={"security"})
+    place = f"{source},"
     for log_n in range(MIN_LOG_N, MAX_LOG_N + 1):
-        found = _load(others | {"log_n": log_n}, name, f"{source}, at log_n = {log_n}")
+        found = _load(others | {"log_n": log_n}, name, f"{place} at log_n = {log_n}")
         if found.security_bits >= spec.security:
             return found
+        # If a larger ring does not suit the file's primes, the cause is that this one fell short.
+        place = f"{source}: security = {spec.security}: log_n = {log_n} gives {found.security}; and"
     raise BadInput(
         f"{source}: security = {spec.security}: log PQ is {found.log_pq:.0f}, which gives"
         f" {found.security_bits} bits on the largest ring; take a smaller Q or a larger dnum"

@@ -122,23 +122,16 @@ def _digit_width(spec: Spec, count: int, swaps: int) -> int:
     if dnum > count:
         raise ValueError(f"dnum = {dnum}: must be at most the number of primes, {count}")
     width = math.ceil((count + swaps) / dnum)
-    if spec.special_primes and math.ceil((count + swaps) / listed) != dnum and width != listed:
-        raise ValueError(
-            f"dnum = {dnum}: takes {width} special primes, and special_primes has {listed}"
-        )
-    return listed if spec.special_primes else width
+    if listed and math.ceil((count + swaps) / listed) != dnum and width != listed:
+        key = "special_primes" if spec.special_primes else "special_bits"
+        raise ValueError(f"dnum = {dnum}: takes {width} special primes, and {key} lists {listed}")
+    return listed or width
 
 
 def _special_sizes(spec: Spec, count: int, usual: int) -> list[int]:
     """There are as many special primes as a digit has primes."""
     given = spec.special_bits or usual
-    sizes = given if isinstance(given, list) else [given]
-    if len(sizes) not in (1, count):
-        raise ValueError(
-            f"special_bits has {len(sizes)} sizes: give one, or one for each of the {count} special"
-            " primes"
-        )
-    return sizes if len(sizes) == count else sizes * count
+    return given if isinstance(given, list) else [given] * count
 
 
 def _check_count(spec: Spec, subject: str, count: int) -> None:
@@ -170,8 +163,10 @@ def _choose(spec: Spec, sizes: list[int]) -> list[int]:
     for bits in set(sizes):
         chosen[bits] = list(islice(_primes_from(spec, 2**bits, 2 ** (bits - 1)), sizes.count(bits)))
         if len(chosen[bits]) < sizes.count(bits):
+            is_special = spec.special_bits and bits not in _prime_sizes(spec)
+            key = "special_bits" if is_special else "prime_bits"
             raise ValueError(
-                f"prime_bits = {bits}: too few primes of this size suit m = {spec.order};"
+                f"{key} = {bits}: too few primes of this size suit m = {spec.order};"
                 f" {sizes.count(bits)} are needed and {len(chosen[bits])} exist"
             )
     return [chosen[bits].pop(0) for bits in sizes]

@@ -54,6 +54,8 @@ def _lower(value: object) -> object:
 
 
 def _listed(value: object) -> object:
+    if isinstance(value, dict) or (isinstance(value, str) and "," in value):
+        raise ValueError("write a list in square brackets, as in [60, 40, 40]")
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -137,6 +139,13 @@ class Spec(Strict):
             return keys
         sizes = _plain(keys.get("prime_bits"), 1)
         return keys | {"levels": 0} if isinstance(sizes, list) and len(sizes) == 1 else keys
+
+    @field_validator("log_q", mode="before")
+    @classmethod
+    def _refuse_lattigos_list(cls, value: object) -> object:
+        if isinstance(value, list | tuple):
+            raise ValueError("takes the bits of all of Q; list each prime's as prime_bits")
+        return value
 
     @field_validator("*", mode="before")
     @classmethod

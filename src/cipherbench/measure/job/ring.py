@@ -263,6 +263,8 @@ def ring_job(
         raise BadInput(f"--set: level = {settings.level}: {params} has 0 to {parameters.top}")
     rotates = "steps" in general or found is WORKLOADS["hrotate"]
     if rotates and settings.steps % parameters.hypercube.sizes[0] == 0:
+        if parameters.slots == 1:
+            raise BadInput(f"{parameters.name}: has one slot, so there is nothing to rotate")
         raise BadInput(f"--set: steps = {settings.steps}: this rotation would move no slot")
 
     changed = settings.model_dump(exclude_defaults=True) | chosen.without_defaults(own)
