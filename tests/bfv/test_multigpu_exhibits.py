@@ -9,7 +9,7 @@ from cipherbench.claims import catalogue
 from cipherbench.claims.verdicts import judge
 from cipherbench.exhibits import EXHIBITS, of_system
 from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.multigpu.cells import TITLES
+from cipherbench.exhibits.multigpu.cells import TITLES, across
 from cipherbench.exhibits.multigpu.networks import WHOLE_MNIST
 from cipherbench.exhibits.multigpu.scaling_claims import CLAIMS as SCALING
 from cipherbench.exhibits.multigpu.scaling_claims import SLOWDOWNS
@@ -19,6 +19,8 @@ from cipherbench.measure.job import make_job
 from cipherbench.measure.profilers import power
 from cipherbench.measure.runner import measure
 from cipherbench.records import STAND_IN, Accuracy, Cell, Costs
+from cipherbench.report.drawing import draw
+from cipherbench.store import Store
 from cipherbench.workflow.planning import cells_of
 
 
@@ -135,6 +137,51 @@ def test_the_second_answer_to_scaling_is_over_the_fastest_single_card(record):
     assert best.baseline == "tuned on one card (several cards are modelled)"
 
 
+def test_the_second_answer_is_over_whole_ciphertexts_on_as_many_cards_if_that_is_faster(record):
+    def fields(cell):
+        return scaling(record, sent=0 if cell.options.get("spread") else 4e8)(cell)
+
+    best = drawn("multigpu-fig-7", record, fields).against_best["multigpu-claim-15"]
+    assert best.value == pytest.approx(100 / 200)
+    assert best.baseline == "multi_gpu with whole ciphertexts on each card (both are modelled)"
+
+
+def test_no_model_stands_in_for_a_wrong_result_on_real_cards(record, monkeypatch, tmp_path):
+    monkeypatch.setattr(machine, "gpus", lambda: [None] * 4)
+    exhibit, wrong = EXHIBITS["multigpu-fig-7"], across("hvmul", 4)
+    records = {
+        cell: record.model_copy(update={"cell": cell, **scaling(record)(cell)})
+        for cell in cells_of([exhibit], "paper")
+    }
+    records[wrong] = records[wrong].withheld("").model_copy(update={"status": "wrong_result"})
+    findings, _ = draw(Store(tmp_path, "made-up"), Results("made-up", records), [exhibit])
+    judged = findings.claims["multigpu-claim-15"]
+    assert (judged.against_best, "this platform's GPUs" in judged.reason) == (None, False)
+    for text in (judged.reason, judged.in_brief(catalogue.claim("multigpu-claim-15"))):
+        assert text.endswith(f"{wrong} gave a wrong result.")
+
+
+def test_a_debug_build_gives_no_speedup_of_this_platform(record):
+    origin = record.provenance.model_copy(update={"build_type": "Debug"})
+
+    def fields(cell):
+        return scaling(record)(cell) | ({} if cell.options else {"provenance": origin})
+
+    finding = drawn("multigpu-fig-7", record, fields).findings["multigpu-claim-15"]
+    assert "this platform's GPUs" not in finding.explanation
+
+
+@pytest.mark.parametrize("change", [{"n": 2**16}, {"log_q": 1200}])
+def test_no_speedup_is_taken_over_a_library_on_another_ring(record, change):
+    def fields(cell):
+        own = scaling(record)(cell)
+        is_changed = cell.variant == "openfhe" and cell.options["threads"] != 2
+        return own | {"effective": own["effective"].model_copy(update=change if is_changed else {})}
+
+    finding = drawn("multigpu-tab-4", record, fields).findings["multigpu-claim-03"]
+    assert "The numbers of GPUs that we compared are 2." in finding.explanation
+
+
 def test_measured_cards_replace_the_model_of_this_platform(record, monkeypatch):
     monkeypatch.setattr(machine, "gpus", lambda: [None] * 4)
     drawing = drawn("multigpu-fig-7", record, scaling(record))
@@ -142,7 +189,7 @@ def test_measured_cards_replace_the_model_of_this_platform(record, monkeypatch):
     assert re.search(r"GPUs, measured, the speedup is 4(\.00)?x", four.explanation)
     assert "GPUs, modelled on mine" in eight.explanation
     best = drawing.against_best["multigpu-claim-15"]
-    assert best.records[-1].cell.options == {"devices": "0,1,2,3"}
+    assert {r.cell.options.get("devices") for r in best.records} == {"0,1,2,3"}
     assert "modelled" not in best.baseline
 
 

@@ -155,7 +155,8 @@ def test_the_second_answer_is_lite_s_speed_over_tuned(records, exhibit, claim, n
         / records[ordinary(n, "lite", **options)].median_s
         for n in names
     ]
-    assert best.baseline == "tuned (which also has other kernels)"
+    wholly = ", and encrypts everything" if "protect" in options else ""
+    assert best.baseline == f"tuned (which also has other kernels{wholly})"
     assert best.value == pytest.approx(math.prod(speeds) ** (1 / len(names)))
 
 
@@ -277,6 +278,16 @@ def test_other_inputs_give_no_overhead(records):
     )
     findings = draw("thesis-fig-3.8", records | {record.cell: other}).findings
     assert "cannot be compared" in findings["thesis-claim-05"]
+
+
+@pytest.mark.parametrize(("exhibit", "claim"), [("3.1", "01"), ("3.11", "31")])
+def test_other_inputs_give_no_cost_of_re_encryption(records, exhibit, claim):
+    record = records[cell("spmv", "tuned", crossing=True)]
+    other = record.model_copy(
+        update={"provenance": record.provenance.model_copy(update={"inputs": "x"})}
+    )
+    findings = draw(f"thesis-fig-{exhibit}", records | {record.cell: other}).findings
+    assert "cannot be compared" in findings[f"thesis-claim-{claim}"]
 
 
 def test_every_claim_has_a_finding_and_only_pssm_s_are_modelled(records):

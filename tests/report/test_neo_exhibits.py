@@ -112,6 +112,15 @@ def rows(drawing):
     return [dict(zip(drawing.table.columns, row, strict=True)) for row in drawing.table.rows]
 
 
+def test_no_ratio_is_quoted_from_a_debug_build():
+    records, cell = dict(made_up().records), as_published("bootstrap", "B", "tensorfhe")
+    origin = records[cell].provenance.model_copy(update={"build_type": "Debug"})
+    records[cell] = records[cell].model_copy(update={"provenance": origin})
+    del records[as_published("helr", "B", "tensorfhe")]
+    _, verdict, reason = judged(1, Results("made-up", records))
+    assert (verdict, "also needs Bootstrapping and HELR" in reason) == ("not measured", True)
+
+
 def test_the_claims_follow_from_the_records():
     results = made_up()
     assert {number: judged(number, results)[:2] for number in CLAIMS} == {
@@ -242,7 +251,8 @@ def test_neo_is_set_against_the_fastest_other_variant_on_the_claims_sets():
     best = EXHIBITS["neo-tab-5"].draw(made_up(changed)).against_best
     on_either, on_c = best["neo-claim-01"], best["neo-claim-02"]
     assert on_either.value == pytest.approx(statistics.geometric_mean([1 / 4, 2 / 4, 1 / 4]))
-    assert (on_c.value, on_c.baseline) == (pytest.approx(0.5), "tuned")
+    assert on_c.value == pytest.approx(0.5)
+    assert on_c.baseline == "tuned (both with hoisting, in smaller batches)"
 
 
 @pytest.mark.parametrize("number", [3, 13, 14, 15, 16])

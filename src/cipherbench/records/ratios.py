@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from operator import attrgetter
 
 from cipherbench.parameters.security import SECURE_BITS
 from cipherbench.records import Effective, Record
@@ -35,6 +36,16 @@ def share_host(record: Record, other: Record) -> bool | None:
     """Tell whether one machine took both records. The answer is None if either does not say."""
     own, others = record.provenance.host, other.provenance.host
     return own == others if own and others else None
+
+
+def share_ring(record: Record, other: Record) -> bool:
+    """Tell whether two records have one scheme, ring and plaintext modulus, and about one log Q."""
+    own, theirs = record.effective, other.effective
+    if not (isinstance(own, Effective) and isinstance(theirs, Effective)):
+        return False
+    ring = attrgetter("scheme", "n", "plain_modulus")
+    is_close = math.isclose(own.log_q, theirs.log_q, rel_tol=LOG_Q_TOLERANCE)
+    return is_close and ring(own) == ring(theirs)
 
 
 def other_processor(record: Record, other: Record) -> str:

@@ -16,7 +16,9 @@ from cipherbench.records import Record
 from cipherbench.report import stale_marks
 from cipherbench.store import Store
 from cipherbench.tables import Table
+from cipherbench.variants import find_variant
 
+_MOST_CARDS = 64
 TABLE_FORMATS = ("csv", "md", "tex")
 FIGURE_FORMATS = ("svg", "pdf")
 
@@ -90,13 +92,26 @@ def _names(records: Iterable[Record]) -> list[str]:
     return list(dict.fromkeys(str(record.cell) for record in records))
 
 
-def _judged(claim: catalogue.Claim, drawing: Drawing, is_stale: bool) -> Judged:
+def _wrong_results(exhibit: Exhibit, results: Results) -> str:
+    """Name an exhibit's wrong answers, which its claims would otherwise count as missing times."""
+    wrong = [cell for cell, r in results.records.items() if r.status == "wrong_result"]
+    if not wrong:
+        return ""
+    own = {*exhibit.cells("paper"), *exhibit.cells_across("paper", _MOST_CARDS)}
+    named = [cell for cell in wrong if cell in own and find_variant(cell.variant).built_in]
+    if not named:
+        return ""
+    others = f", as did {len(named) - 1} more" if len(named) > 1 else ""
+    return f"In this experiment, {named[0]} gave a wrong result{others}."
+
+
+def _judged(claim: catalogue.Claim, drawing: Drawing, is_stale: bool, wrong: str) -> Judged:
     finding = drawing.findings[claim.id]
     verdict, reason = judge(claim, finding)
-    judged = Judged(verdict=verdict, reason=reason)
+    judged = Judged(verdict=verdict, reason=f"{reason} {wrong}".strip())
     if not isinstance(finding, str) and verdict != "not measured":
         judged.ours, judged.origin = finding.value, finding.origin
-        judged.key_point = finding.key_point
+        judged.key_point = wrong or finding.key_point
         judged.cells, judged.is_stale = _names(finding.records), is_stale
     if best := drawing.against_best.get(claim.id):
         judged.against_best, judged.best_baseline = best.value, best.baseline
@@ -113,8 +128,9 @@ class _Drawn(NamedTuple):
 
 def _draw_one(exhibit: Exhibit, results: Results, only_current: Results) -> _Drawn:
     drawing, stale_claims = stale_marks.draw(exhibit, results, only_current)
+    wrong = _wrong_results(exhibit, results)
     claims = {
-        claim.id: _judged(claim, drawing, claim.id in stale_claims)
+        claim.id: _judged(claim, drawing, claim.id in stale_claims, wrong)
         for claim in (*catalogue.claims(), *exhibit.claims)
         if claim.id in drawing.findings
     }

@@ -66,4 +66,6 @@ def against_tuned(results: Results, cells: Iterable[Cell]) -> AgainstBest | None
     """Give the speed of the `lite` cells among these over `tuned` on the same benchmarks."""
     ours = (cell for cell in cells if cell.variant == "lite")
     rivals = {cell: [on_tuned(cell)] for cell in ours}
-    return against_best(results, rivals, remark="which also has other kernels")
+    is_partial = any("protect" in cell.options for cell in rivals)
+    remark = f"which also has other kernels{', and encrypts everything' if is_partial else ''}"
+    return against_best(results, rivals, remark=remark)

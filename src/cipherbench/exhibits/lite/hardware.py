@@ -5,7 +5,7 @@ from operator import add
 
 from cipherbench.claims.catalogue import claim
 from cipherbench.claims.catalogue import published as printed
-from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, sharing
+from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, gain, sharing
 from cipherbench.exhibits.lite import bars, pssm
 from cipherbench.exhibits.lite.bars import Series
 from cipherbench.exhibits.lite.cells import (
@@ -79,7 +79,9 @@ def _crossing(results: Results, name: str, params: str) -> Reading:
     """Read all four re-encryptions, in percent of an unprotected run with its transfers."""
     cells = _plain(name, params), _crossed(name, params)
     plain, crossed = map(results.ok, cells)
-    if not (plain and crossed and plain.median_s and plain.platform.has_cpu_of(crossed.platform)):
+    if not (plain and crossed and plain.median_s and gain(results, *cells)):
+        return Reading(None, cells)
+    if not plain.platform.has_cpu_of(crossed.platform):
         return Reading(None, cells)
     whole = plain.median_s + (plain.costs.upload_s or 0) + (plain.costs.download_s or 0)
     return Reading(100 * sum(crossed.components_s.values()) / whole, cells)
@@ -89,7 +91,7 @@ def _on_the_gpu(results: Results, name: str, params: str) -> Reading:
     """Read the GPU's re-encryption of the inputs, in percent of the unencrypted kernel's time."""
     cells = _plain(name, params), _crossed(name, params)
     plain, crossed = map(results.ok, cells)
-    if not (plain and crossed and plain.median_s):
+    if not (plain and crossed and plain.median_s and gain(results, *cells)):
         return Reading(None, cells)
     return Reading(100 * crossed.components_s["device in"] / plain.median_s, cells)
 

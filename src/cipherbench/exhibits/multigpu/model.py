@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cipherbench.claims.catalogue import published
 from cipherbench.exhibits.base import Results
-from cipherbench.exhibits.multigpu.cells import PARTITIONS, TITLES, metered
+from cipherbench.exhibits.multigpu.cells import PARTITIONS, TITLES, across, metered
 from cipherbench.exhibits.multigpu.topology import Topology, Transfers, topologies, topologies_of
 from cipherbench.fhe.partitions import sent
 from cipherbench.parameters import load_parameters
@@ -69,8 +69,13 @@ def whole_s(record: Record | None) -> float | None:
 def estimates(
     results: Results, workload: str, partitions: int, **options: Value
 ) -> dict[str, Estimate]:
-    """Model several of this platform's cards, on each of their topologies that has enough."""
-    if (record := results.ok(metered(workload, partitions, **options))) is None:
+    """Model several of this platform's cards, on each of their topologies that has enough.
+
+    There is no estimate for a run that gave a wrong result on real cards.
+    """
+    record = results.ok(metered(workload, partitions, **options))
+    real = results.records.get(across(workload, partitions, **options))
+    if record is None or (real and real.status == "wrong_result"):
         return {}
     compute_s = max(record.counters.get(f"seconds of {i}", 0) for i in range(partitions))
     moved = sent_bytes(record, partitions)

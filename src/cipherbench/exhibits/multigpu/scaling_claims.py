@@ -66,11 +66,12 @@ def add_answers(results: Results, name: str, series: list[Series], drawing: Draw
     for cluster, gpus in _PRINTED:
         printed, here = CLAIMS[name, cluster, gpus], ""
         one, run = found.get(1), found.get(gpus)
-        if one and run and fair_gain(results, one.record.cell, run.record.cell):
+        is_release = one and run and not (one.record.debug or run.record.debug)
+        if one and run and is_release and fair_gain(results, one.record.cell, run.record.cell):
             how = f"modelled on {run.links}" if run.links else "measured"
             gain = quantity(one.seconds / run.seconds, "x")
             here = f"For {gpus} of this platform's GPUs, {how}, the speedup is {gain}."
-            drawing.against_best[printed.id] = vectors.over_one_card(results, name, one, run)
+            drawing.against_best[printed.id] = vectors.over_the_best(results, name, one, run)
         drawing.findings[printed.id] = _speedup(name, cluster, gpus, here)
     if name == "hvmul":
         drawing.findings.update({c.id: _slowdown(*place) for place, c in SLOWDOWNS.items()})

@@ -23,8 +23,9 @@ from cipherbench.exhibits.multigpu.cells import (
     usual,
     variants,
 )
-from cipherbench.exhibits.multigpu.model import estimates, on_its_cluster, published_s
+from cipherbench.exhibits.multigpu.model import estimates, on_its_cluster, published_s, whole_s
 from cipherbench.records import Cell, Record, Scale
+from cipherbench.records.ratios import other_processor, share_ring
 from cipherbench.tables import Table, quantity, shown
 from cipherbench.variants import Variant, find_variant
 from cipherbench.workloads import WORKLOADS
@@ -33,6 +34,8 @@ NAMES = ("hvadd", "hvmul")
 UNITS = (1, 2, 4, 8, 16, 20)
 _THREADS = UNITS[:-1]
 _CPU_BATCH = {"hvadd": 16, "hvmul": 4}
+_EXCHANGING = "hvmul"
+"""The workload whose GPUs exchange data, unless each takes whole ciphertexts."""
 _LIBRARY = "openfhe"
 """The stand-in that the claims use. Like Cingulata, it is a public library."""
 _ENDS = {"hvadd": (claim(1), claim(2)), "hvmul": (claim(3), claim(4))}
@@ -75,12 +78,16 @@ def rows(scale: Scale) -> list[dict[int, Cell]]:
 
 
 def cells(scale: Scale) -> list[Cell]:
-    shared = [metered(name, n) for name in NAMES for n in PARTITIONS] if scale == "paper" else []
-    return [cell for row in rows(scale) for cell in row.values()] + shared
+    shared = [metered(name, n) for name in NAMES for n in PARTITIONS]
+    shared += [metered(_EXCHANGING, n, spread=True) for n in PARTITIONS]
+    own = [cell for row in rows(scale) for cell in row.values()]
+    return own + shared if scale == "paper" else own
 
 
 def cells_across(scale: Scale, cards: int) -> list[Cell]:
-    return [across(name, n) for name in NAMES for n in PARTITIONS if n <= cards]
+    counts = [n for n in PARTITIONS if n <= cards]
+    spread = [across(_EXCHANGING, n, spread=True) for n in counts if scale == "paper"]
+    return [across(name, n) for name in NAMES for n in counts] + spread
 
 
 def _ours(results: Results, name: str) -> Iterator[Series]:
@@ -137,7 +144,7 @@ def runs(series: list[Series]) -> dict[int, Run]:
     }
 
 
-def over_one_card(results: Results, name: str, one: Run, run: Run) -> AgainstBest | None:
+def _over_one_card(results: Results, name: str, one: Run, run: Run) -> AgainstBest | None:
     """Compare a run with the fastest other way to do its work on one card."""
     names = rivals(name) if run.gpus == 1 else [*rivals(name), PAPER]
     best = against_best(results, {one.record.cell: [usual(name, other) for other in names]})
@@ -153,6 +160,31 @@ def over_one_card(results: Results, name: str, one: Run, run: Run) -> AgainstBes
     )
 
 
+def _over_whole_ciphertexts(results: Results, name: str, run: Run) -> AgainstBest | None:
+    """Compare a run with as many cards that divide the batch, measured or modelled as it is."""
+    rival = results.ok((metered if run.links else across)(name, run.gpus, spread=True))
+    seconds = whole_s(rival)
+    if run.links:
+        estimate = estimates(results, name, run.gpus, spread=True).get(run.links)
+        seconds = estimate.seconds if estimate else None
+    if not (rival and seconds) or rival.debug or run.record.debug:
+        return None
+    baseline = f"{PAPER} with whole ciphertexts on each card"
+    baseline += " (both are modelled)" if run.links else ""
+    return AgainstBest(seconds / run.seconds, baseline, (run.record, rival), bool(run.links))
+
+
+def over_the_best(results: Results, name: str, one: Run, run: Run) -> AgainstBest | None:
+    """Compare a run with the fastest other way to do its work, on one card or on as many."""
+    answers = _over_one_card(results, name, one, run), _over_whole_ciphertexts(results, name, run)
+    return min(filter(None, answers), key=lambda answer: answer.value, default=None)
+
+
+def _is_like_for_like(ours: Record, library: Record) -> bool:
+    """Tell whether two times, each scaled from its own batch, are of the same operation."""
+    return share_ring(ours, library) and not other_processor(ours, library)
+
+
 def _add_answers(results: Results, name: str, series: list[Series], drawing: Drawing) -> None:
     """Add the smallest and the largest speedup of GPUs over as many threads of the library."""
     library = next((s for s in series if s.variant and s.variant.name == _LIBRARY), None)
@@ -161,11 +193,14 @@ def _add_answers(results: Results, name: str, series: list[Series], drawing: Dra
         (library.seconds[run.gpus] / run.seconds, run, library.records[run.gpus])
         for run in found
         if library and run.gpus in library.seconds
+        if _is_like_for_like(run.record, library.records[run.gpus])
     ]
+    counts = ", ".join(map(str, sorted(run.gpus for _, run, _ in gains)))
     one = next((run for run in found if run.gpus == 1), None)
     for printed, end, word in zip(_ENDS[name], (min, max), ("smallest", "largest"), strict=True):
         if not gains:
-            drawing.findings[printed.id] = f"This claim needs {name} on {PAPER} and on {_LIBRARY}."
+            needs = f"comparable times of {name} on {PAPER} and on {_LIBRARY}"
+            drawing.findings[printed.id] = f"This claim needs {needs}."
             continue
         value, run, threads = end(gains, key=lambda gain: gain[0])
         sides = (
@@ -175,6 +210,7 @@ def _add_answers(results: Results, name: str, series: list[Series], drawing: Dra
         text = (
             f"Our {word} speedup over OpenFHE is {quantity(value, 'x')}, against the paper's"
             f" {printed.value:g}x over Cingulata. It is for {sides}, and the GPU time is {how}."
+            f" The numbers of GPUs that we compared are {counts}."
         )
         records = [run.record, threads]
         if one and library:
@@ -187,7 +223,7 @@ def _add_answers(results: Results, name: str, series: list[Series], drawing: Dra
         origin: Origin = "modelled" if run.links else "derived"
         behind = tuple({record.cell: record for record in records}.values())
         drawing.findings[printed.id] = Finding(value, origin, behind, text)
-        drawing.against_best[printed.id] = one and over_one_card(results, name, one, run)
+        drawing.against_best[printed.id] = one and over_the_best(results, name, one, run)
 
 
 def _milliseconds(series: Series, units: int) -> str:

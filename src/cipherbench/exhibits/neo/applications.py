@@ -85,7 +85,8 @@ def _time_cells(scale: Scale) -> list[Cell]:
 def _speedup(results: Results, old: _System, new: _System) -> Finding | str:
     """Take the paper's mean, which is the arithmetic mean of the first three applications."""
     pairs = {workload: (old.cell(workload), new.cell(workload)) for workload in TITLES}
-    ratios = {w: ratio for w, pair in pairs.items() if (ratio := fair_gain(results, *pair))}
+    sound = {w: p for w, p in pairs.items() if not any(r.debug for r in measured(results, p))}
+    ratios = {w: ratio for w, pair in sound.items() if (ratio := fair_gain(results, *pair))}
     each = [f"{figures(ratios[w])}x on {TITLES[w]}" for w in THREE if w in ratios]
     if missing := [TITLES[workload] for workload in THREE if workload not in ratios]:
         if not each:

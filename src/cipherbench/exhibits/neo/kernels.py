@@ -69,7 +69,8 @@ def _draw_rates(results: Results) -> Drawing:
         gains = [figures(after / before) for before, after in zip(old, new, strict=True)]
         row = [*map(figures, new), "key switches", *gains]
         table.add(title, system, "measured", *row, cells=cells.values())
-    best = against_best(results, {_TRANSFORM: rivals(_TRANSFORM, _TRANSFORM.params)})
+    others = {_TRANSFORM: rivals(_TRANSFORM, _TRANSFORM.params)}
+    best = against_best(results, others, remark=f"on a lone transform of {_TRANSFORM.params}")
     findings = {_CLAIM: _transform_speedup(results)}
     return Drawing(table, findings=findings, against_best={_CLAIM: best})
 

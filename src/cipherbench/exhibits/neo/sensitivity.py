@@ -173,7 +173,9 @@ def _draw_word_sizes(results: Results) -> Drawing:
         "neo-claim-16": _klss_over_hybrid(results),
     }
     rotating = rotation("C", "neo")
-    best = {"neo-claim-16": against_best(results, {rotating: rivals(rotating, "neo-B", SET)})}
+    others = {rotating: rivals(rotating, "neo-B", SET)}
+    remark = "on a rotation, with its faster of the sets B and C"
+    best = {"neo-claim-16": against_best(results, others, remark=remark)}
     if not table.rows:
         return Drawing(table, None, findings, best)
     figure, [[axes]] = style.new_figure(style.PAGE_WIDTH, 3.4, 1, 1)

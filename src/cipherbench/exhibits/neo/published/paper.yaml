@@ -26,7 +26,9 @@ causes:
       than the paper's, and the GPU is this platform's.
   no-heongpu:
     title: A reimplementation of ours stands in for HEonGPU
-    brief: We run no application on HEonGPU, so our hundred_x variant stands in for it.
+    brief: >-
+      We run no application on HEonGPU, so our hundred_x variant stands in for it. Both sides hoist
+      and take batches of at most 16, which works against Neo.
     detail: >-
       hundred_x is our reimplementation of Jung et al.'s GPU library ("100x"). Like HEonGPU, it uses
       no tensor cores, but its kernels are different ones.
