@@ -200,6 +200,21 @@ def test_a_variant_that_offloads_is_not_compared_across_processors(variant):
     assert (ratio.value, ratio.note.startswith("no speedup: CPU is")) == (None, True)
 
 
+@pytest.mark.parametrize(
+    ("log_pq", "weight", "label"),
+    [
+        (1541, 192, "128 bits for a secret of weight 192"),
+        (1747, 192, "insecure (113 bits for a secret of weight 192)"),
+        (1000, 64, "insecure (no estimate for a secret of weight 64)"),
+    ],
+)
+def test_a_sparse_main_secret_lowers_the_security(log_pq, weight, label):
+    sparse = timing("new", 1, log_q=1000, log_pq=log_pq)
+    sparse = sparse.model_copy(update={"counters": {"secret_weight": weight}})
+    is_secure = speedup(timing("old", 2, log_q=1000), sparse).is_equally_secure
+    assert (sparse.security_now, is_secure) == (label, not label.startswith("insecure"))
+
+
 def test_a_speedup_over_a_debug_build_says_so():
     origin = measured().provenance.model_copy(update={"build_type": "Debug"})
     ratio = speedup(timing("old", 3).model_copy(update={"provenance": origin}), timing("new", 1))

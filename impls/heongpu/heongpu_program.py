@@ -9,6 +9,8 @@ from cipherbench_kit import Json, Unsupported, descending_chain
 
 FEWEST_BITS = 30
 PLAIN_BITS = 31
+SECRET_WEIGHT = 192
+"""Of the main secret in a bootstrapping, as adapter.cu sets it."""
 BFV_DIGIT = 2
 """With several special primes, a digit of BFV always has so many primes."""
 
@@ -36,6 +38,7 @@ def setup_for(request: Json) -> Setup:
     )
     # Its key for the switch to the sparse secret has every prime.
     sparse = {
+        "secret_weight": SECRET_WEIGHT,
         "sparse_weight": moduli.SPARSE_WEIGHT,
         "sparse_log_pq": round(math.log2(math.prod(chain + special)), 1),
     }

@@ -23,6 +23,11 @@ from cipherbench_kit import Answer, Arrays, Json, Unsupported, serve, time_renew
 SPECIAL_BITS = 60
 SPECIAL_MARGIN_BITS = 4
 """By which OpenFHE makes P exceed the widest digit. Its bindings do not show P."""
+TRANSFORM_LEVELS = [3, 3]
+BOOTSTRAPPED_LIMBS = 2
+"""Those of a bootstrapping's operand, which needs one level."""
+SECRET_WEIGHT = 192
+"""Of the main secret, under SPARSE_ENCAPSULATED."""
 # Ciphertext methods by workload, and whether the second operand is encrypted.
 BINARY = {
     "hadd": ("EvalAdd", True),
@@ -272,17 +277,23 @@ class Bootstrapping(Library):
         if not request["settings"]["hoist"]:
             raise Unsupported("OpenFHE's bootstrapping always hoists its rotations")
         super().__init__(request)
+        # With fewer primes OpenFHE aborts, or returns its operand untouched.
+        depth = self.context.GetBootstrapDepth(TRANSFORM_LEVELS, openfhe.SPARSE_ENCAPSULATED)
+        if len(self.primes) <= depth + BOOTSTRAPPED_LIMBS:
+            least = depth + BOOTSTRAPPED_LIMBS
+            raise Unsupported(f"OpenFHE's bootstrapping needs at least {least} levels")
+        self.limbs = BOOTSTRAPPED_LIMBS
         self.slots = self.settings["slots"] or self.parameters["order"] // 4
         self.context.Enable(openfhe.FHE)
         try:
-            self.context.EvalBootstrapSetup([3, 3], [0, 0], self.slots)
+            self.context.EvalBootstrapSetup(TRANSFORM_LEVELS, [0, 0], self.slots)
         except RuntimeError as error:
             raise _refusal(error) from None
         self.context.EvalMultKeyGen(self.secret)
         self.context.EvalBootstrapKeyGen(self.secret, self.slots)
 
     def call(self, rows: Arrays) -> Callable[[], Any]:
-        values, dropped = rows["a"].astype(complex).tolist(), len(self.primes) - 2
+        values, dropped = rows["a"].astype(complex).tolist(), len(self.primes) - self.limbs
         plain = self.context.MakeCKKSPackedPlaintext(values, 1, dropped, None, self.slots)
         return partial(self.context.EvalBootstrap, self.context.Encrypt(self.secret, plain))
 
@@ -291,8 +302,9 @@ class Bootstrapping(Library):
         return np.tile(values, (self.parameters["order"] // 4 // self.slots, 1))
 
     def sizes(self, result: Any) -> tuple[Json, Json]:
-        spent = result[0].GetLevel() + result[0].GetNoiseScaleDeg()
-        return {}, {"bootstraps": 1, "levels_left": len(self.primes) - spent}
+        spent = result[0].GetLevel() + result[0].GetNoiseScaleDeg() - 1
+        left = len(self.primes) - spent - BOOTSTRAPPED_LIMBS
+        return {}, {"bootstraps": 1, "levels_left": left, "secret_weight": SECRET_WEIGHT}
 
 
 def answer(request: Json, inputs: Arrays) -> Answer:

@@ -56,3 +56,19 @@ def test_equal_slots_fit_wherever_the_harness_finds_room_for_them(cli, workload,
     arguments = f"--params set.yaml --set level={level} --input in.csv --json"
     record = cli(f"run {workload} --variant openfhe {arguments}").record
     assert record["status"] == "ok", record["reason"]
+
+
+BOOTSTRAP = "run bootstrap --variant openfhe --params toy-boot --set tolerance=0.01 --json"
+
+
+@pytest.mark.parametrize("levels", [15, 16, 17])
+def test_a_set_that_a_bootstrapping_would_not_raise_is_declined(cli, levels):
+    record = cli(f"{BOOTSTRAP} --set levels={levels}").record
+    assert (record["status"], "at least 18 levels" in record["reason"]) == ("unsupported", True)
+
+
+def test_the_shallowest_bootstrapping_leaves_no_more_than_it_gained(cli):
+    record = cli(f"{BOOTSTRAP} --set levels=18").record
+    assert (record["counters"]["levels_left"], record["effective"]["limbs"]) == (1, 2)
+    assert record["check"]["worst_error"] > 1e-9, "the operand came back untouched"
+    assert record["security"].endswith("for a secret of weight 192)")

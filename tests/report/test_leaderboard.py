@@ -120,6 +120,7 @@ def test_a_sparse_secret_under_a_large_modulus_is_called_insecure_and_has_no_ran
     rows = board("Bootstrapping", ours, entry("neo", 1e-3, exposed))
     assert ranks(rows) == [("1", "tuned"), ("", "neo (reimplementation)")]
     assert rows[1]["Notes"] == "no rank: insecure modulus for its sparse secret"
+    assert (rows[1]["Security"], exposed.security_bits) == (exposed.cautions[0], 0)
     assert (ours.cautions, exposed.cautions) == ([], ["insecure modulus for its sparse secret"])
 
 
@@ -158,6 +159,11 @@ def test_a_comparison_on_another_processor_has_no_rank():
         ("1", "tuned"),
         ("", "cpu"),
     ]
+
+
+def test_shorter_primes_leave_no_more_levels():
+    rows = board(LARGEST, entry("tuned", 3e-4), entry("cheddar", 4e-4, limbs=43))
+    assert [row["Levels left"] for row in rows[:2]] == ["25", "25"]
 
 
 def test_a_slower_variant_keeps_its_rank_however_insecure():

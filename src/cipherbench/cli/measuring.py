@@ -19,7 +19,7 @@ from cipherbench.measure.job import Job, make_job
 from cipherbench.measure.job.application import ApplicationJob
 from cipherbench.measure.lock import exclusive
 from cipherbench.measure.runner import Outcome, measure
-from cipherbench.records import EXPOSED, KEY_SIZES, Effective, Record, TfheEffective
+from cipherbench.records import KEY_SIZES, Effective, Record, TfheEffective
 from cipherbench.store import Store, local_store
 from cipherbench.tables import figures, microseconds
 from cipherbench.variants import Value, all_variants, find_variant
@@ -131,7 +131,7 @@ def _describe(record: Record, copies: int) -> list[tuple[str, str]]:
         ),
         (
             "security",
-            f"{record.security}; {EXPOSED}" if record.exposes_sparse_secret else record.security,
+            record.security,
         ),
         (
             "ran",

@@ -128,6 +128,8 @@ class Measurement:
             provenance=Provenance(**self._origin),
             **self._fields,
         )
+        # Its counters may tell of a sparse secret, which its parameters do not.
+        record = record.model_copy(update={"security": record.security_now})
         # The two sides of a gate's pair meet the same disturbance, and each is the other's too.
         if (
             record.ok

@@ -11,6 +11,9 @@ MOST_SPARSE_LOG_PQ = 121
 # "Homomorphic Encryption Security Standard" (2018), which ends at N = 2^15.
 _GUIDELINES = {10: 26, 11: 53, 12: 106, 13: 214, 14: 430, 15: 868, 16: 1747, 17: 3523}
 _STANDARD = {10: 27, 11: 54, 12: 109, 13: 218, 14: 438, 15: 881}
+# Lattigo's bootstrapping sets with a main secret of weight 192 stop at these shares of the first
+# table's limits: 768 bits at N = 2^15, and 1553 at 2^16.
+_LEAST_WEIGHT, _SHARE_AT_THAT_WEIGHT = 192, min(768 / 868, 1553 / 1747)
 
 
 def _limit(table: Mapping[int, int], degree: int) -> float:
@@ -22,6 +25,11 @@ def _limit(table: Mapping[int, int], degree: int) -> float:
 def security_bits(degree: int, log_pq: float) -> int:
     """Estimate by the 2024 guidelines, taking security to be proportional to N / log PQ."""
     return math.floor(SECURE_BITS * _limit(_GUIDELINES, degree) / log_pq)
+
+
+def sparse_security_bits(degree: int, log_pq: float, weight: float) -> int:
+    """Estimate for a main secret with so few non-zero coefficients. Under 192 that gives 0."""
+    return security_bits(degree, log_pq / _SHARE_AT_THAT_WEIGHT) if weight >= _LEAST_WEIGHT else 0
 
 
 def security_label(degree: int, log_pq: float) -> str:

@@ -24,7 +24,12 @@ from cipherbench.lite import oracle
 from cipherbench.parameters import load_parameters, named_sets
 from cipherbench.parameters.changes import split_name
 from cipherbench.parameters.model import WORD_BYTES
-from cipherbench.parameters.security import MOST_SPARSE_LOG_PQ, security_bits
+from cipherbench.parameters.security import (
+    MOST_SPARSE_LOG_PQ,
+    SECURE_BITS,
+    security_bits,
+    sparse_security_bits,
+)
 from cipherbench.records.effective import AnyEffective as AnyEffective
 from cipherbench.records.effective import Effective as Effective
 from cipherbench.records.effective import LiteEffective as LiteEffective
@@ -400,6 +405,12 @@ class Record(_Sparse):
     @property
     def security_now(self) -> str:
         """The label by this release's tables."""
+        if self.exposes_sparse_secret:
+            return EXPOSED
+        if weight := self.counters.get("secret_weight"):
+            bits = self.security_bits or 0
+            label = f"{f'{bits} bits' if bits else 'no estimate'} for a secret of weight {weight:g}"
+            return label if bits >= SECURE_BITS else f"insecure ({label})"
         return security_of(self.effective, self.contexts) if self.effective else self.security
 
     @property
@@ -409,8 +420,12 @@ class Record(_Sparse):
             return self.effective.stated_security_bits
         if not isinstance(self.effective, Effective):
             return None
-        contexts = self.effective, *self.contexts
-        return min(security_bits(used.n, max(used.log_pq, used.log_q)) for used in contexts)
+        if self.exposes_sparse_secret:
+            return 0
+        sizes = [(c.n, max(c.log_pq, c.log_q)) for c in (self.effective, *self.contexts)]
+        if weight := self.counters.get("secret_weight"):
+            return min(sparse_security_bits(*size, weight) for size in sizes)
+        return min(security_bits(*size) for size in sizes)
 
     @property
     def exposes_sparse_secret(self) -> bool:
@@ -448,7 +463,6 @@ class Record(_Sparse):
         """What must be said wherever this record's time is shown."""
         applies = {
             self.security_now: self.security_now.startswith("insecure"),
-            EXPOSED: self.exposes_sparse_secret,
             f"disturbed: {self.disturbance}": bool(self.disturbance),
             "the oracle itself": self.is_oracle,
             STAND_IN: self.provenance.data == STAND_IN,

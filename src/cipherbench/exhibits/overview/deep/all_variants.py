@@ -175,6 +175,7 @@ BOOTSTRAPPING = Exhibit(
         " take, so the difference between two sets is more than that of their primes.",
         "OpenFHE runs its own bootstrapping circuit, and is held to a looser tolerance. It needs"
         " one prime for each level, so it runs on the set gme and not on boot.",
+        "Cheddar's memory is its pool, which starts with half of the card's, whatever it needs.",
         quoted.DEVIATION,
     ),
     headline=True,

@@ -15,6 +15,7 @@ from cipherbench.exhibits.overview.leaderboard.tasks import (
     tasks,
 )
 from cipherbench.measure.job.tfhe import USUAL_SET
+from cipherbench.parameters import load_parameters
 from cipherbench.records import Cell, Effective, Record, Scale, TfheEffective
 from cipherbench.tables import Table, figures, microseconds, shown
 from cipherbench.variants import find_variant
@@ -54,7 +55,8 @@ def _levels_left(record: Record) -> str:
         and used.scheme == "ckks"
         and record.cell.workload != "bootstrap"
     ):
-        return str(used.limbs - 1 - (record.cell.workload == "hmult"))
+        # These are the set's levels, for each of which a library may take several short primes.
+        return str(load_parameters(record.cell.params).top - (record.cell.workload == "hmult"))
     return ""
 
 
@@ -184,6 +186,7 @@ LEADERBOARD = Exhibit(
         "Cheddar and HEonGPU bootstrap on their authors' sets, whose moduli differ from that of"
         " boot. We rank a bootstrapping that has 128 bits and leaves as many levels as ours, but"
         " give no ratio between different sets.",
+        "Cheddar's memory is its pool, which starts with half of the card's, whatever it needs.",
         "TFHE's security is its authors' figure, and every other is our estimate.",
         "The wheels of SEAL and OpenFHE are generic builds, and so may be slower than a build for"
         " the host's processor.",
