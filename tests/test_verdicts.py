@@ -11,7 +11,7 @@ from cipherbench import home
 from cipherbench.claims import catalogue
 from cipherbench.claims.verdicts import Finding, judge
 from cipherbench.exhibits.base import Results, against_best, fair_gain, gain
-from cipherbench.records import Cell
+from cipherbench.records import Cell, Costs
 from cipherbench.records.ratios import speedup
 from cipherbench.store import REFERENCE, Store, current, parse_record
 
@@ -193,10 +193,12 @@ def test_a_time_on_the_cpu_of_another_host_is_compared_with_a_note(device, other
     assert (ratio.value, ratio.note) == (3, note)
 
 
-@pytest.mark.parametrize("variant", ["cuhelib", "boostcom", "he_booster"])
-def test_a_variant_that_offloads_is_not_compared_across_processors(variant):
+@pytest.mark.parametrize("sign", [{"steps_s": {"ShiftAdd": 1}}, {"costs": Costs(gpu_busy_s=1)}])
+def test_a_variant_that_offloads_is_not_compared_across_processors(sign):
     host = measured().platform.model_copy(update={"cpu": "Other"})
-    ratio = speedup(timing(variant, 3).model_copy(update={"platform": host}), timing("tuned", 1))
+    ratio = speedup(
+        timing("old", 3).model_copy(update={"platform": host, **sign}), timing("new", 1)
+    )
     assert (ratio.value, ratio.note.startswith("no speedup: CPU is")) == (None, True)
 
 

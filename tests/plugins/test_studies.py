@@ -30,7 +30,7 @@ CHANGES = [
     ("toy", {"dnum": "01"}, {"dnum": 1}),
     ("toy", {"log_q": 200}, {"log_q": 200, "levels": None}),
     ("toy", {"prime_bits": "50,40, 40"}, {"levels": 2, "prime_bits": [50, 40, 40]}),
-    ("toy", {"special_bits": "[55]"}, {"special_bits": [55]}),
+    ("toy", {"special_bits": "[55]", "dnum": "null"}, {"special_bits": [55], "dnum": None}),
     (
         "toy",
         {"bases": "[[0],[0,1],[0,1,2],[0,2,1,3]]"},

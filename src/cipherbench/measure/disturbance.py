@@ -50,9 +50,7 @@ def _card_is_busy(cards: set[int]) -> bool:
 
 def host_threads(record: Record) -> int:
     """A GPU cell drives its card from one thread, unless the host does part of the arithmetic."""
-    offloads = record.costs.gpu_busy_s is not None or bool(record.steps_s)
-    uses_host = record.device == "cpu" or offloads
-    return record.effective.threads if record.effective and uses_host else 1
+    return record.effective.threads if record.effective and record.computes_on_host else 1
 
 
 def find(record: Record, other_cores: float, cards: set[int]) -> str:

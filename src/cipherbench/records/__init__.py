@@ -64,8 +64,6 @@ Status = Literal[
 ]
 WRONG: set[Status] = {"wrong_result", "noise_exhausted"}
 """Statuses that are facts about the cell. The other failures are facts about one attempt."""
-_OFFLOADING = {"boostcom", "he_booster", "cuhelib"}
-"""The built-in variants that compute on the host, and send single steps to the GPU."""
 
 
 def slug(text: str) -> str:
@@ -395,7 +393,7 @@ class Record(_Sparse):
     @property
     def computes_on_host(self) -> bool:
         """Whether its time depends on the host's processor, as an offloading variant's does."""
-        offloads = self.cell.variant in _OFFLOADING or self.costs.gpu_busy_s is not None
+        offloads = self.costs.gpu_busy_s is not None or bool(self.steps_s)
         return self.device == "cpu" or offloads
 
     @property
