@@ -31,7 +31,6 @@ from cipherbench.records import (
     Record,
     Scale,
     Work,
-    security_of,
 )
 from cipherbench.store import this_platform
 from cipherbench_kit import Json, median_interval
@@ -128,7 +127,7 @@ class Measurement:
             provenance=Provenance(**self._origin),
             **self._fields,
         )
-        # Its counters may tell of a sparse secret, which its parameters do not.
+        # The job's label stands only if the program reported no parameters of its own.
         record = record.model_copy(update={"security": record.security_now})
         # The two sides of a gate's pair meet the same disturbance, and each is the other's too.
         if (
@@ -223,7 +222,7 @@ class Measurement:
         effective = job.effective(response)
         if isinstance(effective, Effective):
             plausibility.check_parameters([effective, *response.contexts])
-        fields |= {"effective": effective, "security": security_of(effective, response.contexts)}
+        fields["effective"] = effective
         fields |= {"description": response.description, "costs": response.costs}
         fields |= {"largest_norm": response.largest_norm, "contexts": response.contexts}
         if kind == "ceiling":

@@ -38,14 +38,17 @@ def share_host(record: Record, other: Record) -> bool | None:
     return own == others if own and others else None
 
 
+def are_close_moduli(log_q: float, other: float) -> bool:
+    return math.isclose(log_q, other, rel_tol=LOG_Q_TOLERANCE)
+
+
 def share_ring(record: Record, other: Record) -> bool:
     """Tell whether two records have one scheme, ring and plaintext modulus, and about one log Q."""
     own, theirs = record.effective, other.effective
     if not (isinstance(own, Effective) and isinstance(theirs, Effective)):
         return False
     ring = attrgetter("scheme", "n", "plain_modulus")
-    is_close = math.isclose(own.log_q, theirs.log_q, rel_tol=LOG_Q_TOLERANCE)
-    return is_close and ring(own) == ring(theirs)
+    return ring(own) == ring(theirs) and are_close_moduli(own.log_q, theirs.log_q)
 
 
 def other_processor(record: Record, other: Record) -> str:
@@ -91,13 +94,13 @@ def speedup(baseline: Record, record: Record) -> Ratio:
         moduli = f"{new.log_q:.0f}", f"{old.log_q:.0f}"
         if moduli[0] != moduli[1]:
             notes.append("log Q is {} against {}".format(*moduli))
-        if not math.isclose(new.log_q, old.log_q, rel_tol=LOG_Q_TOLERANCE):
+        if not are_close_moduli(new.log_q, old.log_q):
             pairs["log Q"] = moduli
         if new.dnum != old.dnum:
             notes.append(f"dnum is {new.dnum} against {old.dnum}")
         pairs["number of other contexts"] = len(record.contexts), len(baseline.contexts)
         for own, other in zip(record.contexts, baseline.contexts, strict=False):
-            close = math.isclose(own.log_q, other.log_q, rel_tol=LOG_Q_TOLERANCE)
+            close = are_close_moduli(own.log_q, other.log_q)
             if not close or (own.n, own.plain_modulus) != (other.n, other.plain_modulus):
                 pairs["another context"] = _described(own), _described(other)
     else:  # Settings such as the number of iterations change the work but not the inputs.

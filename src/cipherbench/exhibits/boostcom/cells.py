@@ -79,8 +79,9 @@ def cautions(results: Results, cell: Cell, baseline: Cell, *others: Cell) -> str
     if theirs not in ("", own):
         notes.append(f"{baseline.variant}: {theirs.replace(';', ',')}")
     for other in others:
-        if added := [f"{k}={v}" for k, v in other.options.items() if k not in cell.options]:
-            notes.append(f"over {other.variant} with {' '.join(added).lower()}")
+        if added := {k: v for k, v in other.options.items() if k not in cell.options}:
+            text = other.model_copy(update={"options": added}).options_text
+            notes.append(f"over {other.variant} with {text}")
     for other in (other for other in others if is_unequal(results, other, cell)):
         note = _ratio(results, other, cell).note.replace(";", ",")
         notes.append(f"over {other.variant}: {note}")

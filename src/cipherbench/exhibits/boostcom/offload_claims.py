@@ -48,14 +48,15 @@ def _speedup(results: Results, id_: str) -> Finding | str:
         f" {most}."
     )
     gpu = speedups_of(results, series, circuits, over="mt").as_claimed()
+    caution = conditions(found.sides(results))
     if series != "all+mt" or not gpu.mean:
-        return finding(results, found.mean, found.cells, text, conditions(found.sides(results)))
+        return finding(results, found.mean, found.cells, text, caution)
     split = (
         f"Digit threads alone give {quantity(found.mean / gpu.mean, 'x')}, and the GPU multiplies"
         f" that by {figures(gpu.mean)}."
     )
     cells = [*found.cells, *gpu.cells]
-    return finding(results, found.mean, cells, text, split, conditions(found.sides(results)))
+    return finding(results, found.mean, cells, text, split, caution)
 
 
 def _with_profiles(cells: Iterable[Cell]) -> list[Cell]:

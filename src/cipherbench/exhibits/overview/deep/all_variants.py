@@ -6,6 +6,7 @@ from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fewer, label, measured
 from cipherbench.exhibits.overview import quoted
 from cipherbench.exhibits.overview.deep.cells import (
+    CHEDDAR_POOL,
     PEERS,
     THREE,
     TITLES,
@@ -175,7 +176,7 @@ BOOTSTRAPPING = Exhibit(
         " take, so the difference between two sets is more than that of their primes.",
         "OpenFHE runs its own bootstrapping circuit, and is held to a looser tolerance. It needs"
         " one prime for each level, so it runs on the set gme and not on boot.",
-        "Cheddar's memory is its pool, which starts with half of the card's, whatever it needs.",
+        CHEDDAR_POOL,
         quoted.DEVIATION,
     ),
     headline=True,

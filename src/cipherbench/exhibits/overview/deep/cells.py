@@ -28,6 +28,9 @@ def cell(workload: str, params: str, variant: str, kind: Kind = "timing", **opti
     return Cell(workload=workload, params=params, variant=variant, options=chosen, kind=kind)
 
 
+CHEDDAR_POOL = (
+    "Cheddar's memory is its pool, which starts with half of the card's, whatever it needs."
+)
 PEERS = (
     cell("bootstrap", "cheddar-40", "cheddar"),
     cell("bootstrap", "cheddar-40-64bit", "cheddar", word_bits="64"),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from cipherbench.exhibits import style
 from cipherbench.exhibits.base import Drawing, Exhibit, Results, fair_gain, label, sharing
+from cipherbench.exhibits.overview.deep.cells import CHEDDAR_POOL
 from cipherbench.exhibits.overview.leaderboard.ranking import Entry, ranking
 from cipherbench.exhibits.overview.leaderboard.tasks import (
     BFV_SET,
@@ -186,7 +187,7 @@ LEADERBOARD = Exhibit(
         "Cheddar and HEonGPU bootstrap on their authors' sets, whose moduli differ from that of"
         " boot. We rank a bootstrapping that has 128 bits and leaves as many levels as ours, but"
         " give no ratio between different sets.",
-        "Cheddar's memory is its pool, which starts with half of the card's, whatever it needs.",
+        CHEDDAR_POOL,
         "TFHE's security is its authors' figure, and every other is our estimate.",
         "The wheels of SEAL and OpenFHE are generic builds, and so may be slower than a build for"
         " the host's processor.",

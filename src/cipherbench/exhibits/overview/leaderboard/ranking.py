@@ -1,6 +1,5 @@
 """Puts the variants that have run a task in order, as far as they may be compared."""
 
-import math
 from dataclasses import dataclass, replace
 
 from cipherbench.exhibits.base import Results, measured
@@ -8,7 +7,7 @@ from cipherbench.exhibits.overview.leaderboard.tasks import Task
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.security import SECURE_BITS
 from cipherbench.records import EXPOSED, Effective, Record
-from cipherbench.records.ratios import LOG_Q_TOLERANCE, other_processor, speedup, unequal_security
+from cipherbench.records.ratios import are_close_moduli, other_processor, speedup, unequal_security
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def _departure_from_set(record: Record) -> str:
     assert isinstance(used, Effective)
     if used.n != asked.degree:
         return f"n is {used.n} against {asked.degree}"
-    is_close = math.isclose(used.log_q, asked.log_q, rel_tol=LOG_Q_TOLERANCE)
+    is_close = are_close_moduli(used.log_q, asked.log_q)
     return "" if is_close else f"log Q is {used.log_q:.0f} against {asked.log_q:.0f}"
 
 
