@@ -155,3 +155,20 @@ def test_neither_such_a_record_nor_a_disturbed_one_is_promoted(tmp_path, monkeyp
     monkeypatch.setattr(promotion, "home", SimpleNamespace(checkout=lambda: tmp_path))
     with pytest.raises(BadInput, match=flaw):
         promotion.promote(source, print)
+
+
+@pytest.mark.parametrize(
+    ("version", "bootstraps", "ratio"),
+    [("old", 2.0, 1), ("new", 2.0, 1), ("old", 1.0, 1), ("new", 1.0, None)],
+)
+def test_a_workloads_earlier_circuit_is_not_paired_with_its_present_one(version, bootstraps, ratio):
+    record = parse_record(EARLIER.read_text(), "")
+
+    def of(version, bootstraps):
+        origin = record.provenance.model_copy(update={"sources": f"variant+{version}"})
+        changes = {"provenance": origin, "counters": {"bootstraps": bootstraps}}
+        return record.model_copy(update=changes)
+
+    found = speedup(of("old", 2.0), of(version, bootstraps))
+    assert found.value == ratio
+    assert ratio or found.note.endswith("the circuit has changed: 1 bootstrappings against 2")

@@ -32,15 +32,14 @@ notes:
     text: >-
       Of the four applications other than private_q, mlp and min have the least to pack, and gain
       least. In private_q the comparisons take a small share of the time, and the rest has no digit
-      threads. Each time is one run. BoostCom and HElib had the same host and a build for AVX2, except
-      in private_q, whose baseline had another host and a build for AVX-512. HElib was
-      up to a tenth faster there on the other four applications, so that speedup may be understated.
+      threads. Each time is one run. BoostCom and HElib had the same host and a build for AVX2 in all
+      five, though only the records of private_q name their host.
   - about: [boostcom-claim-03, boostcom-claim-04, thesis-claim-34, thesis-claim-35, thesis-fig-4.9, boostcom-fig-9]
     text: >-
       HE-Booster's series, the series without the slot manager, and private_q with the slot manager
       alone ran on another host than HElib and the complete BoostCom did. So each step in these
       figures also holds a change of host. That may be why the slot manager appears to slow mlp,
-      and non-blocking comparison to slow private_q. Neither should be read as a finding.
+      which should not be read as a finding.
   - about: [boostcom-claim-08, boostcom-claim-09, boostcom-claim-10, boostcom-claim-11, boostcom-claim-12, thesis-fig-4.10, boostcom-fig-10]
     text: >-
       All eight series of a set ran one after another on one host, with a build of HElib for AVX2.
@@ -57,8 +56,10 @@ notes:
       No other set shows that, and we take it for a change in the host's speed.
   - about: [boostcom-claim-05]
     text: >-
-      The runs with one thread had other hosts than HElib's, so each speedup is uncertain by up to two
-      fifths. That is more than their mean gain, and far less than the gap to the published one.
+      Except in private_q, the runs with one thread had other hosts than HElib's, so each speedup is
+      uncertain by up to two fifths. That is more than their mean gain, and far less than the gap to the
+      published one. The mean lies at the line between missed and contradicted, and another host could
+      move it across.
   - about: [boostcom-claim-13, boostcom-claim-14]
     text: >-
       The kernels take nearly the same time with and without digit threads, so the busy share rises
@@ -106,7 +107,13 @@ notes:
     text: >-
       On the H100, our TensorFHE's transform on the 8-bit tensor cores is slower than an ordinary
       one, and these two operations consist largely of transforms.
-  - about: [neo-tab-5, neo-fig-17, gme-tab-8]
+  - about: [neo-tab-5]
+    text: >-
+      The rows in the paper's form, on which the verdicts over TensorFHE rest, ran the present circuits.
+      Those in our usual form ran earlier ones, so compare their HELR and ResNet times only with each
+      other. Their ResNets have a cheaper ReLU, of degrees 7, 7 and 15 on a range for each layer,
+      and on sets A to C their HELR bootstraps twice as often.
+  - about: [neo-fig-17, gme-tab-8]
     text: >-
       The measured ResNets ran a cheaper ReLU than the present code and the papers, of degrees 7, 7
       and 15 on a range for each layer. They do less work, so their times are too short.
@@ -124,8 +131,8 @@ notes:
   - about: [neo-fig-14]
     text: >-
       KLSS has fewer transforms than the hybrid method but more products, which the printed kernels
-      make dear. So it slows the baseline at first, and draws level with the hybrid method on set C
-      once Neo's other techniques are in.
+      make dear. So it slows the baseline at first. Once Neo's other techniques are in, it is within a
+      tenth of the hybrid method on set C: ahead on bootstrapping, and behind on HELR and ResNet-20.
   - about: [cipherbench-hoisting]
     text: >-
       Hoisting does nothing for plain KLSS, whose recovery of limbs replaces the transforms that it

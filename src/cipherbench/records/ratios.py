@@ -59,6 +59,22 @@ def other_processor(record: Record, other: Record) -> str:
     return "" if own.has_cpu_of(theirs) else f"CPU is {own.processor} against {theirs.processor}"
 
 
+def _changed_circuit(record: Record, other: Record) -> str:
+    """Give both counts of bootstrappings if two versions of a workload differ in them on one set.
+
+    Within one version they may differ, since a plug-in may bring a better circuit.
+    """
+    versions = {r.provenance.sources.partition("+")[2] for r in (record, other)}
+    own, theirs = (r.counters.get("bootstraps") for r in (record, other))
+    if len(versions) == 1 or record.cell.params != other.cell.params or None in (own, theirs):
+        return ""
+    return (
+        ""
+        if own == theirs
+        else f"the circuit has changed: {own:g} bootstrappings against {theirs:g}"
+    )
+
+
 def _must_match(record: Record) -> dict[str, object]:
     assert record.effective is not None
     return {
@@ -112,7 +128,7 @@ def speedup(baseline: Record, record: Record) -> Ratio:
     for name, (mine, their) in pairs.items():
         if mine != their:
             return Ratio(None, f"no speedup: {name} is {mine} against {their}")
-    if mismatch := other_processor(record, baseline):
+    if mismatch := other_processor(record, baseline) or _changed_circuit(record, baseline):
         return Ratio(None, f"no speedup: {mismatch}")
     if baseline.debug and not record.debug:
         notes.append(f"{baseline.cell.variant} ran a debug build")
