@@ -60,3 +60,22 @@ def test_a_deep_circuit_is_counted_only_if_it_is_listed(cli):
 
     assert counted(f"counts: [{entry}}}]") == ["helr toy-boot iterations=1"]
     assert counted(f"cells: [{entry}, variant: cpu}}]") == []
+
+
+def test_cells_without_counts_are_left_out(cli):
+    Path("gate.yaml").write_text("cells: [{workload: keygen, params: toy, variant: cpu}]")
+    assert cli("gate --counts --update").code == 0
+    ran = cli("gate --counts")
+    assert (ran.code, ran.out.splitlines()[-1]) == (0, "Gate: left out (left out: 1)")
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"), [("gate.yaml", "plugins/mock"), ("gate.yml", "."), ("Gate.yaml", ".")]
+)
+def test_our_cells_do_not_stand_in_for_a_file_that_was_missed(
+    cli, repository, monkeypatch, name, folder
+):
+    meant = Path("gate.yaml").rename(name).resolve()
+    monkeypatch.chdir(folder)
+    ran = cli("gate --counts")
+    assert (ran.code, str(meant) in ran.err) == (2, True)

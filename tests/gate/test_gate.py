@@ -1,6 +1,7 @@
 """Whole gates in a user's repository, with real processes and scripted times."""
 
 import re
+import shutil
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
@@ -171,6 +172,40 @@ def test_cells_that_only_the_head_has_are_listed(cli, repository):
     assert [verdict for _, verdict in verdicts()] == ["pass", "missing", "missing", last]
     assert "mock does not run hadd on BGV" in ran.out
     assert "no version of its own of cpu" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "verdict"), [("last_slot", 3, "wrong result"), ("raise", 4, "not measured")]
+)
+def test_a_cell_that_only_the_head_has_must_be_right(cli, repository, fault, code, verdict):
+    repository.commit()
+    shutil.copytree(repository.folder, "plugins/new")
+    repository.declare({}, {"variant": "new", "options": {"fault": fault}})
+    assert (cli(GATE).code, verdicts()) == (code, [("time", "pass"), ("time", verdict)])
+
+
+def test_a_base_that_does_not_build_is_not_just_missing(cli, repository):
+    shutil.copytree(repository.folder, "plugins/other")
+    repository.declare({}, {"variant": "other"})
+    manifest = repository.folder / "variant.yaml"
+    edit(manifest, "program:", "program:\n  build: [/bin/false]")
+    repository.commit()
+    edit(manifest, "/bin/false", "/bin/true")
+    assert (cli(GATE).code, verdicts()) == (4, [("time", "not measured"), ("time", "pass")])
+
+
+def test_a_floor_alone_does_not_pass_a_variant_that_the_base_has(cli, repository):
+    repository.commit()
+    edit(
+        repository.folder / "variant.yaml",
+        "options:",
+        "options:\n  tile: {default: 1, help: Size.}",
+    )
+    rival = RIVAL["speedup_over"][0] | {"at_least": 1.2}
+    repository.declare({"options": {"tile": 4}, "speedup_over": [rival]})
+    repository.script("head", none=1.3, rival=2)
+    assert cli(GATE).code == 4
+    assert [verdict for _, verdict in verdicts()] == ["missing", "missing", "pass", "not measured"]
 
 
 def test_a_users_text_stays_text(cli, repository):

@@ -78,7 +78,9 @@ def test_a_floor_is_not_judged_on_fewer_threads_than_it_was_set_for(cli, reposit
     monkeypatch.setattr(sampling.disturbance, "is_quiet", lambda: False)
     repository.declare(over_rival(1.5))
     repository.commit(rival=2)
-    assert (cli(GATE, "HEAD").code, verdicts()) == (4, ["pass", "pass", "inconclusive"])
+    ran = cli(GATE, "HEAD")
+    assert (ran.code, verdicts()) == (4, ["pass", "pass", "inconclusive"])
+    assert Path("gate.xml").read_text().count("cannot show a loss in sharing work") == 2
 
 
 @pytest.mark.parametrize("value", [0, -1, float("inf"), "twice"])

@@ -13,18 +13,22 @@ from cipherbench.store import REFERENCE, Store, current
 RECORDS = current(Store(home.data(), REFERENCE).records())
 
 
-def drawn(name, without=None):
-    records = {c: r for c, r in RECORDS.items() if c != without}
+def drawn(name, without=()):
+    records = {c: r for c, r in RECORDS.items() if c not in without}
     drawing = EXHIBITS[name].draw(Results("changed", records))
     rows = [dict(zip(drawing.table.columns, row, strict=True)) for row in drawing.table.rows]
     return rows, drawing.findings
 
 
-def test_neos_claim_gives_its_ratio_on_bootstrapping_while_the_other_two_are_missing():
-    old, new = (as_published("bootstrap", *side) for side in (("B", "tensorfhe"), ("C", "neo")))
-    ratio = RECORDS[old].median_s / RECORDS[new].median_s
-    reason = drawn("neo-tab-5")[1]["neo-claim-01"]
-    assert reason.startswith(f"The speedup is {ratio:.2f}x on Bootstrapping, but")
+def test_neos_claim_is_the_mean_of_three_applications_and_needs_them_all():
+    old, new = (
+        [as_published(name, *side) for name in ("bootstrap", "helr", "resnet20")]
+        for side in (("B", "tensorfhe"), ("C", "neo"))
+    )
+    ratios = [RECORDS[a].median_s / RECORDS[b].median_s for a, b in zip(old, new, strict=True)]
+    assert drawn("neo-tab-5")[1]["neo-claim-01"].value == pytest.approx(sum(ratios) / 3)
+    reason = drawn("neo-tab-5", without=old[1:])[1]["neo-claim-01"]
+    assert reason.startswith(f"The speedup is {ratios[0]:.2f}x on Bootstrapping, but")
     assert "also needs HELR and ResNet-20" in reason
     assert drawn("neo-tab-5", without=old)[1]["neo-claim-01"].endswith("for any application.")
 

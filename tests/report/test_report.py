@@ -80,14 +80,12 @@ def test_the_tidy_files_cover_the_catalogue_and_agree_with_the_tables(redrawn, r
         for name in ("exhibits", "claims", "measurements", "gme-tab-7")
     )
     papers = {row["id"]: row["status"] for row in exhibits if row["system"] != "cipherbench"}
-    assert Counter(papers.values()) == {"complete": 96, "partial": 19, "missing": 4}
-    # docs/limits.md gives the reasons. The last three rows lack records of cuhelib.
+    assert Counter(papers.values()) == {"complete": 106, "partial": 13}
+    # docs/limits.md gives the reasons.
     assert {name for name, status in papers.items() if status != "complete"} == {
-        *("thesis-fig-5.7", "multigpu-fig-8", "multigpu-tab-5"),
-        *("neo-tab-5", "neo-tab-6", "neo-fig-14", "neo-fig-15"),
-        *(f"thesis-fig-4.{number}" for number in (2, 3, 4, 7, 10, 11, 12, 13)),
-        *(f"boostcom-fig-{number}" for number in (2, 6, 7, *range(10, 14))),
-        "boostcom-tab-4",
+        *("multigpu-fig-8", "neo-tab-6", "neo-fig-14", "boostcom-tab-4"),
+        *(f"thesis-fig-4.{number}" for number in (3, 4, 7, 10, 13)),
+        *(f"boostcom-fig-{number}" for number in (6, 7, 10, 13)),
     }
     assert all(bool(row["reason"]) == (row["status"] != "complete") for row in exhibits)
     assert len(claims) == len(catalogue.claims())
@@ -111,10 +109,7 @@ def test_each_leading_claim_has_both_answers_and_its_key_point(redrawn):
     for system, paper in catalogue.PAPERS.items():
         text = (redrawn[0] / f"results/h100/findings/{system}.json").read_text()
         judged = json.loads(text)["claims"][paper.leading_claim]
-        lacking = [key for key in ("ours", "against_best", "key_point") if not judged[key]]
-        # docs/limits.md says why Neo has no first answer.
-        known = {"neo": ["ours", "key_point"]}
-        assert lacking == known.get(system, []), system
+        assert all(judged[key] for key in ("ours", "against_best", "key_point")), system
         assert judged["key_point"] in (redrawn[0] / "paper_tables/h100/summary.md").read_text()
 
 

@@ -23,33 +23,17 @@ DECLARED = sorted(path.stem for path in home.data().glob("params/diagrams/*.yaml
 GENERATED = ["multigpu-fig-1", "multigpu-fig-5", "multigpu-fig-6", "neo-fig-5"]
 # The cells of the quick scale that docs/limits.md describes as not measured.
 NOT_IN_THE_REFERENCE = [
-    "cnn bgv-28 compression lazy=false",
     *(f"{name} ckks-13 {v}" for name in ("decrypt", "encrypt") for v in ("cpu", "seal")),
     *(f"hmult ckks-13 {v}" for v in ("cheddar", "cpu", "heongpu", "hundred_x", "neo", "openfhe")),
     *(f"hmult ckks-13 {v}" for v in ("phantom", "seal", "tensorfhe")),
-    *(
-        f"hmult neo-C neo batch=128 {options} streams=1"
-        for options in (
-            "dataflow=false fp64=false fuse=false radix16=false register_sums=false",
-            "fp64=false fuse=false radix16=false",
-            "fp64=false radix16=false",
-            "fp64=false",
-        )
-    ),
-    "hmult neo-C tensorfhe batch=128 fuse=false register_sums=false",
-    "hmult p9-B cuhelib",
-    "hmult ring-941 cuhelib threads=1",
-    "hmult ring-941 helib threads=1",
     *(f"hmult seal-16384 {v}" for v in ("cpu", "heongpu", "multi_gpu", "openfhe", "phantom")),
     *(f"hmult seal-16384 {v}" for v in ("seal", "tuned")),
     *(f"keygen ckks-13 {v}" for v in ("cpu", "seal")),
-    "keyswitch neo-C neo batch=16 dataflow=false register_sums=false [counters]",
     "mlp p3-B cuhelib slot_manager=false [profile]",
     "mlp p3-B cuhelib slot_manager=false threads=1 [profile]",
     "private_q p3-B cuhelib ciphertexts=10",
-    "private_q p3-B cuhelib ciphertexts=10 non_blocking=false",
 ]
-WITHOUT_RECORDS = {"boostcom-fig-6", "boostcom-fig-13", "cipherbench-client"}
+WITHOUT_RECORDS = {"boostcom-fig-6", "cipherbench-client"}
 
 
 @cache

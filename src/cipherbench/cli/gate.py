@@ -28,6 +28,8 @@ from cipherbench.tables import counted
 from cipherbench.workflow.settings import duration
 
 _PAIRS, _POOL_PAIRS = 20, 100
+_UNTRACED = "none of these workloads has counts"
+_ONE_ENGINE = "both sides have the same built-in workloads: drop --base, to check the stored counts"
 
 
 def _progress(text: str) -> None:
@@ -89,13 +91,13 @@ def _against_base(arguments: Namespace, plan: GatePlan) -> tuple[dict[str, str],
     timed = not arguments.counts and any(plan.checks or [arguments.device])
     base, head = _sides(arguments, plan, timed)
     facts = {"Base": f"{base.commit} ({base.build})", "Head": f"{head.commit} ({head.build})"}
-    # In a user's repository both sides have one engine, whose counts could not differ.
-    findings = counts.against_base(plan, base) if base.site else []
+    findings = counts.against_base(plan, base)
     if not timed:
         return facts, findings
     facts |= {"Platform": str(this_platform()), "Pairs": f"{arguments.pairs} of each cell"}
     pairing = Pairing(plan, base, head, arguments.seed)
     _sample(arguments, pairing)
+    pairing.check_unpaired(arguments.timeout)
     findings = timing.findings_of(plan, pairing) + findings
     if pairing.busy_rounds:
         facts["Host"] = (
@@ -150,10 +152,13 @@ def gate(arguments: Namespace) -> int:
     else:
         path = _counts_file(arguments)
         facts, findings = {"Base": str(path)}, counts.against_file(plan, path)
-    if all(finding.verdict == GateVerdict.MISSING for finding in findings):
-        findings.append(
-            GateFinding("any cell", "counts", GateVerdict.FAILED, "none has them on both sides")
-        )
+    if not (findings or plan.counted):
+        findings.append(GateFinding("any cell", "counts", GateVerdict.LEFT_OUT, _UNTRACED))
+    elif all(finding.verdict == GateVerdict.MISSING for finding in findings):
+        reason = "none has them on both sides" if findings else _ONE_ENGINE
+        findings.append(GateFinding("any cell", "counts", GateVerdict.FAILED, reason))
+    if not (arguments.file or arguments.variant):
+        facts["Cells"] = str(declaration.default_file())
     report = Report(facts, findings, arguments.allow_inconclusive)
     say(report.text())
     for output, file in files.items():

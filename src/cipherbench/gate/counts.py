@@ -12,6 +12,7 @@ from cipherbench.gate import probe
 from cipherbench.gate.declaration import GatePlan
 from cipherbench.gate.findings import GateFinding, GateVerdict
 from cipherbench.gate.revisions import Revision, question
+from cipherbench.measure.job import Job
 from cipherbench_kit import Json
 
 _HEADLINE = ("key_switches", "transforms", "bytes_moved")
@@ -29,8 +30,8 @@ def read_json(path: Path, limit: int) -> object:
         raise BadInput(f"{path}: not valid JSON: {error}") from None
 
 
-def _of_head(plan: GatePlan) -> Json:
-    return {name: probe.answer(question(job)) for name, job in plan.counted.items()}
+def _of_head(jobs: dict[str, Job]) -> Json:
+    return {name: probe.answer(question(job)) for name, job in jobs.items()}
 
 
 def _compare(name: str, base: Json, head: Json, if_absent: GateVerdict) -> GateFinding:
@@ -56,8 +57,10 @@ def _compare(name: str, base: Json, head: Json, if_absent: GateVerdict) -> GateF
 
 
 def against_base(plan: GatePlan, base: Revision) -> list[GateFinding]:
-    theirs = base.ask({name: question(job) for name, job in plan.counted.items()})
-    return [_compare(k, theirs[k], ours, GateVerdict.MISSING) for k, ours in _of_head(plan).items()]
+    """In a user's repository both sides have one engine, so only its workloads can differ."""
+    jobs = {name: job for name, job in plan.counted.items() if base.site or base.own_workload(job)}
+    theirs = base.ask({name: base.question(job) for name, job in jobs.items()})
+    return [_compare(k, theirs[k], ours, GateVerdict.MISSING) for k, ours in _of_head(jobs).items()]
 
 
 def against_file(plan: GatePlan, path: Path) -> list[GateFinding]:
@@ -69,7 +72,7 @@ def against_file(plan: GatePlan, path: Path) -> list[GateFinding]:
         _compare(
             name, {"counts": stored[name]} if name in stored else absent, ours, GateVerdict.FAILED
         )
-        for name, ours in _of_head(plan).items()
+        for name, ours in _of_head(plan.counted).items()
     ]
 
 
@@ -77,7 +80,7 @@ def update_file(plan: GatePlan, path: Path) -> None:
     """Raises CannotMeasure, and leaves the file alone, if anything cannot be counted."""
     if path.exists():  # A slip of the hand must not replace some other file.
         validate(CountsFile, read_json(path, MIB), path)
-    answers = _of_head(plan)
+    answers = _of_head(plan.counted)
     for name, answer in answers.items():
         if "obstacle" in answer:
             raise CannotMeasure(f"{name}: {answer['obstacle']}")

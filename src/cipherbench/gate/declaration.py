@@ -96,9 +96,19 @@ class GatePlan:
 
 
 def default_file() -> Path:
-    """The current folder's, else cipherbench's own."""
-    own = Path("gate.yaml")
-    return own if own.exists() else home.data() / "params/gate/gate.yaml"
+    """Give the current folder's, else cipherbench's own.
+
+    Raises BadInput if the user's has been missed, since a pass on our cells would mislead.
+    """
+    if (own := Path("gate.yaml")).exists():
+        return own
+    folders = [Path.cwd(), *Path.cwd().parents]
+    root = next((i for i, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    near = (path for folder in folders[: root + 1] for path in folder.glob("[Gg]ate.y*ml"))
+    if missed := next(near, None):
+        hint = "run the gate in its folder, and name it with --file if it is not gate.yaml"
+        raise BadInput(f"there is no gate.yaml here, but there is {missed}: {hint}")
+    return home.data() / "params/gate/gate.yaml"
 
 
 def read_declaration(path: Path) -> Declaration:

@@ -23,6 +23,10 @@ _FAULTS = ("BuildFailed", "CardUnusable")
 """By name, since an earlier revision lacks these classes."""
 
 
+class _NoVariant(BadInput):
+    """This revision has no variant of that name."""
+
+
 def _known(question: Json) -> Json:
     """The parameters and settings, without fields that only a later revision has."""
     if question["parameters"]["scheme"] == "lite":
@@ -43,7 +47,7 @@ def _program(question: Json) -> Json:
     )
     folder = Path(question["folder"] or home.data() / "impls" / name)
     if not (path := folder / "variant.yaml").exists():
-        raise BadInput(f"there is no variant {name}")
+        raise _NoVariant(f"there is no variant {name}")
     variant = Variant(**dict(validate(Manifest, read_yaml(path), path)), folder=folder)
     if not variant.runs(workload, scheme):
         raise BadInput(f"{name} does not run {workload} on {scheme.upper()}")
@@ -78,8 +82,12 @@ def answer(question: Json) -> Json:
     try:
         return _program(question) if "variant" in question else _counts(question)
     except CipherbenchError as error:
-        is_broken = type(error).__name__ in _FAULTS
-        return {"obstacle": str(error), "exit_code": error.exit_code, "is_broken": is_broken}
+        return {
+            "obstacle": str(error),
+            "exit_code": error.exit_code,
+            "is_broken": type(error).__name__ in _FAULTS,
+            "is_absent": isinstance(error, _NoVariant),
+        }
 
 
 if __name__ == "__main__":

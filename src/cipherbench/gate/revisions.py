@@ -1,6 +1,7 @@
 """The two sides of a gate: this installation, and a base from a wheel or a commit."""
 
 import compileall
+import filecmp
 import hashlib
 import json
 import os
@@ -25,6 +26,7 @@ from cipherbench.gate import probe
 from cipherbench.host import sources
 from cipherbench.measure.cleanup import cell_folder
 from cipherbench.measure.job import Job
+from cipherbench.measure.job.ring import RingJob
 from cipherbench.variants import Variant
 from cipherbench_kit import Json
 from cipherbench_toolchain.choice import REQUIRED_VARIABLE
@@ -46,23 +48,50 @@ class Revision:
     """The repository's files at this commit."""
     committed: datetime | None = None
 
-    def own_folder(self, variant: Variant) -> Path | None:
-        """Where this revision has, or would have, its copy of a user's variant."""
-        if self.tree and self.repository and variant.folder.is_relative_to(self.repository):
-            return self.tree / variant.folder.relative_to(self.repository)
+    def _own(self, path: Path) -> Path | None:
+        if self.tree and self.repository and path.is_relative_to(self.repository):
+            return self.tree / path.relative_to(self.repository)
         return None
 
-    def covers(self, variant: Variant) -> bool:
-        """Whether it has its own version of the variant, and does not just share the head's."""
-        return bool(self.site if variant.built_in else self.own_folder(variant))
+    def own_folder(self, variant: Variant) -> Path | None:
+        """Where this revision has, or would have, its copy of a user's variant."""
+        return self._own(variant.folder)
+
+    def own_workload(self, job: Job) -> Path | None:
+        """Find this revision's copy of a user's workload, if it has one."""
+        source = job.workload.source if isinstance(job, RingJob) else None
+        own = source and self._own(source)
+        return own if own and own.is_file() else None
+
+    def has_other_workload(self, job: Job) -> bool:
+        """Tell whether its copy of a user's workload differs from the head's."""
+        own = self.own_workload(job)
+        return bool(own and not filecmp.cmp(own, job.request()["workload"], shallow=False))
+
+    def covers(self, job: Job) -> bool:
+        """Whether it has its own version of the variant or workload, and not just the head's."""
+        has_variant = self.site if job.variant.built_in else self.own_folder(job.variant)
+        return bool(has_variant or self.own_workload(job))
+
+    def question(self, job: Job) -> Json:
+        """Ask for the head's work, but from this revision's copy of a user's workload."""
+        own = self.own_workload(job)
+        return question(job) | ({"workload": str(own)} if own else {})
 
     def wrap(self, command: Sequence[str], folder: Path) -> list[str]:
         """The command, made to import this revision. `folder` stays first on its import path."""
-        if self.site is None:
+        if self.site:
+            places = [f"CIPHERBENCH_BASE={self.site}"]
+        elif self.tree:
+            places = [
+                f"CIPHERBENCH_BASE_TREE={self.tree}",
+                f"CIPHERBENCH_HEAD_TREE={self.repository}",
+            ]
+        else:
             return list(command)
         paths = [folder, Path(__file__).with_name("isolated"), os.environ.get("PYTHONPATH")]
         search_path = os.pathsep.join(str(path) for path in paths if path)
-        return ["env", f"PYTHONPATH={search_path}", f"CIPHERBENCH_BASE={self.site}", *command]
+        return ["env", f"PYTHONPATH={search_path}", *places, *command]
 
     def ask(self, questions: Json, environment: Mapping[str, str] | None = None) -> Json:
         """The probe's answer to each question, by name. Raises CannotMeasure."""
@@ -157,10 +186,20 @@ def _installed(site: Path, repository: Path | None = None, tree: Path | None = N
     return Revision(build["commit"], _described(build), site, repository, tree)
 
 
+def _submodules(repository: Path, commit: str) -> dict[str, str]:
+    """Give the commit of each submodule by its path, if the working tree has a copy of it."""
+    listed = _git(repository, "ls-tree", "-rz", commit)
+    found = re.findall(r"(?:^|\0)160000 commit (\w+)\t([^\0]+)", listed)
+    return {path: own for own, path in found if (repository / path / ".git").exists()}
+
+
 def _check_out(repository: Path, commit: str, tree: Path) -> None:
-    _git(tree.parent, "init", "--quiet", tree.name)
+    """Submodules come from the working tree's copies, so that nothing is downloaded."""
+    _git(tree.parent, "init", "--quiet", str(tree))
     _git(tree, "fetch", "--quiet", "--depth=1", str(repository), commit)
     _git(tree, "checkout", "--quiet", "--detach", commit)
+    for path, own in _submodules(repository, commit).items():
+        _check_out(repository / path, own, tree / path)
 
 
 def _head_settings(with_cuda: bool) -> dict[str, str]:
@@ -229,9 +268,10 @@ def base_and_head(reference: str, cache: Path, with_cuda: bool) -> tuple[Revisio
             f"the running cipherbench was not built from the sources in {repository}:"
             " run `make build` there and use its .venv, or install it again"
         )
-    tree = _cached(cache / f"tree-{commit}", lambda tree: _check_out(repository, commit, tree))
+    name = f"tree-{commit}-{len(_submodules(repository, commit))}"
+    tree = _cached(cache / name, lambda tree: _check_out(repository, commit, tree))
     head = _head(repository)
-    if not ours:  # A user's repository: only its variants differ between the sides.
+    if not ours:  # A user's repository: only its own code differs between the sides.
         return Revision(commit[:12], head.build, None, repository, tree), head
     settings = _head_settings(with_cuda)
     key = hashlib.sha256(f"{settings} {head.build} {sys.version}".encode()).hexdigest()[:8]

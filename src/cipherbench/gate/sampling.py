@@ -12,10 +12,11 @@ from pydantic import PositiveFloat
 
 from cipherbench.gate.declaration import Entrant, FloorCheck, GateCheck, GatePlan
 from cipherbench.gate.findings import GateVerdict
-from cipherbench.gate.revisions import Revision, question
+from cipherbench.gate.revisions import Revision
 from cipherbench.host import machine
 from cipherbench.measure import disturbance
 from cipherbench.measure.job import Job
+from cipherbench.measure.lock import exclusive
 from cipherbench.measure.obstacles import check_memory
 from cipherbench.measure.protocol import Failure
 from cipherbench.measure.request import RevisionProgram
@@ -79,7 +80,8 @@ class Series:
         self.lacks_base: Dropped | None = None
         """Why only the head is timed. Each pair then has its time twice."""
         if "obstacle" in base.program:
-            self.lacks_base = Dropped(GateVerdict.MISSING, f"base: {base.program['obstacle']}")
+            verdict = GateVerdict.FAILED if base.program["is_broken"] else GateVerdict.MISSING
+            self.lacks_base = Dropped(verdict, f"base: {base.program['obstacle']}")
         self.job, self.base, self.head = job, base, head
         try:
             check_memory(job)
@@ -104,6 +106,9 @@ class Series:
                     self.lacks_base = Dropped(
                         GateVerdict.MISSING, f"base: unsupported: {record.reason}"
                     )
+                elif side is self.base and side.revision.has_other_workload(self.job):
+                    reason = "base: its version of the workload does not give the head's answer"
+                    self.lacks_base = Dropped(GateVerdict.MISSING, reason)
                 else:
                     raise _dropped(record.status, record.reason, side.name)
         new = self.records[self.head.name][-1]
@@ -114,6 +119,12 @@ class Series:
             bits = f"{new.security_bits} bits of security, and the base {old.security_bits}"
             raise Dropped(GateVerdict.FAILED, f"the head has {bits}")
         self.pairs.append(Pair(_time_s(old, is_busy), _time_s(new, is_busy), base_first))
+
+    def check_head(self, timeout_s: float) -> None:
+        """Run the head once, for its answer alone. Raises Dropped."""
+        (record,) = self._measured([self.head], timeout_s, is_busy=False)
+        if not record.ok:
+            raise _dropped(record.status, record.reason, self.head.name)
 
     def _measured(self, sides: list[Side], timeout_s: float, is_busy: bool) -> list[Record]:
         job, on_cpu = self.job, self.job.variant.device == "cpu"
@@ -155,7 +166,7 @@ def _questions(entrants: dict[str, Entrant], revision: Revision) -> Json:
         variant = entrant.job.variant
         folder = "" if variant.built_in else revision.own_folder(variant) or variant.folder
         own = {"variant": variant.name, "folder": str(folder), "options": entrant.options}
-        questions[name] = question(entrant.job) | own
+        questions[name] = revision.question(entrant.job) | own
     return questions
 
 
@@ -197,11 +208,10 @@ class Pairing:
         ]
         if found := [reason for reason in reasons if reason]:
             return min(found, key=lambda reason: list(GateVerdict).index(reason.verdict))
-        variant = self._plan.entrants[subject].job.variant
-        if needs_base and not self._base.covers(variant):
-            return Dropped(
-                GateVerdict.MISSING, f"the base has no version of its own of {variant.name}"
-            )
+        job = self._plan.entrants[subject].job
+        if needs_base and not self._base.covers(job):
+            reason = f"the base has no version of its own of {job.variant.name}"
+            return Dropped(GateVerdict.MISSING, reason)
         return None
 
     @property
@@ -209,6 +219,12 @@ class Pairing:
         """The cells that some check can still use."""
         checks = [check for check in self._plan.checks if not self.obstacle(check)]
         return list(dict.fromkeys(name for check in checks for name in check.cells))
+
+    @property
+    def base_declines(self) -> bool:
+        """Tell whether the base has some cell's variant, and yet does not run that cell."""
+        lacking = (series for series in self.series.values() if series.lacks_base)
+        return any(not series.base.program.get("is_absent") for series in lacking)
 
     @property
     def device(self) -> str:
@@ -225,3 +241,13 @@ class Pairing:
                 self.series[name].add_pair(self._coin.random() < 0.5, timeout_s, is_busy)
             except Dropped as reason:
                 self.dropped[name] = reason
+
+    def check_unpaired(self, timeout_s: float) -> None:
+        """Check the head's answer in each cell that no round has run, such as a new one."""
+        for name, series in self.series.items():
+            if name not in self.dropped and not series.pairs:
+                try:
+                    with exclusive(series.job.variant.device):
+                        series.check_head(timeout_s)
+                except Dropped as reason:
+                    self.dropped[name] = reason

@@ -16,6 +16,7 @@ from cipherbench.tables import figures, microseconds
 
 _SIDES = ("base", "head")
 _BUSY = "the host was busy, which changes the speedup of a CPU cell: run it on a quiet one"
+_ONE_THREAD = "busy rounds took one thread, and so cannot show a loss in sharing work"
 
 
 def percent(share: float) -> str:
@@ -97,6 +98,8 @@ def _tested(
             needed = decision.pairs_needed(own, check.margin, alpha, len(checks))
             amount = f"about {needed}" if needed else f"over {decision.MAX_PAIRS}"
             verdict, notes = GateVerdict.INCONCLUSIVE, [f"needs {amount} pairs"]
+        if not is_floor and _was_busy(check, pairing):
+            notes.append(_ONE_THREAD)
         mean, low, high = map(math.expm1, (own.mean(), *decision.interval(own, alpha)))
         findings[check] = GateFinding(
             check.cell,
@@ -142,7 +145,9 @@ def findings_of(plan: GatePlan, pairing: Pairing) -> list[GateFinding]:
         findings.append(tested[check])
         if not check.over:
             findings += _launches(check.cell, pairing.series[check.cell])
-    if not usable:
+    # A floor suffices for a new variant. An old one could have lost time above its floor.
+    only_floors = all(isinstance(check, FloorCheck) for check in usable)
+    if not usable or (only_floors and pairing.base_declines):
         findings.append(
             GateFinding("any cell", "time", GateVerdict.FAILED, "none was timed on both sides")
         )
