@@ -130,11 +130,24 @@ def test_numbers_are_read_as_their_writers_mean_them(tmp_path, content, domain, 
         ('a,b,note\n1,2,"5 inch\n3,4,6 inch"\n', WIDE, "line 2: a quote opens here .*'3,4,6 inch'"),
         ('a,b,"note\n1,2,x"\n3,4,y\n', WIDE, "line 1: a quote opens here"),
         ("id,a,b\nx,1,2\ny,3,4\nTotal,4,6\n\n", WIDE, "line 4: 'Total' looks like a row of totals"),
+        ("a,b,id\n1,2,x\n3,4,y\n4,6,Total\n", WIDE, "line 4: 'Total' looks like"),
+        (",id,a,b\n,x,1,2\n,y,3,4\n,Sum,4,6\n", WIDE, "line 4: 'Sum' looks like"),
+        ("id,a,b\nx,1,2\ny,3,4\nAverage,2,3\nLargest,3,4\n", WIDE, "line 4: 'Average' looks like"),
+        ("id,a,b\n1,1,2\n#2,50,60\n3,3,4\n", WIDE, "line 3: starts with #"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_line(tmp_path, content, domain, message):
     with pytest.raises(BadInput, match=f"in.csv.*{message}"):
         read(tmp_path, content, domain)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["id,a,b\n#1,1,2\n#2,3,4\n", "a,b,kind\n1,2,mean\n3,4,mean\n", "a,b,op\n1,2,x\n3,4,sum\n"],
+)
+def test_labels_that_only_resemble_comments_or_totals_are_data(tmp_path, content):
+    inputs, count = read(tmp_path, content, WIDE)
+    assert inputs["a"].ravel()[:count].tolist() == [1, 3]
 
 
 def test_a_negative_operand_is_a_residue(cli, tmp_path):

@@ -169,6 +169,47 @@ def test_an_undirected_path_as_each_writer_has_it(read, text):
     assert arcs(read(text)) == [(0, 1, 1), (1, 0, 1), (1, 2, 1), (2, 1, 1)]
 
 
+@pytest.mark.parametrize(
+    "attributes", ["{'length': 5}", '{"weight": 5}', '{"Cost":5}', "{'length': 9, 'weight': 5}"]
+)
+def test_a_weight_in_a_dictionary_is_not_lost(read, attributes):
+    assert arcs(read(f"1 2 {attributes}\n")) == [(0, 1, 5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("source;target;weight\n2;3;5\n1;2;12.000\n", "line 3: value = 12.000: the point may be"),
+        ("1 2 {'length': 5, 'cost': 2}\n", "cost or length could be the weight"),
+        ("source,target\n0,1,2\n1,2,3\n", "line 2: has 3 fields, but the header 2"),
+        ("source,target,weight\n0,1\n", "line 2: has 2 fields, but the header 3"),
+        ("# source target timestamp\n1 2 1600000\n", "the third column is 'timestamp'"),
+    ],
+)
+def test_a_doubtful_weight_is_refused(read, text, message):
+    with pytest.raises(BadInput, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("arcs", "source", "distances"),
+    [
+        ("1 2 5\n2 4 7\n4 5 1\n5 7 2", 4, [None, None, 0, 1, 3]),
+        ("1 2 5\n2 4 7\n4 5 1\n5 7 2", 7, [None, None, None, None, 0]),
+        ("0 1 5\n1 2 7", 1, [None, 0, 7]),
+        ("0 1 5\n1 2 7", 0, [0, 5, 12]),
+        ("# Nodes: 4\n0 2 5\n2 3 7", 2, [None, None, 0, 7]),
+    ],
+)
+def test_a_source_is_named_by_the_id_in_its_edge_list(cli, tmp_path, arcs, source, distances):
+    (tmp_path / "g.txt").write_text(f"# from to weight\n{arcs}\n")
+    run = "run sssp --variant cpu --input g.txt --json --set"
+    record = cli(run, f"source={source}").record
+    assert (record["output"], record["cell"]["options"].get("source", 0)) == (distances, source)
+    absent = cli(run, "source=6")
+    assert (absent.code, "must be the id of a vertex" in absent.err) == (2, True)
+
+
 @pytest.mark.parametrize("data", [True, ["weight"]])
 def test_what_networkx_writes(tmp_path, data):
     graph = networkx.DiGraph([(0, 1, {"weight": 5}), (2, 0, {"weight": 2.5})])

@@ -42,7 +42,9 @@ def test_each_form_is_judged_and_reported(cli, rows, study):
         "worst": ({"at_least": 3}, "bound", "2", "missed"),
         "there": ({"at_least": 3, "where": {"fault": "b"}}, "bound", "8", "reproduced"),
         "under": ({"at_most": 5}, "bound", "8", "missed"),
-        "range": ({"at_least": 1.5, "at_most": 3}, "range", "8", "exceeded"),
+        "range": ({"at_least": 1.5, "at_most": 3}, "range", "8", "missed"),
+        "near": ({"at_least": 2.2, "at_most": 100}, "range", "2", "missed"),
+        "within": ({"at_least": 1.9, "at_most": 100}, "range", "2", "reproduced"),
         "about": ({"about": 4.2}, "point", "4", "reproduced"),
         "wrong": (
             {"at_least": 2, "variant": "slow", "over": "FAST"},

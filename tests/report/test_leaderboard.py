@@ -8,6 +8,7 @@ from cipherbench.exhibits import EXHIBITS, style
 from cipherbench.exhibits.base import Results
 from cipherbench.measure.job import job_for
 from cipherbench.records import Cell, TfheEffective
+from cipherbench.records.ratios import speedup
 from cipherbench.store import REFERENCE, Store, current
 
 BOARD = EXHIBITS["cipherbench-leaderboard"]
@@ -46,6 +47,22 @@ def board(task, *records):
 
 def ranks(rows):
     return [(row["Rank"], row["Variant"]) for row in rows if row["Origin"]]
+
+
+@pytest.mark.parametrize(
+    ("effective", "is_paired"),
+    [
+        ({"limbs": 26}, False),
+        ({"limbs": 2, "log_q": 1290.0}, False),
+        ({"limbs": 22, "log_q": 1290.0}, True),
+    ],
+    ids=["the set's primes", "too few of any size", "larger primes"],
+)
+def test_work_at_a_lower_level_has_no_speedup_and_no_rank(effective, is_paired):
+    low, whole = entry("seal", 1e-4, **effective), entry("tuned", 3e-4)
+    assert bool(speedup(whole, low).value) == bool(speedup(low, whole).value) == is_paired
+    expected = [("1", "seal"), ("2", "tuned")] if is_paired else [("1", "tuned"), ("", "seal")]
+    assert ranks(board(LARGEST, low, whole)) == expected
 
 
 def test_a_ckks_answer_without_noise_has_no_rank():

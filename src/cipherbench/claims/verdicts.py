@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal
 
-from cipherbench.claims.catalogue import Claim
+from cipherbench.claims.catalogue import PLUGINS, Claim
 from cipherbench.records import Record
 from cipherbench.records.ratios import speedup, unequal_security
 
@@ -83,7 +83,8 @@ def _compare(claim: Claim, ours: float) -> Verdict:
     if low <= ours <= high:
         return "reproduced"
     nearest = low if ours < low else high
-    if claim.form == "range":
+    # A paper reports the range that it happened to find, but a user declares limits.
+    if claim.form == "range" and claim.system != PLUGINS:
         return _against_point(claim, ours, nearest)
     return "contradicted" if _is_absent(claim, ours, nearest) else "missed"
 

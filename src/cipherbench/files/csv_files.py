@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product
@@ -14,12 +15,45 @@ _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
 _STARTS_AS_NUMBER = re.compile(r"[\s\"]*[-+\u2212]?[.,]?\d")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_SUMMARY = re.compile(r"((grand |sub)?totals?|average|mean):?", re.IGNORECASE)
+_SUMMARY_ROWS = 5
+
+
+class _Labels:
+    """Watches a file's rows for one that holds numbers, and yet is no data."""
+
+    def __init__(self) -> None:
+        self._last: deque[tuple[int, list[str]]] = deque(maxlen=_SUMMARY_ROWS)
+        self._first_line: dict[bool, int] = {}
+        """Of the rows that start with #, and of those that do not."""
+        self._summaries = Counter[str]()
+
+    def add(self, line: int, fields: list[str]) -> None:
+        self._last.append((line, fields))
+        self._first_line.setdefault(fields[0].startswith("#"), line)
+        for label in filter(_SUMMARY.fullmatch, fields):
+            self._summaries[label] += 1
+
+    def fault(self) -> tuple[int, str] | None:
+        """Give such a row's line and the rule. A label that recurs is data, as are ids like #7."""
+        if len(self._first_line) > 1:
+            return self._first_line[
+                True
+            ], "starts with #, unlike other rows; remove the row or the #"
+        for line, fields in self._last:
+            labels = [field for field in fields if self._summaries[field] == 1]
+            if line == self._last[-1][0] and _TOTAL.fullmatch(first := next(filter(None, fields))):
+                labels = [first]
+            if labels:
+                return line, f"{labels[0]!r} looks like a row of totals; remove or rename it"
+        return None
 
 
 class Columns:
-    """Some columns of a CSV file, by their names in lower case. Raises BadInput."""
+    """Some columns of a CSV file, by their names in any case. Raises BadInput."""
 
     def __init__(self, path: Path, text: str, names: Sequence[str]) -> None:
+        names = [name.lower() for name in names]
         self._path, self._lines = path, io.StringIO(text, newline=None)
         self._header_line, separator, header = self._find_header(names)
         for name in names:
@@ -60,8 +94,7 @@ class Columns:
         padding = re.compile(f'" +(?=[{separator}]|$)')
         lines = (padding.sub('"', text) if '" ' in text else text for text in self._lines)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        line, label = self._header_line + 1, ""
-        last = line
+        line, labels = self._header_line + 1, _Labels()
         try:
             for row in reader:
                 if (end := self._header_line + reader.line_num) > line:
@@ -72,7 +105,7 @@ class Columns:
                         line, f"has {len(fields)} fields, but the header {self._width}"
                     )
                 if any(fields):
-                    last, label = line, fields[0]
+                    labels.add(line, fields)
                     yield line, [fields[at] if at < len(fields) else "" for at in self._places]
                 line = end + 1
         except csv.Error as error:
@@ -81,8 +114,8 @@ class Columns:
                 f"not valid CSV ({error}); a field that opens with a quote must close with one,"
                 " and a quote within it is written twice",
             ) from None
-        if _TOTAL.fullmatch(label):
-            raise self._error(last, f"{label!r} looks like a row of totals; remove or rename it")
+        if fault := labels.fault():
+            raise self._error(*fault)
 
     def _check_quotes(self, line: int, row: list[str]) -> None:
         """Refuse a field that holds whole rows, as happens between two stray quotes."""

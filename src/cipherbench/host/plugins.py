@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -66,10 +67,35 @@ def until_edited(load: Callable[[Path], T]) -> Callable[[Path], T]:
     return _once_a_snapshot(current)
 
 
+def _lies_in(folder: Path, name: str) -> bool:
+    module = sys.modules.get(name)
+    places = getattr(module, "__path__", None) or [getattr(module, "__file__", None) or ""]
+    return any(Path(place).parent == folder for place in places)
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Let a file import those beside it, and then forget them: another may have their names."""
+    known, wrote_none = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True  # Bytecode would hide an edit within one second.
+    try:
+        yield
+    finally:
+        new = {name: name.partition(".")[0] for name in set(sys.modules) - known}
+        beside = {top for top in set(new.values()) - known if _lies_in(folder, top)}
+        for name in (name for name, top in new.items() if top in beside):
+            del sys.modules[name]
+        sys.path.remove(str(folder))
+        sys.path_importer_cache.pop(str(folder), None)
+        sys.dont_write_bytecode = wrote_none
+
+
 def defined_in(path: Path, name: str, kind: type[T]) -> T:
     """Runs a Python file, and returns the value that it gives this name. Raises BadInput."""
     try:
-        found = runpy.run_path(str(path)).get(name)
+        with _importing_from(path.resolve().parent):
+            found = runpy.run_path(str(path)).get(name)
     except Exception as error:
         raise blamed(path, error) from None
     if not isinstance(found, kind):

@@ -1,11 +1,14 @@
 """Sees to it that every digit shown for a user's file of real numbers is right."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 _LEAST_BITS = 4
+_DUST = 2.0**-40
+"""An oracle's own rounding may leave a real result with this share of an imaginary part."""
 _EXACT_POWERS = 22
 """A double holds the powers of ten up to this one exactly."""
 
@@ -36,3 +39,14 @@ def right_digits(values: NDArray[Any], expected: NDArray[Any]) -> NDArray[Any]:
         differs = shown[inexact] != _rounded(true[inexact], places)
         inexact, places = inexact[differs], places[differs] - 1
     return shown.reshape(values.shape) + 0.0  # The sum turns -0.0 into 0.0.
+
+
+def shown(
+    values: NDArray[Any], expected: NDArray[Any], output: Callable[[NDArray[Any]], list[Any]]
+) -> list[Any]:
+    """Give a job's output in right digits. A complex result becomes `[real, imaginary]` pairs."""
+    real = output(right_digits(values, expected))
+    if expected.dtype.kind != "c" or abs(expected.imag).max() <= _DUST * abs(expected).max():
+        return real
+    imaginary = output(right_digits(values.imag, expected.imag))
+    return list(map(list, zip(real, imaginary, strict=True)))

@@ -16,7 +16,7 @@ from cipherbench.host import machine
 from cipherbench.measure import disturbance, plausibility, verify
 from cipherbench.measure.cleanup import cell_folder
 from cipherbench.measure.containers.sandbox import CELL_FOLDER, ContainerExchange
-from cipherbench.measure.digits import right_digits
+from cipherbench.measure.digits import shown
 from cipherbench.measure.job import Job
 from cipherbench.measure.job.base import Problem
 from cipherbench.measure.obstacles import check_image_suits, check_memory, check_support, ending
@@ -252,7 +252,7 @@ class Measurement:
             self._check_samples(response, effective.threads, work := problem.work())
             fields |= {"work": work, "counters": response.counters}
             fields |= job.evidence(outputs[-1]) | _times(response, job.items)
-        return job.output(right_digits(outputs[-1], expected)) if job.rows else None
+        return shown(outputs[-1], expected, job.output) if job.rows else None
 
     def _check_samples(self, response: Response, threads: int, work: Work | None) -> None:
         job, device, samples_s = self.job, self.job.variant.device, response.samples_s

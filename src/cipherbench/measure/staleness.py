@@ -71,7 +71,7 @@ def why_stale(job: Job, record: Record, is_local: bool = True) -> str:
 def _judge(record: Record, is_local: bool, data: Path | None) -> str:
     cell, given = record.cell, record.cell.options.get("input")
     if given:  # A record has only the name of a user's file, so its contents cannot be compared.
-        options = {key: value for key, value in cell.options.items() if key != "input"}
+        options = {k: v for k, v in cell.options.items() if k not in ("input", "source")}
         params = _ANY_SIZES if cell.params == "input" else cell.params
         cell = cell.model_copy(update={"options": options, "params": params})
     try:

@@ -11,6 +11,7 @@ LOG_Q_TOLERANCE = 0.02
 """Libraries choose their own primes, so their moduli may differ by this share of the bits."""
 SECURITY_TOLERANCE = 3
 """A side that is under 128 bits may be this many bits below the other, and still count as equal."""
+_MOST_PRIME_BITS = 64
 _SETTINGS = ("level", "steps", "iterations", "multiply")
 
 
@@ -40,6 +41,23 @@ def share_host(record: Record, other: Record) -> bool | None:
 
 def are_close_moduli(log_q: float, other: float) -> bool:
     return math.isclose(log_q, other, rel_tol=LOG_Q_TOLERANCE)
+
+
+def is_at_other_level(used: Effective, log_q: float, limbs: int, is_top: bool) -> bool:
+    """Tell whether operands cannot have had the modulus of so many limbs of this log Q.
+
+    With the same primes the limbs must be equal. A library's own primes may be larger, so they
+    are judged only at the top level, where they must be able to make up log Q.
+    """
+    if math.isclose(used.log_q, log_q, rel_tol=1e-12):
+        return used.limbs != limbs
+    least = (1 - LOG_Q_TOLERANCE) * log_q / _MOST_PRIME_BITS
+    return is_top and min(used.limbs, limbs) < least <= max(used.limbs, limbs)
+
+
+def is_refreshing(record: Record) -> bool:
+    """Such a record may count the limbs before bootstrapping, or after it."""
+    return record.cell.workload == "bootstrap" or "bootstraps" in record.counters
 
 
 def share_ring(record: Record, other: Record) -> bool:
@@ -112,6 +130,10 @@ def speedup(baseline: Record, record: Record) -> Ratio:
             notes.append("log Q is {} against {}".format(*moduli))
         if not are_close_moduli(new.log_q, old.log_q):
             pairs["log Q"] = moduli
+        is_top = "level" not in record.cell.options
+        refreshes = is_refreshing(record) or is_refreshing(baseline)
+        if not refreshes and is_at_other_level(new, old.log_q, old.limbs, is_top):
+            pairs["the number of limbs"] = new.limbs, old.limbs
         if new.dnum != old.dnum:
             notes.append(f"dnum is {new.dnum} against {old.dnum}")
         pairs["number of other contexts"] = len(record.contexts), len(baseline.contexts)

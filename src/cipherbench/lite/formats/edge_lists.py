@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain, takewhile
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cipherbench.errors import BadInput
+from cipherbench.files.numerals import readings
 from cipherbench.lite.formats.lines import Lines, mirrored
 from cipherbench.lite.sparse import Entries
 
@@ -16,7 +18,19 @@ _KONECT = re.compile(r"% ?(sym|asym) (\w*weighted|positive|\w*signed)\b")
 _SOURCE = re.compile(r"(from|source|src|start|node|id).*|u")
 _WEIGHT_NAMES = {"weight", "w", "cost", "distance", "length", "value"}
 _DELIMITED = re.compile(r"\d+ ?[,;] ?\d")
-_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,})]+)")
+_TARGET = re.compile(r"(to|target|dst|dest|end|node|id).*|v")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EdgeList(Entries):
+    ids: NDArray[np.int64]
+    """The file's name for each vertex, in order."""
+
+    def vertex(self, name: object) -> int:
+        """Give the number, from 1, of the vertex with this id. Raises BadInput."""
+        if not (str(name).isdecimal() and (number := int(str(name))) in self.ids):
+            raise BadInput(f"source = {name}: must be the id of a vertex in {self.path}")
+        return int(np.searchsorted(self.ids, number)) + 1
 
 
 def _first_lines(file: Lines) -> tuple[str, str]:
@@ -47,10 +61,38 @@ def is_announced(file: Lines) -> bool:
     return bool(marked) and first[:1].isdecimal()
 
 
-def _with_weight(words: list[str]) -> list[str]:
-    """Replace NetworkX's dictionary of an edge's attributes by the weight in it."""
-    weight = _WEIGHT.search(" ".join(words))
-    return [*words[:2], weight[1] if weight else "1"]
+def _weighted(file: Lines, lines: Iterator[list[str]]) -> Iterator[list[str]]:
+    """Replace NetworkX's dictionary of each edge's attributes by the weight in it."""
+    names = set(re.findall(r"""['"](\w+)['"] *:""", file.text.lower())) & _WEIGHT_NAMES
+    if len(names) > 1 and "weight" not in names:
+        raise file.error(f"{' or '.join(sorted(names))} could be the weight; name it weight")
+    name = names.pop() if len(names) == 1 else "weight"
+    pattern = re.compile(rf"""['"]{name}['"] ?: ?(?:np\.\w+\()?([^,}})]+)""")
+    for words in lines:
+        weight = pattern.search(" ".join(words))
+        yield [*words[:2], weight[1] if weight else "1"]
+
+
+def _ungrouped(file: Lines, lines: Iterator[list[str]]) -> Iterator[list[str]]:
+    """Refuse a weight such as 12.000. Where semicolons separate, a point may group thousands."""
+    for words in lines:
+        if "." in words[-1] and len(readings(words[-1])) > 1:
+            rule = "the point may be decimal or group thousands, so write it without one"
+            raise file.error(f"value = {words[-1]}: {rule}")
+        yield words
+
+
+def _check_width(file: Lines, comments: str, first: str, width: int) -> None:
+    """Refuse rows that do not mean what their header says, also if that is a comment."""
+    if _is_header(first):
+        if (named := len(_fields(first, first))) != width:
+            raise file.error(f"has {width} fields, but the header {named}")
+        return
+    header = comments.rpartition("\n")[2].lstrip("#% ")
+    names = _fields(header, header)
+    names_ends = len(names) == 3 and _SOURCE.fullmatch(names[0]) and _TARGET.fullmatch(names[1])
+    if names_ends and width == 3 and names[2] not in _WEIGHT_NAMES:
+        raise file.error(f"the third column is {names[2]!r:.40}; name it weight, or remove it")
 
 
 def _arcs(file: Lines) -> tuple[NDArray[Any], NDArray[np.int32]]:
@@ -59,15 +101,18 @@ def _arcs(file: Lines) -> tuple[NDArray[Any], NDArray[np.int32]]:
     if _is_header(first):
         next(lines)
     if "{" in first:
-        lines = map(_with_weight, lines)
+        lines = _weighted(file, lines)
     elif _is_header(first) or _DELIMITED.match(first):
         lines = (_fields(" ".join(words), first) for words in lines)
+        lines = _ungrouped(file, lines) if ";" in first else lines
     elif _KONECT.match(comments):  # Its fourth column is a time.
         lines = (words[:3] for words in lines)
     words = next(lines, [])
     form = ["from", "to", "value"] if len(words) > 2 else ["from", "to"]
     if not words:
         raise file.error("the file has a header but no arcs")
+    if "{" not in first:
+        _check_width(file, comments, first, len(words))
     return file.table(chain([words], lines), form, lowest=0)
 
 
@@ -83,11 +128,13 @@ def _graph(file: Lines, table: NDArray[Any], lines: NDArray[np.int32]) -> Entrie
     nodes = re.search(r"\bnodes: (\d{1,8})\b", comments)
     if nodes and int(nodes[1]) > ids[-1] - first:
         n, ends = int(nodes[1]), ids[ends] - first
+        ids = np.arange(first, first + n)
     rows, columns = ends.reshape(2, -1).astype(np.int32)
     values = table["value"].copy() if len(table[0]) > 2 else np.ones(len(table))
     found = Entries((n, n), rows, columns, values, file.path, lines)
     kind = re.search(r"\b(a?sym|(?:un)?directed)\b", comments)
-    return mirrored(found) if kind and kind[1] in ("sym", "undirected") else found
+    is_mirrored = kind and kind[1] in ("sym", "undirected")
+    return EdgeList(**vars(mirrored(found) if is_mirrored else found), ids=ids)
 
 
 def read_edge_list(file: Lines) -> Entries:

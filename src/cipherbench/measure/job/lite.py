@@ -15,6 +15,7 @@ from cipherbench.files import validate
 from cipherbench.host import definitions, machine, plugins
 from cipherbench.lite import oracle
 from cipherbench.lite.benchmarks import LITE_WORKLOADS, Benchmark, Sparse
+from cipherbench.lite.formats.edge_lists import EdgeList
 from cipherbench.lite.ordinary_layouts import layouts_for
 from cipherbench.lite.sets import load_size_set
 from cipherbench.lite.sparse import Entries
@@ -142,6 +143,13 @@ def _input_file(
     return given or (None if reshaped else next(filter(Path.is_file, real), None))
 
 
+def _source_by_id(entries: Entries | None, general: Json) -> Json:
+    """An edge list's ids may start at 0 or have gaps, and a user names the source by its id."""
+    if isinstance(entries, EdgeList) and "source" in general:
+        return {"source": entries.vertex(general["source"])}
+    return {}
+
+
 def lite_job(
     workload: str,
     params: str | None,
@@ -163,10 +171,12 @@ def lite_job(
     if path and issubclass(model, Sparse):
         entries = _read(path) if path.is_file() else read_entries(path)
         keys = keys | model.sizes_of(entries)
-    benchmark = validate(model, keys | general, path if path and not general else "--set")
+    by_id = _source_by_id(entries, general)
+    benchmark = validate(model, keys | general | by_id, path if path and not general else "--set")
 
     unchanged = {key: keys.get(key, field.default) for key, field in model.model_fields.items()}
     changed = {k: v for k, v in benchmark if k in general and v != unchanged[k]}
+    changed |= {k: int(general[k]) for k in by_id.keys() & changed.keys()}
     changed |= chosen.without_defaults(own) | ({"input": given.name} if given else {})
     return LiteJob(
         cell=Cell(workload=workload, params=name, variant=variant, options=changed, kind=kind),

@@ -7,7 +7,14 @@ from cipherbench.exhibits.overview.leaderboard.tasks import Task
 from cipherbench.parameters import load_parameters
 from cipherbench.parameters.security import SECURE_BITS
 from cipherbench.records import EXPOSED, Effective, Record
-from cipherbench.records.ratios import are_close_moduli, other_processor, speedup, unequal_security
+from cipherbench.records.ratios import (
+    are_close_moduli,
+    is_at_other_level,
+    is_refreshing,
+    other_processor,
+    speedup,
+    unequal_security,
+)
 
 
 @dataclass(frozen=True)
@@ -25,8 +32,12 @@ def _departure_from_set(record: Record) -> str:
     assert isinstance(used, Effective)
     if used.n != asked.degree:
         return f"n is {used.n} against {asked.degree}"
-    is_close = are_close_moduli(used.log_q, asked.log_q)
-    return "" if is_close else f"log Q is {used.log_q:.0f} against {asked.log_q:.0f}"
+    if not are_close_moduli(used.log_q, asked.log_q):
+        return f"log Q is {used.log_q:.0f} against {asked.log_q:.0f}"
+    limbs = len(asked.bases[-1])
+    if is_at_other_level(used, asked.log_q, limbs, is_top=True) and not is_refreshing(record):
+        return f"the number of limbs is {used.limbs} against {limbs}"
+    return ""
 
 
 def _yardstick(records: list[Record]) -> Record:
