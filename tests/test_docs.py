@@ -159,7 +159,8 @@ def test_the_readme_repeats_the_records():
     shown = re.findall(r"^\| ([^|]+) \| ([\d.]+) \| ([\d.]*) ?\|$", readme, re.MULTILINE)
     for column, name in enumerate(("compare", "applications"), 1):
         lines = (ROOT / f"paper_tables/h100/cipherbench-{name}.csv").read_text().splitlines()
-        means = (r for r in csv.DictReader(lines) if "mean" in next(iter(r.values())).lower())
+        kinds = ("Geometric mean",) if name == "applications" else ("Geometric mean", "Mean of")
+        means = (r for r in csv.DictReader(lines) if next(iter(r.values())).startswith(kinds))
         assert {(r["Variant"], r["Speedup over helib"]) for r in means} == {
             (row[0], row[column]) for row in shown if row[column]
         }

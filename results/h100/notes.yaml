@@ -34,12 +34,12 @@ notes:
       least. In private_q the comparisons take a small share of the time, and the rest has no digit
       threads. Each time is one run. BoostCom and HElib had the same host and a build for AVX2 in all
       five, though only the records of private_q name their host.
-  - about: [boostcom-claim-03, boostcom-claim-04, thesis-claim-34, thesis-claim-35, thesis-fig-4.9, boostcom-fig-9]
+  - about: [boostcom-claim-03, boostcom-claim-04, boostcom-claim-05, thesis-claim-34, thesis-claim-35, thesis-fig-4.9, boostcom-fig-8, boostcom-fig-9]
     text: >-
-      HE-Booster's series, the series without the slot manager, and private_q with the slot manager
-      alone ran on another host than HElib and the complete BoostCom did. So each step in these
-      figures also holds a change of host. That may be why the slot manager appears to slow mlp,
-      which should not be read as a finding.
+      HE-Booster's series and most of the intermediate ones ran on other hosts than HElib and the complete
+      BoostCom. On mlp and img_col, which ran with and without packing on both, the later host seems
+      1.4 to 1.8 times as fast. That is as much as HE-Booster's whole speedup, and may be why the
+      slot manager appears to slow mlp. So only the complete BoostCom's speedup is a finding.
   - about: [boostcom-claim-08, boostcom-claim-09, boostcom-claim-10, boostcom-claim-11, boostcom-claim-12, thesis-fig-4.10, boostcom-fig-10]
     text: >-
       All eight series of a set ran one after another on one host, with a build of HElib for AVX2.
@@ -54,12 +54,6 @@ notes:
       run on a shared host, so trust the means rather than the bars of one set. On p8-B, plain
       offloading took up to three tenths less time than the series that add one optimisation to it.
       No other set shows that, and we take it for a change in the host's speed.
-  - about: [boostcom-claim-05]
-    text: >-
-      Except in private_q, the runs with one thread had other hosts than HElib's, so each speedup is
-      uncertain by up to two fifths. That is more than their mean gain, and far less than the gap to the
-      published one. The mean lies at the line between missed and contradicted, and another host could
-      move it across.
   - about: [boostcom-claim-13, boostcom-claim-14]
     text: >-
       The kernels take nearly the same time with and without digit threads, so the busy share rises
@@ -90,6 +84,7 @@ notes:
       host. Its row simd=avx512 takes the same path as the defaults, so set the others against that.
   - about: [cipherbench-applications]
     text: >-
+      cuhelib ran on a slower host than HElib here, which understates its speedups.
       In mlp and img_col, about half of tuned's time is the key holder's decoding and encoding on the
       host. With digits=server, mlp needs no client, but takes several times as long.
   - about: [thesis-claim-36, thesis-claim-37, thesis-fig-5.6, thesis-fig-5.7]
@@ -100,17 +95,17 @@ notes:
       more time than its whole run takes, so the two methods' speedups are not interchangeable.
   - about: [thesis-tab-5.6]
     text: >-
-      On the H100, plain 32-bit words give most of what packing gives with 28-bit primes, so the
-      thesis's 64-bit baseline flatters packing. Generating a value in kernel code costs more than
+      On the H100, plain 32-bit words give most of what packing gives with 28-bit primes, so our
+      choice of 28 bits flatters packing over a 64-bit baseline. Generating a value in kernel code costs more than
       loading it with 28-bit and 36-bit primes. The thesis's hardware generator would avoid that cost.
   - about: [thesis-claim-57, thesis-claim-60]
     text: >-
       On the H100, our TensorFHE's transform on the 8-bit tensor cores is slower than an ordinary
       one, and these two operations consist largely of transforms.
-  - about: [neo-tab-5]
+  - about: [neo-tab-5, neo-claim-01, neo-claim-02]
     text: >-
       The rows in the paper's form, on which the verdicts over TensorFHE rest, ran the present circuits.
-      Those in our usual form ran earlier ones, so compare their HELR and ResNet times only with each
+      Those in our usual form, which give the answers against our best, ran earlier ones, so compare their HELR and ResNet times only with each
       other. Their ResNets have a cheaper ReLU, of degrees 7, 7 and 15 on a range for each layer,
       and on sets A to C their HELR bootstraps twice as often.
   - about: [neo-fig-17, gme-tab-8]
@@ -163,7 +158,7 @@ notes:
   - about: [neo-fig-17]
     text: >-
       A batch of 32 is the largest of these that fits this card beside its keys. By our estimate, a
-      bootstrapping of 64 ciphertexts would not fit. For ResNet, most of the gain comes between 1 and 8.
+      bootstrapping of 64 ciphertexts would not fit.
   - about: [cipherbench-neo]
     text: >-
       A second stream gains nothing, because one kernel already fills this card. tuned uses tensor

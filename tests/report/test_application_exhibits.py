@@ -1,5 +1,7 @@
 """The applications' exhibits and claims, from made-up records whose ratios are known."""
 
+from datetime import timedelta
+
 import pytest
 
 from cipherbench import home
@@ -9,6 +11,7 @@ from cipherbench.exhibits import EXHIBITS
 from cipherbench.exhibits.base import Results
 from cipherbench.exhibits.boostcom import applications
 from cipherbench.exhibits.boostcom.applications.cells import (
+    HE_BOOSTER,
     HELIB,
     HETEROGENEOUS,
     MANAGED,
@@ -99,6 +102,24 @@ def test_a_step_that_spans_two_hosts_does_not_explain_the_headline(whole):
     first, _ = findings(whole | moved)["boostcom-claim-01"]
     assert first.key_point.startswith("The speedups range from")
     assert "that factor may include a change of host" in first.explanation
+
+
+@pytest.mark.parametrize(
+    ("host", "hours", "verdict"),
+    [
+        ("one", 100, "missed"),
+        ("another", 0, "not comparable"),
+        ("", 0.5, "missed"),
+        ("", 24, "not comparable"),
+    ],
+)
+def test_a_speedup_that_may_span_two_hosts_has_no_verdict(whole, host, hours, verdict):
+    record = whole[HE_BOOSTER("mlp")]
+    time = record.provenance.time + timedelta(hours=hours)
+    origin = record.provenance.model_copy(update={"host": host, "time": time})
+    found = findings(whole | {record.cell: record.model_copy(update={"provenance": origin})})
+    verdicts = [found[f"boostcom-claim-0{number}"][1] for number in (1, 3, 4)]
+    assert verdicts == ["reproduced", verdict, verdict]
 
 
 def test_a_faster_he_booster_puts_boostcom_behind(whole):

@@ -132,7 +132,7 @@ def test_a_reason_says_what_digit_threads_and_the_gpu_each_give():
     ("id_", "hosts_of_helib", "said"),
     [
         ("boostcom-claim-11", {}, []),
-        ("boostcom-claim-11", {"p1-B": "b", "p2-B": "", "p3-U": "b"}, [" in 2 of the 10 ratios"]),
+        ("boostcom-claim-11", {"p1-B": "", "p2-B": "", "p3-U": "b"}, [" in 2 of the 10 ratios"]),
         ("boostcom-claim-11", dict.fromkeys(SETS, ""), [""]),
         ("thesis-claim-33", {}, []),
         ("thesis-claim-33", {"p1-B-pow2": "b"}, [""]),

@@ -32,6 +32,8 @@ class Finding:
     """Whole sentences, computed from these records, that say what was found."""
     key_point: str = ""
     """For a paper's leading claim, a short sentence with the fact that best explains our value."""
+    obstacle: str = ""
+    """A sentence that says why these records cannot settle the claim, if they cannot."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def judge(claim: Claim, finding: Finding | str) -> tuple[Verdict, str]:
         if record.debug or not record.ok:
             state = "ran a debug build" if record.debug else f"is {record.status}"
             return "not measured", f"The cell {record.cell} {state}."
-    obstacles = [_security_gap(finding.records)]
+    obstacles = [_security_gap(finding.records), finding.obstacle]
     if not claim.is_comparable and claim.difference:
         obstacles.insert(0, claim.difference.brief)
     if any(obstacles):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from statistics import geometric_mean
 
 from cipherbench.claims.verdicts import Finding
@@ -11,6 +12,7 @@ from cipherbench.records.ratios import share_host
 
 MEAN = "Geometric mean"
 _PUBLISHED_THREADS = 16
+_ONE_RUN = timedelta(hours=1)
 Cells = Mapping[str, Cell]
 """One cell for each parameter set, or for each application, by its name."""
 
@@ -119,14 +121,35 @@ def hosts(pairs: Iterable[Sequence[Record]]) -> str:
     return f"The records do not show that both sides had one host{which}."
 
 
-def conditions(pairs: Sequence[Sequence[Record]]) -> str:
-    """Say how these speedups over HElib depart from the paper's in threads, and in hosts."""
+def _may_share_host(record: Record, other: Record) -> bool:
+    """Where a record names no host, only one run is taken to have had one."""
+    is_shared = share_host(record, other)
+    is_one_run = abs(record.provenance.time - other.provenance.time) <= _ONE_RUN
+    return is_one_run if is_shared is None else is_shared
+
+
+def under_conditions(found: Finding, pairs: Sequence[Sequence[Record]]) -> Finding:
+    """Add how these speedups over HElib depart from the paper's, in threads and in hosts.
+
+    Hosts of one model differ by as much as these speedups, so a change of host bars a verdict.
+    """
+    sentences = [found.explanation]
     threads = {baseline.effective.threads for baseline, _ in pairs if baseline.effective}
-    note = ""
     if threads - {_PUBLISHED_THREADS}:
         counts = " or ".join(map(str, sorted(threads)))
-        note = f"HElib's threads numbered {counts} here, and {_PUBLISHED_THREADS} in the paper."
-    return " ".join(filter(None, (note, hosts(pairs))))
+        sentences.append(
+            f"HElib's threads numbered {counts} here, and {_PUBLISHED_THREADS} in the paper."
+        )
+    obstacle = ""
+    if apart := sum(not _may_share_host(*pair) for pair in pairs):
+        obstacle = (
+            f"The sides of {apart} of the {len(pairs)} ratios come from separate runs that do not"
+            " show one host, and a host's speed enters the ratio. `reproduce --refresh` measures"
+            " them together."
+        )
+    else:
+        sentences.append(hosts(pairs))
+    return replace(found, explanation=" ".join(filter(None, sentences)), obstacle=obstacle)
 
 
 def finding(results: Results, value: float, cells: Iterable[Cell], *sentences: str) -> Finding:

@@ -6,7 +6,7 @@ from cipherbench.claims.catalogue import claim
 from cipherbench.claims.verdicts import AgainstBest, Finding
 from cipherbench.exhibits.base import Results, against_best
 from cipherbench.exhibits.boostcom.cells import ON_OUR_ENGINE_REMARK, busy, profile_of
-from cipherbench.exhibits.boostcom.means import conditions, finding, hosts
+from cipherbench.exhibits.boostcom.means import finding, hosts, under_conditions
 from cipherbench.exhibits.boostcom.offload_series import (
     PLAIN,
     PROFILED_SET,
@@ -48,15 +48,14 @@ def _speedup(results: Results, id_: str) -> Finding | str:
         f" {most}."
     )
     gpu = speedups_of(results, series, circuits, over="mt").as_claimed()
-    caution = conditions(found.sides(results))
-    if series != "all+mt" or not gpu.mean:
-        return finding(results, found.mean, found.cells, text, caution)
-    split = (
-        f"Digit threads alone give {quantity(found.mean / gpu.mean, 'x')}, and the GPU multiplies"
-        f" that by {figures(gpu.mean)}."
-    )
-    cells = [*found.cells, *gpu.cells]
-    return finding(results, found.mean, cells, text, split, caution)
+    split, cells = "", found.cells
+    if series == "all+mt" and gpu.mean:
+        split = (
+            f"Digit threads alone give {quantity(found.mean / gpu.mean, 'x')}, and the GPU"
+            f" multiplies that by {figures(gpu.mean)}."
+        )
+        cells += gpu.cells
+    return under_conditions(finding(results, found.mean, cells, text, split), found.sides(results))
 
 
 def _with_profiles(cells: Iterable[Cell]) -> list[Cell]:

@@ -51,7 +51,7 @@ def _accuracy(results: Results) -> Finding | str:
                 f"Trained on MNIST's 60,000 training images, our 5-layer network classifies"
                 f" {value:.2f}% of the {r.accuracy.images:,} test images correctly, against"
                 f" {_MNIST.as_published} in the paper. Every test image went through the encrypted"
-                " network."
+                " network. The paper only cites its network, so the layers and weights are ours."
             )
             return Finding(value, "measured", (r,), text)
     return f"This claim needs the cell {WHOLE_MNIST}, with the files of `data get mnist-whole`."

@@ -21,7 +21,7 @@ from cipherbench.exhibits.boostcom.applications.cells import (
     rivals,
 )
 from cipherbench.exhibits.boostcom.cells import ON_OUR_ENGINE_REMARK
-from cipherbench.exhibits.boostcom.means import Speedups, conditions, finding, speedups
+from cipherbench.exhibits.boostcom.means import Speedups, finding, speedups, under_conditions
 from cipherbench.records import Cell
 from cipherbench.records.ratios import share_host
 from cipherbench.tables import figures, quantity
@@ -83,7 +83,8 @@ def _speedup(results: Results, id_: str) -> Finding | str:
             f"{'' if is_sure else ', though that factor may include a change of host'}."
         )
     cells = [*found.cells, *(bare.cells if split else ())]
-    whole = finding(results, value, cells, result, spread, split, conditions(found.sides(results)))
+    whole = finding(results, value, cells, result, spread, split)
+    whole = under_conditions(whole, found.sides(results))
     return replace(whole, key_point=split if split and is_sure else spread)
 
 
@@ -101,8 +102,8 @@ def _margin(results: Results) -> Finding | str:
         f" {quantity(abs(margin), '%')} {'ahead' if margin >= 0 else 'behind'}, against a published"
         f" lead of {claim(MARGIN).as_published}. As in the paper, only BoostCom packs ciphertexts."
     )
-    caution = conditions([*full.sides(results), *rival.sides(results)])
-    return finding(results, margin, [*full.cells, *rival.cells], text, caution)
+    whole = finding(results, margin, [*full.cells, *rival.cells], text)
+    return under_conditions(whole, [*full.sides(results), *rival.sides(results)])
 
 
 def _against_best(results: Results, series: Series, names: Iterable[str]) -> AgainstBest | None:

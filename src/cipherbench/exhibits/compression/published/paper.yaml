@@ -23,7 +23,7 @@ causes:
       the thesis, we treat every operand as freshly encrypted, which favours seeds and lazy evaluation.
   own-network:
     title: Another network
-    brief: The thesis does not describe its network, so we trained our own.
+    brief: The thesis only cites its network, so we trained our own.
     detail: >-
       The accuracy that a dropped digit costs depends on the network, and on how fully its sums use
       the digits. The thesis gives neither. Our network is trained on 4,000 MNIST images and tested
