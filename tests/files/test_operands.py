@@ -133,6 +133,7 @@ def test_numbers_are_read_as_their_writers_mean_them(tmp_path, content, domain, 
         ("a,b,id\n1,2,x\n3,4,y\n4,6,Total\n", WIDE, "line 4: 'Total' looks like"),
         (",id,a,b\n,x,1,2\n,y,3,4\n,Sum,4,6\n", WIDE, "line 4: 'Sum' looks like"),
         ("id,a,b\nx,1,2\ny,3,4\nAverage,2,3\nLargest,3,4\n", WIDE, "line 4: 'Average' looks like"),
+        ("id,a,b\nx,1,2\ny,3,4\nSum,4,6\nAvg,2,3\n", WIDE, "line 5: 'Avg' looks like"),
         ("id,a,b\n1,1,2\n#2,50,60\n3,3,4\n", WIDE, "line 3: starts with #"),
     ],
 )
@@ -143,7 +144,15 @@ def test_a_doubtful_file_is_refused_with_its_line(tmp_path, content, domain, mes
 
 @pytest.mark.parametrize(
     "content",
-    ["id,a,b\n#1,1,2\n#2,3,4\n", "a,b,kind\n1,2,mean\n3,4,mean\n", "a,b,op\n1,2,x\n3,4,sum\n"],
+    [
+        "id,a,b\n#1,1,2\n#2,3,4\n",
+        "id,a,b\nx,1,2\n#N/A,3,4\n",
+        "id,a,b\n#REF!,1,2\ny,3,4\n",
+        "op,a,b\nsum,1,2\nproduct,3,4\n",
+        "id,rating,a,b\nx,good,1,2\ny,average,3,4\n",
+        "a,b,kind\n1,2,mean\n3,4,mean\n",
+        "a,b,op\n1,2,x\n3,4,sum\n",
+    ],
 )
 def test_labels_that_only_resemble_comments_or_totals_are_data(tmp_path, content):
     inputs, count = read(tmp_path, content, WIDE)

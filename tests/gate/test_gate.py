@@ -184,6 +184,13 @@ def test_a_cell_that_only_the_head_has_must_be_right(cli, repository, fault, cod
     assert (cli(GATE).code, verdicts()) == (code, [("time", "pass"), ("time", verdict)])
 
 
+def test_the_baseline_of_a_cell_that_is_left_out_is_not_run(cli, repository):
+    failing = {"variant": "mock", "options": {"fault": "raise"}}
+    repository.declare({}, {"variant": "tuned", "speedup_over": [failing]})
+    repository.commit()
+    assert cli(GATE).code == (4 if machine.gpu() else 0)
+
+
 def test_a_base_that_does_not_build_is_not_just_missing(cli, repository):
     shutil.copytree(repository.folder, "plugins/other")
     repository.declare({}, {"variant": "other"})

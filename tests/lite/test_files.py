@@ -181,13 +181,21 @@ def test_a_weight_in_a_dictionary_is_not_lost(read, attributes):
     [
         ("source;target;weight\n2;3;5\n1;2;12.000\n", "line 3: value = 12.000: the point may be"),
         ("1 2 {'length': 5, 'cost': 2}\n", "cost or length could be the weight"),
-        ("source,target\n0,1,2\n1,2,3\n", "line 2: has 3 fields, but the header 2"),
-        ("source,target,weight\n0,1\n", "line 2: has 2 fields, but the header 3"),
+        ("1 2 {'value': 'friend'}\n", "value = 'friend': must be a number"),
         ("# source target timestamp\n1 2 1600000\n", "the third column is 'timestamp'"),
     ],
 )
-def test_a_doubtful_weight_is_refused(read, text, message):
-    with pytest.raises(BadInput, match=message):
+def test_a_doubtful_weight_stops_only_the_benchmarks_that_read_it(cli, tmp_path, text, message):
+    (tmp_path / "g.txt").write_text(text)
+    for workload in ("sssp", "fw", "spmv"):
+        ran = cli(f"run {workload} --variant cpu --input g.txt")
+        assert (ran.code, message in ran.err) == (2, True), ran.err
+    assert cli("run pagerank --variant cpu --input g.txt").code == 0
+
+
+@pytest.mark.parametrize("text", ["source,target\n0,1,2\n1,2,3\n", "source,target,weight\n0,1\n"])
+def test_an_arc_must_be_as_wide_as_its_header(read, text):
+    with pytest.raises(BadInput, match=r"line 2: has \d fields, but the header"):
         read(text)
 
 

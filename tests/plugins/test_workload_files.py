@@ -47,3 +47,9 @@ def test_each_workload_imports_the_helper_beside_it(output):
 def test_a_complex_result_keeps_its_imaginary_part(output):
     assert output("turned", 1 + 2j) == [[1, 2], [4, 8]]
     assert output("straight", 2 + 0j) == [2, 8]
+
+
+def test_a_file_beside_a_workload_hides_no_installed_module(cli):
+    Path("constants.py").write_text("FACTOR = 2.0")
+    Path("wave.py").write_text(f"from wave import Wave_read\n{WORKLOAD}")
+    assert cli("run wave.py --variant cpu --params toy").code == 0

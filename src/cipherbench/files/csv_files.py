@@ -14,8 +14,11 @@ from cipherbench.errors import BadInput
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
 _STARTS_AS_NUMBER = re.compile(r"[\s\"]*[-+\u2212]?[.,]?\d")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-_SUMMARY = re.compile(r"((grand |sub)?totals?|average|mean):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+_AVERAGE = re.compile(r"(average|avg|mean):?", re.IGNORECASE)
+_SUM = re.compile(r"sum:?", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
+"""A spreadsheet's errors, such as #REF!, are no comments."""
 _SUMMARY_ROWS = 5
 
 
@@ -30,22 +33,27 @@ class _Labels:
 
     def add(self, line: int, fields: list[str]) -> None:
         self._last.append((line, fields))
-        self._first_line.setdefault(fields[0].startswith("#"), line)
-        for label in filter(_SUMMARY.fullmatch, fields):
-            self._summaries[label] += 1
+        self._first_line.setdefault(bool(_COMMENT.match(fields[0])), line)
+        for label in fields:
+            if label[:1].isalpha() and (_TOTAL.fullmatch(label) or _AVERAGE.fullmatch(label)):
+                self._summaries[label] += 1
+
+    def _summary(self, fields: list[str], is_last: bool) -> str:
+        """A label that recurs is data. So is `average`, unless it leads its row."""
+        first = next(filter(None, fields))
+        is_sum = _TOTAL.fullmatch(first) or _SUM.fullmatch(first)
+        if (is_last and is_sum) or self._summaries[first] == 1:
+            return first
+        return next((f for f in fields if _TOTAL.fullmatch(f) and self._summaries[f] == 1), "")
 
     def fault(self) -> tuple[int, str] | None:
-        """Give such a row's line and the rule. A label that recurs is data, as are ids like #7."""
+        """Give such a row's line and the rule. If every row starts with #, those are ids."""
         if len(self._first_line) > 1:
-            return self._first_line[
-                True
-            ], "starts with #, unlike other rows; remove the row or the #"
+            rule = "starts with #, unlike other rows; remove the row or the #"
+            return self._first_line[True], rule
         for line, fields in self._last:
-            labels = [field for field in fields if self._summaries[field] == 1]
-            if line == self._last[-1][0] and _TOTAL.fullmatch(first := next(filter(None, fields))):
-                labels = [first]
-            if labels:
-                return line, f"{labels[0]!r} looks like a row of totals; remove or rename it"
+            if label := self._summary(fields, is_last=line == self._last[-1][0]):
+                return line, f"{label!r} looks like a row of totals; remove or rename it"
         return None
 
 

@@ -59,7 +59,7 @@ def _compare(name: str, base: Json, head: Json, if_absent: GateVerdict) -> GateF
 def against_base(plan: GatePlan, base: Revision) -> list[GateFinding]:
     """In a user's repository both sides have one engine, so only its workloads can differ."""
     jobs = {name: job for name, job in plan.counted.items() if base.site or base.own_workload(job)}
-    theirs = base.ask({name: base.question(job) for name, job in jobs.items()})
+    theirs = base.ask({name: base.question(job) for name, job in jobs.items()}) if jobs else {}
     return [_compare(k, theirs[k], ours, GateVerdict.MISSING) for k, ours in _of_head(jobs).items()]
 
 

@@ -1,7 +1,6 @@
 """The two sides of a gate: this installation, and a base from a wheel or a commit."""
 
 import compileall
-import filecmp
 import hashlib
 import json
 import os
@@ -23,7 +22,7 @@ from filelock import FileLock
 from cipherbench import home
 from cipherbench.errors import BadInput, CannotMeasure
 from cipherbench.gate import probe
-from cipherbench.host import sources
+from cipherbench.host import definitions, sources
 from cipherbench.measure.cleanup import cell_folder
 from cipherbench.measure.job import Job
 from cipherbench.measure.job.ring import RingJob
@@ -66,7 +65,7 @@ class Revision:
     def has_other_workload(self, job: Job) -> bool:
         """Tell whether its copy of a user's workload differs from the head's."""
         own = self.own_workload(job)
-        return bool(own and not filecmp.cmp(own, job.request()["workload"], shallow=False))
+        return bool(own and _version(own) != _version(Path(job.request()["workload"])))
 
     def covers(self, job: Job) -> bool:
         """Whether it has its own version of the variant or workload, and not just the head's."""
@@ -95,7 +94,7 @@ class Revision:
 
     def ask(self, questions: Json, environment: Mapping[str, str] | None = None) -> Json:
         """The probe's answer to each question, by name. Raises CannotMeasure."""
-        if self.site is None:
+        if not (self.site or self.tree):
             return {name: probe.answer(asked) for name, asked in questions.items()}
         with cell_folder() as folder:
             path = folder / "probe.json"
@@ -107,9 +106,17 @@ class Revision:
                 raise CannotMeasure(f"the base, {self.commit}, does not run here: {reason}")
             reply = json.loads(path.read_bytes())
         for file in reply["files"]:
-            if file and not Path(file).is_relative_to(self.site):
+            if file and self.site and not Path(file).is_relative_to(self.site):
                 raise CannotMeasure(f"the base imported {file}, which is not in {self.site}")
         return dict(reply["answers"])
+
+
+def _version(workload: Path) -> list[str]:
+    """Give the digests of a workload's file, with the helpers and data beside it."""
+    return [
+        definitions.digest(definitions.Definition(workload)),
+        *definitions.data_beside(workload),
+    ]
 
 
 def question(job: Job) -> Json:
@@ -199,6 +206,11 @@ def _check_out(repository: Path, commit: str, tree: Path) -> None:
     _git(tree, "fetch", "--quiet", "--depth=1", str(repository), commit)
     _git(tree, "checkout", "--quiet", "--detach", commit)
     for path, own in _submodules(repository, commit).items():
+        if _run(["git", "-C", repository / path, "cat-file", "-e", own]).returncode:
+            raise CannotMeasure(
+                f"the submodule {path} lacks the base's commit {own[:12]}:"
+                " run `git fetch --unshallow` in it, or check out with `fetch-depth: 0`"
+            )
         _check_out(repository / path, own, tree / path)
 
 

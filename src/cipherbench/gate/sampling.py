@@ -177,6 +177,7 @@ def _interpreters(entrants: dict[str, Entrant], programs: Json) -> dict[str, str
         for name, entrant in entrants.items()
         if (variant := entrant.job.variant).program
         and variant.program.script
+        and "=" not in variant.name  # No variable can be so named.
         and "command" in programs[name]
     }
 
@@ -243,9 +244,10 @@ class Pairing:
                 self.dropped[name] = reason
 
     def check_unpaired(self, timeout_s: float) -> None:
-        """Check the head's answer in each cell that no round has run, such as a new one."""
-        for name, series in self.series.items():
-            if name not in self.dropped and not series.pairs:
+        """Check the head's answer in each cell that has had no round since the base lacks it."""
+        checks = (c for c in self._plan.checks if not self.dropped.keys() & set(c.cells))
+        for name in dict.fromkeys(name for check in list(checks) for name in check.cells):
+            if not (series := self.series[name]).pairs:
                 try:
                     with exclusive(series.job.variant.device):
                         series.check_head(timeout_s)

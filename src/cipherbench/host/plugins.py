@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -67,28 +68,32 @@ def until_edited(load: Callable[[Path], T]) -> Callable[[Path], T]:
     return _once_a_snapshot(current)
 
 
-def _lies_in(folder: Path, name: str) -> bool:
-    module = sys.modules.get(name)
-    places = getattr(module, "__path__", None) or [getattr(module, "__file__", None) or ""]
-    return any(Path(place).parent == folder for place in places)
+class _Neighbours:
+    """Finds the modules in one folder. It is asked last, so that none hides an installed one."""
+
+    def __init__(self, folder: Path) -> None:
+        self._finder = FileFinder(str(folder), (SourceFileLoader, [".py"]))
+        self.found: set[str] = set()
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if spec := None if path else self._finder.find_spec(name):
+            self.found.add(name)
+        return spec
 
 
 @contextmanager
 def _importing_from(folder: Path) -> Iterator[None]:
     """Let a file import those beside it, and then forget them: another may have their names."""
-    known, wrote_none = set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
+    neighbours, wrote_none = _Neighbours(folder), sys.dont_write_bytecode
+    sys.meta_path.append(neighbours)
     sys.dont_write_bytecode = True  # Bytecode would hide an edit within one second.
     try:
         yield
     finally:
-        new = {name: name.partition(".")[0] for name in set(sys.modules) - known}
-        beside = {top for top in set(new.values()) - known if _lies_in(folder, top)}
-        for name in (name for name, top in new.items() if top in beside):
-            del sys.modules[name]
-        sys.path.remove(str(folder))
-        sys.path_importer_cache.pop(str(folder), None)
+        sys.meta_path.remove(neighbours)
         sys.dont_write_bytecode = wrote_none
+        for name in [name for name in sys.modules if name.partition(".")[0] in neighbours.found]:
+            del sys.modules[name]
 
 
 def defined_in(path: Path, name: str, kind: type[T]) -> T:

@@ -28,6 +28,15 @@ class _BaseFinder:
         return spec
 
 
+def _in_base(path: str) -> str | None:
+    """Give the base's counterpart of a path in the user's repository, if it has one."""
+    whole, head = Path(path).resolve(), Path(os.environ["CIPHERBENCH_HEAD_TREE"])
+    if head not in (whole, *whole.parents):
+        return None
+    own = os.environ["CIPHERBENCH_BASE_TREE"] / whole.relative_to(head)
+    return str(own) if own.exists() else None
+
+
 class _TreeFinder:
     """Takes a module of the user's repository from the base's files, if they have it."""
 
@@ -36,13 +45,14 @@ class _TreeFinder:
     ) -> ModuleSpec | None:
         found = (other.find_spec(name, path) for other in sys.meta_path if other is not self)
         spec = next(filter(None, found), None)
-        if not (spec and spec.has_location and spec.origin):
+        if spec is None:  # The head may have removed it.
+            return PathFinder.find_spec(name, list(filter(None, map(_in_base, path or sys.path))))
+        if not (spec.has_location and spec.origin and (own := _in_base(spec.origin))):
             return spec
-        file, head = Path(spec.origin).resolve(), Path(os.environ["CIPHERBENCH_HEAD_TREE"])
-        if head not in file.parents:
-            return spec
-        own = os.environ["CIPHERBENCH_BASE_TREE"] / file.relative_to(head)
-        return spec_from_file_location(name, own) if own.is_file() else spec
+        # Only the head has a package's generated files.
+        heads = spec.submodule_search_locations
+        folders = heads and [str(Path(own).parent), *heads]
+        return spec_from_file_location(name, own, submodule_search_locations=folders)
 
 
 sys.meta_path.insert(0, _BaseFinder() if "CIPHERBENCH_BASE" in os.environ else _TreeFinder())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 from typing import Any
 
@@ -25,12 +25,18 @@ _TARGET = re.compile(r"(to|target|dst|dest|end|node|id).*|v")
 class EdgeList(Entries):
     ids: NDArray[np.int64]
     """The file's name for each vertex, in order."""
+    doubt: str = ""
+    """Why its weights cannot be read, which matters only to a benchmark that reads them."""
 
     def vertex(self, name: object) -> int:
         """Give the number, from 1, of the vertex with this id. Raises BadInput."""
         if not (str(name).isdecimal() and (number := int(str(name))) in self.ids):
             raise BadInput(f"source = {name}: must be the id of a vertex in {self.path}")
         return int(np.searchsorted(self.ids, number)) + 1
+
+
+class _Doubt(BadInput):
+    """The arcs can be read, but not their weights."""
 
 
 def _first_lines(file: Lines) -> tuple[str, str]:
@@ -65,11 +71,15 @@ def _weighted(file: Lines, lines: Iterator[list[str]]) -> Iterator[list[str]]:
     """Replace NetworkX's dictionary of each edge's attributes by the weight in it."""
     names = set(re.findall(r"""['"](\w+)['"] *:""", file.text.lower())) & _WEIGHT_NAMES
     if len(names) > 1 and "weight" not in names:
-        raise file.error(f"{' or '.join(sorted(names))} could be the weight; name it weight")
+        raise _Doubt(
+            file.error(f"{' or '.join(sorted(names))} could be the weight; name it weight")
+        )
     name = names.pop() if len(names) == 1 else "weight"
     pattern = re.compile(rf"""['"]{name}['"] ?: ?(?:np\.\w+\()?([^,}})]+)""")
     for words in lines:
         weight = pattern.search(" ".join(words))
+        if weight and name != "weight" and not readings(weight[1].strip()):
+            raise _Doubt(file.error(f"{name} = {weight[1]:.40}: must be a number"))
         yield [*words[:2], weight[1] if weight else "1"]
 
 
@@ -78,7 +88,7 @@ def _ungrouped(file: Lines, lines: Iterator[list[str]]) -> Iterator[list[str]]:
     for words in lines:
         if "." in words[-1] and len(readings(words[-1])) > 1:
             rule = "the point may be decimal or group thousands, so write it without one"
-            raise file.error(f"value = {words[-1]}: {rule}")
+            raise _Doubt(file.error(f"value = {words[-1]}: {rule}"))
         yield words
 
 
@@ -92,31 +102,35 @@ def _check_width(file: Lines, comments: str, first: str, width: int) -> None:
     names = _fields(header, header)
     names_ends = len(names) == 3 and _SOURCE.fullmatch(names[0]) and _TARGET.fullmatch(names[1])
     if names_ends and width == 3 and names[2] not in _WEIGHT_NAMES:
-        raise file.error(f"the third column is {names[2]!r:.40}; name it weight, or remove it")
+        raise _Doubt(
+            file.error(f"the third column is {names[2]!r:.40}; name it weight, or remove it")
+        )
 
 
-def _arcs(file: Lines) -> tuple[NDArray[Any], NDArray[np.int32]]:
+def _arcs(file: Lines, with_weights: bool = True) -> tuple[NDArray[Any], NDArray[np.int32]]:
     comments, first = _first_lines(file)
     lines: Iterator[list[str]] = file.words("#%")
     if _is_header(first):
         next(lines)
     if "{" in first:
-        lines = _weighted(file, lines)
+        lines = _weighted(file, lines) if with_weights else lines
     elif _is_header(first) or _DELIMITED.match(first):
         lines = (_fields(" ".join(words), first) for words in lines)
-        lines = _ungrouped(file, lines) if ";" in first else lines
+        lines = _ungrouped(file, lines) if with_weights and ";" in first else lines
     elif _KONECT.match(comments):  # Its fourth column is a time.
         lines = (words[:3] for words in lines)
+    if not with_weights:
+        lines = (words[:2] for words in lines)
     words = next(lines, [])
     form = ["from", "to", "value"] if len(words) > 2 else ["from", "to"]
     if not words:
         raise file.error("the file has a header but no arcs")
-    if "{" not in first:
+    if with_weights and "{" not in first:
         _check_width(file, comments, first, len(words))
     return file.table(chain([words], lines), form, lowest=0)
 
 
-def _graph(file: Lines, table: NDArray[Any], lines: NDArray[np.int32]) -> Entries:
+def _graph(file: Lines, table: NDArray[Any], lines: NDArray[np.int32]) -> EdgeList:
     """Number the vertices in the order of their ids, which need not be consecutive."""
     comments, _ = _first_lines(file)
     if (edges := re.search(r"\bedges: (\d{1,18})\b", comments)) and len(table) < int(edges[1]):
@@ -139,7 +153,10 @@ def _graph(file: Lines, table: NDArray[Any], lines: NDArray[np.int32]) -> Entrie
 
 def read_edge_list(file: Lines) -> Entries:
     """Raises BadInput."""
-    return _graph(file, *_arcs(file))
+    try:
+        return _graph(file, *_arcs(file))
+    except _Doubt as doubt:
+        return replace(_graph(file, *_arcs(file, with_weights=False)), doubt=str(doubt))
 
 
 def _may_start_with_sizes(table: NDArray[Any]) -> bool:

@@ -30,6 +30,7 @@ from cipherbench_kit import Json, serve
 _DEVICE_COPIES = 5
 """Of the working set. Padding makes a word four times as large."""
 
+_WEIGHTED = ("fw", "spmv", "sssp")
 _read = plugins.until_edited(read_entries)
 
 
@@ -170,6 +171,8 @@ def lite_job(
     entries, path = None, _input_file(model, keys, general, given, data)
     if path and issubclass(model, Sparse):
         entries = _read(path) if path.is_file() else read_entries(path)
+        if isinstance(entries, EdgeList) and entries.doubt and workload in _WEIGHTED:
+            raise BadInput(entries.doubt)
         keys = keys | model.sizes_of(entries)
     by_id = _source_by_id(entries, general)
     benchmark = validate(model, keys | general | by_id, path if path and not general else "--set")
