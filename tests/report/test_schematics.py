@@ -34,6 +34,8 @@ NOT_IN_THE_REFERENCE = [
     "private_q p3-B cuhelib ciphertexts=10",
 ]
 WITHOUT_RECORDS = {"boostcom-fig-6", "cipherbench-client"}
+# Its one ratio at the quick scale needs the last cell of the list above.
+WITHOUT_A_RATIO = {"boostcom-fig-13"}
 
 
 @cache
@@ -185,4 +187,4 @@ def test_the_quick_scale_draws_every_exhibit_in_twenty_minutes_of_the_records_ti
         origins = {row[drawing.table.columns.index("Origin")] for row in drawing.table.rows}
         assert bool(origins - {"quoted", ""}) != (exhibit.id in WITHOUT_RECORDS), exhibit.id
         is_drawn = (home.data() / f"figures/h100/{exhibit.id}.svg").exists()
-        assert bool(drawing.figure) == is_drawn, exhibit.id
+        assert bool(drawing.figure) == (is_drawn and exhibit.id not in WITHOUT_A_RATIO), exhibit.id

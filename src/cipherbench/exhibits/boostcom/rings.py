@@ -150,7 +150,7 @@ POWERS_OF_TWO = Exhibit(
     "thesis-fig-4.4",
     "Power-of-two rings against the rings that the paper chooses",
     _draw,
-    cells=fewer(_cells, lambda cell: cell.variant != "helib"),
+    cells=fewer(_cells, lambda cell: cell.variant not in ("helib", "cuhelib")),
     sides=sharing(lambda cell: (cell.workload, cell.params.removesuffix("-pow2"))),
     method="We time one multiplication, and one comparison of 64-bit integers by the bivariate"
     " circuit. Each power-of-two ring takes the plaintext modulus p and the modulus size log Q of"

@@ -130,7 +130,7 @@ STEPS = Exhibit(
     "neo-fig-14",
     "Time of each application as Neo's techniques are added",
     _draw_steps,
-    cells=fewer(_step_cells, lambda cell: cell.options.get("streams") != "1"),
+    cells=fewer(_step_cells, lambda cell: not cell.options.keys() & {"streams", "klss"}),
     method=f"Each bar adds one of Neo's techniques to those before it, and no bar hoists."
     f" {PRINTED_IS} {KLSS_IS} {KERNELS_ARE} The last bar, which the paper lacks, keeps the other"
     " techniques and takes KLSS away. KLSS keys are larger, so fewer fit our budget of 40 GB, and"

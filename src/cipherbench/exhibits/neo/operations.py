@@ -162,7 +162,7 @@ def _draw_ablation(results: Results) -> Drawing:
     axes.grid(axis="x")
     note = (
         f"The bars are medians with 95% intervals, on {SET} in batches of {BATCH}. Each + adds one"
-        " of Neo's steps to the bar above. They were measured on:"
+        " of Neo's steps to the earlier ones. They were measured on:"
     )
     style.origin_line(figure, note, list(bars.values()))
     return Drawing(table, figure)
@@ -192,7 +192,7 @@ ABLATION = Exhibit(
     _draw_ablation,
     cells=fewer(
         lambda scale: [*_steps().values(), *_OTHER_SETS],
-        lambda cell: cell in list(_steps().values())[: 1 + len(CUMULATIVE)],
+        lambda cell: cell in (_TENSORFHE, _NEO, _hmult("tuned")),
     ),
     method=f"{KLSS_IS} {PRINTED_IS} {ORDER_OF_STEPS}"
     " Each row that starts with + adds one of Neo's steps to the row above, and"
