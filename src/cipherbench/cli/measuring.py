@@ -129,10 +129,7 @@ def _describe(record: Record, copies: int) -> list[tuple[str, str]]:
             )
             for c in filter(None, [record.comparisons])
         ),
-        (
-            "security",
-            record.security,
-        ),
+        ("security", record.security),
         (
             "ran",
             f"{record.description}, {used.threads} thread{'s' * (used.threads > 1)}{build}",

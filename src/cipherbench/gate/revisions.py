@@ -58,14 +58,13 @@ class Revision:
 
     def own_workload(self, job: Job) -> Path | None:
         """Find this revision's copy of a user's workload, if it has one."""
-        source = job.workload.source if isinstance(job, RingJob) else None
-        own = source and self._own(source)
+        own = (source := _source(job)) and self._own(source)
         return own if own and own.is_file() else None
 
     def has_other_workload(self, job: Job) -> bool:
         """Tell whether its copy of a user's workload differs from the head's."""
-        own = self.own_workload(job)
-        return bool(own and _version(own) != _version(Path(job.request()["workload"])))
+        own, heads = self.own_workload(job), _source(job)
+        return bool(own and heads and _version(own) != _version(heads))
 
     def covers(self, job: Job) -> bool:
         """Whether it has its own version of the variant or workload, and not just the head's."""
@@ -109,6 +108,11 @@ class Revision:
             if file and self.site and not Path(file).is_relative_to(self.site):
                 raise CannotMeasure(f"the base imported {file}, which is not in {self.site}")
         return dict(reply["answers"])
+
+
+def _source(job: Job) -> Path | None:
+    """Give the head's file of a job's workload, if a user wrote that."""
+    return job.workload.source if isinstance(job, RingJob) else None
 
 
 def _version(workload: Path) -> list[str]:

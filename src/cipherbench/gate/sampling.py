@@ -182,6 +182,10 @@ def _interpreters(entrants: dict[str, Entrant], programs: Json) -> dict[str, str
     }
 
 
+def _cells_of(checks: list[GateCheck]) -> list[str]:
+    return list(dict.fromkeys(name for check in checks for name in check.cells))
+
+
 class Pairing:
     """The cells of a plan that are still being sampled, and why each of the others is not."""
 
@@ -219,7 +223,7 @@ class Pairing:
     def wanted(self) -> list[str]:
         """The cells that some check can still use."""
         checks = [check for check in self._plan.checks if not self.obstacle(check)]
-        return list(dict.fromkeys(name for check in checks for name in check.cells))
+        return _cells_of(checks)
 
     @property
     def base_declines(self) -> bool:
@@ -245,8 +249,8 @@ class Pairing:
 
     def check_unpaired(self, timeout_s: float) -> None:
         """Check the head's answer in each cell that has had no round since the base lacks it."""
-        checks = (c for c in self._plan.checks if not self.dropped.keys() & set(c.cells))
-        for name in dict.fromkeys(name for check in list(checks) for name in check.cells):
+        checks = [c for c in self._plan.checks if self.dropped.keys().isdisjoint(c.cells)]
+        for name in _cells_of(checks):
             if not (series := self.series[name]).pairs:
                 try:
                     with exclusive(series.job.variant.device):

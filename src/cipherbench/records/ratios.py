@@ -84,13 +84,10 @@ def _changed_circuit(record: Record, other: Record) -> str:
     """
     versions = {r.provenance.sources.partition("+")[2] for r in (record, other)}
     own, theirs = (r.counters.get("bootstraps") for r in (record, other))
-    if len(versions) == 1 or record.cell.params != other.cell.params or None in (own, theirs):
+    is_other_version = len(versions) > 1 and record.cell.params == other.cell.params
+    if not is_other_version or None in (own, theirs) or own == theirs:
         return ""
-    return (
-        ""
-        if own == theirs
-        else f"the circuit has changed: {own:g} bootstrappings against {theirs:g}"
-    )
+    return f"the circuit has changed: {own:g} bootstrappings against {theirs:g}"
 
 
 def _must_match(record: Record) -> dict[str, object]:

@@ -111,8 +111,11 @@ def _draw_panel(axes: "Axes", results: Results, params: str, bars: Bars) -> None
 
 def _figure(results: Results, bars: Bars, printed: Claim) -> "Figure | None":
     cells = [series.cnn(params, kept) for params in WIDTHS for series, kept in bars.values()]
-    if not any(server_gain(results, BASELINE.cnn(cell.params), cell) for cell in cells):
+    runs = [server_gain(results, BASELINE.cnn(cell.params), cell) for cell in cells]
+    if not any(runs):
         return None
+    sums = [estimates.speedup(results, params, *bar) for params in WIDTHS for bar in bars.values()]
+    gaps = style.missing_bars({"runs": runs, "sums": sums})
     height = min(1.9 + 0.3 * len(bars), style.PAGE_HEIGHT - 0.5)
     figure, [row] = style.new_figure(
         style.PAGE_WIDTH, height, 1, len(WIDTHS), sharex=True, sharey=True
@@ -128,7 +131,7 @@ def _figure(results: Results, bars: Bars, printed: Claim) -> "Figure | None":
     text = (
         "Each bar is a speedup over hundred_x, which compares all digits. The sums for compression"
         " are modelled, with the thesis's hardware, and the other sums add measured times. Lines"
-        " are the intervals of whole runs. Missing bars were not measured. The thesis does not"
+        f" are the intervals of whole runs.{gaps} The thesis does not"
         f" state the width of its primes, so its value stands beside the {WIDTHS[JUDGED_SET]}-bit"
         " ones, which fit its other numbers."
     )

@@ -92,7 +92,7 @@ def _ungrouped(file: Lines, lines: Iterator[list[str]]) -> Iterator[list[str]]:
         yield words
 
 
-def _check_width(file: Lines, comments: str, first: str, width: int) -> None:
+def _check_header(file: Lines, comments: str, first: str, width: int) -> None:
     """Refuse rows that do not mean what their header says, also if that is a comment."""
     if _is_header(first):
         if (named := len(_fields(first, first))) != width:
@@ -126,7 +126,7 @@ def _arcs(file: Lines, with_weights: bool = True) -> tuple[NDArray[Any], NDArray
     if not words:
         raise file.error("the file has a header but no arcs")
     if with_weights and "{" not in first:
-        _check_width(file, comments, first, len(words))
+        _check_header(file, comments, first, len(words))
     return file.table(chain([words], lines), form, lowest=0)
 
 
